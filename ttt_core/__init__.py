@@ -1,0 +1,1 @@
+"""Which brain networks does a test reflect?"""

@@ -1,0 +1,93 @@
+"""What the readers hand to the analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Connectomes:
+    """Everyone's edges, as read. A run's edges are in the order of `numpy.triu_indices(n_nodes, 1)`."""
+
+    edges: NDArray[np.float32]
+    """participants × runs × edges, in memory or mapped from an `.npy` file. NaN is missing."""
+    present: NDArray[np.bool_]
+    """participants × runs: whether there was a connectome at all. Absent runs hold NaN."""
+    participants: tuple[str, ...] | None
+    """None where the source carries no IDs."""
+    runs: tuple[str, ...]
+    n_nodes: int
+    digest: str
+    """SHA-256 of `edges`."""
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Which rows, columns and runs of a study make a cohort."""
+
+    id_column: str | None = None
+    """None takes the column that matches the connectomes' IDs."""
+    match_by_order: bool = False
+    where: tuple[tuple[str, str], ...] = ()
+    """(column, value) pairs. Values of one column are alternatives; every column must match."""
+    tests: tuple[str, ...] | None = None
+    """None takes every numeric column that has no other role."""
+    covariates: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    """Covariates whose numbers are codes for categories."""
+    groups: str | None = None
+    fold_column: str | None = None
+    runs: tuple[str, ...] | None = None
+    """None takes all."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a user has said about a test, beyond its scores."""
+
+    label: str | None = None
+    direction: int = 1
+    """−1 where a higher score is worse."""
+    minutes: float | None = None
+    reliability: float | None = None
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A participant or test that an analysis does not use."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The participants of one analysis, in the order of their IDs, with all that it reads about them."""
+
+    connectomes: Connectomes
+    rows: NDArray[np.intp]
+    """Each participant's place on the first axis of `connectomes.edges`."""
+    runs: NDArray[np.intp]
+    """The selected places on its second axis, in ascending order."""
+    usable_edges: NDArray[np.bool_]
+    """selected runs × edges: False where over half of the participants lack the edge."""
+    scores: pd.DataFrame
+    """participants × tests as float64, NaN where missing. The index holds the IDs, as text."""
+    covariates: pd.DataFrame
+    """Same index and nothing missing: float64 columns, and text columns for categories."""
+    groups: pd.Series | None = None
+    folds: pd.Series | None = None
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Plain sentences on what was matched, recoded, dropped and filled. They name no participant."""
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """The missing-edge counts: `edges_dropped`, `participants_left_out` and `values_filled`."""
+
+    @property
+    def participants(self) -> tuple[str, ...]:
+        return tuple(self.scores.index)

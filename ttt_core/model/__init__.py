@@ -1,0 +1,1 @@
+"""Folds, kernels and cross-validation: arrays in, arrays out."""

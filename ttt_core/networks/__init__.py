@@ -1,0 +1,1 @@
+"""Atlases, built-in sets and masks to nodes and edges."""

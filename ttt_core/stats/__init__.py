@@ -1,0 +1,1 @@
+"""Predictive power, permutation tests, FDR and intervals."""

@@ -1,0 +1,1 @@
+"""Saved studies and analyses, the result cache, and jobs."""
