@@ -1,0 +1,66 @@
+"""The look that all figures share. It must read on light and dark backgrounds alike."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+GREY = "#8C8C8C"
+GRID = "rgba(140,140,140,0.25)"
+ACCENT = "#0072B2"
+CONTRAST = "#D55E00"
+
+# Okabe and Ito's colours, then Paul Tol's. Names always stand beside marks, so colour is never the only cue.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#AA4499"),
+    *("#44AA99", "#EE6677", "#7766CC", "#CCBB44", "#228833", "#EE8866", "#77AADD", "#AA3377"),
+    *("#99BB55", "#BB5566", "#33BBEE", "#A6761D"),
+)
+SEQUENTIAL = "Viridis"
+
+CONFIG: dict[str, Any] = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
+}
+
+# A template of our own keeps figures small, and keeps Streamlit's placeholder colours out of exports.
+_AXIS = {"gridcolor": GRID, "zerolinecolor": GREY, "automargin": True, "title": {"standoff": 8}}
+_TEMPLATE = {"layout": {"xaxis": _AXIS, "yaxis": _AXIS, "colorway": list(PALETTE)}}
+
+
+def colours(names: Sequence[str]) -> dict[str, str]:
+    """One colour for each name. Pass the whole list, in one order, wherever the names are drawn."""
+    return {name: PALETTE[place % len(PALETTE)] for place, name in enumerate(names)}
+
+
+def plain(text: str, width: int | None = None) -> str:
+    """Users' text as Plotly will show it literally, shortened in the middle to `width` characters."""
+    if width and len(text) > width:
+        text = f"{text[: width * 3 // 5]}…{text[-(width - width * 3 // 5 - 1) :]}"
+    # Plotly also reads %{...} in hover templates and $...$ as TeX.
+    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def figure(traces: Sequence[dict[str, Any]], *, simulated: bool, **layout: Any) -> go.Figure:
+    """A figure from plain dictionaries, marked where its data are simulated.
+
+    Nothing is validated, which is many times quicker: spell nested properties out, as in
+    `{"marker": {"color": ...}}`.
+    """
+    notes = list(layout.pop("annotations", ()))
+    if simulated:
+        notes.append(
+            {"text": "simulated data", "showarrow": False, "font": {"color": GREY, "size": 12}}
+            | {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 0, "yanchor": "bottom"}
+        )
+    defaults = {
+        "template": _TEMPLATE,
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "showlegend": False,
+        "annotations": notes,
+    }
+    return go.Figure({"data": list(traces), "layout": defaults | layout}, _validate=False)

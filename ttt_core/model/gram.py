@@ -1,0 +1,85 @@
+"""Weighted Gram matrices, which are nearly all of the work.
+
+A Gram matrix is stored packed: the upper triangle with its diagonal, row by row.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.model.edges import BLOCK, Block, Singles
+
+_PAIRS_FROM = 40  # folds; with fewer, forming the pairs' products does not pay
+_TILE = 1024  # pairs
+
+
+def packed_index(rows: int) -> NDArray[np.intp]:
+    """rows × rows: where each entry is in a packed matrix."""
+    index = np.empty((rows, rows), dtype=np.intp)
+    first, second = np.triu_indices(rows)
+    index[first, second] = index[second, first] = np.arange(len(first))
+    return index
+
+
+def weighted_grams(
+    blocks: list[Block],
+    weights: list[Singles],
+    n_networks: int,
+    pool: Executor,
+    advance: Callable[[float], None],
+) -> Singles:
+    """networks × folds × packed: the sum over a network's edges of weight × row i × row j.
+
+    weights: folds × edges for each block. `advance` is told the share done. The work is cut, and the sums are
+    ordered, in one way for any number of threads, so cores do not change a bit of the result.
+    """
+    rows, n_folds = len(blocks[0].values), len(weights[0])
+    grams = np.zeros((n_networks, n_folds, rows * (rows + 1) // 2), dtype=np.float32)
+    (_by_pairs if n_folds >= _PAIRS_FROM else _by_folds)(blocks, weights, grams, pool, advance)
+    return grams
+
+
+def _by_pairs(
+    blocks: list[Block], weights: list[Singles], grams: Singles, pool: Executor, advance: Callable[[float], None]
+) -> None:
+    """Multiply pairs of rows once, then weight them for all folds in one large matrix product."""
+    rows = len(blocks[0].values)
+    starts = np.concatenate([[0], np.arange(rows, 0, -1).cumsum()])
+    cuts = np.unique([*np.searchsorted(starts, np.arange(0, starts[-1], _TILE)), rows])
+
+    def add_tile(first: int, last: int) -> None:
+        at = starts[first : last + 1] - starts[first]
+        room = np.empty(at[-1] * BLOCK, dtype=np.float32)
+        product = np.empty((grams.shape[1], at[-1]), dtype=np.float32)
+        for block, weight in zip(blocks, weights, strict=True):
+            pairs = room[: at[-1] * weight.shape[1]].reshape(at[-1], -1)
+            for row, (start, stop) in enumerate(pairwise(at), first):
+                np.multiply(block.values[row], block.values[row:], out=pairs[start:stop])
+            np.matmul(weight, pairs.T, out=product)
+            for network in block.networks:
+                grams[network, :, starts[first] : starts[last]] += product
+
+    for last, _ in zip(cuts[1:], pool.map(add_tile, cuts[:-1], cuts[1:]), strict=True):
+        advance(starts[last] / starts[-1])
+
+
+def _by_folds(
+    blocks: list[Block], weights: list[Singles], grams: Singles, pool: Executor, advance: Callable[[float], None]
+) -> None:
+    """One symmetric product for each fold and block: the better way for few folds or many participants."""
+    rows = len(blocks[0].values)
+    upper = np.triu(np.ones((rows, rows), dtype=bool))
+    tasks = [(at, fold) for at in range(len(blocks)) for fold in range(grams.shape[1])]
+
+    def multiply(task: tuple[int, int]) -> Singles:
+        at, fold = task
+        scaled = blocks[at].values * np.sqrt(weights[at][fold])
+        return (scaled @ scaled.T)[upper]
+
+    for done, ((at, fold), product) in enumerate(zip(tasks, pool.map(multiply, tasks), strict=True), 1):
+        for network in blocks[at].networks:
+            grams[network, fold] += product
+        advance(done / len(tasks))

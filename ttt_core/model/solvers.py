@@ -1,0 +1,106 @@
+"""Kernel ridge regression for many scores that each miss different participants."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.blas import dtrsm
+from scipy.linalg.lapack import dtrtri
+
+from ttt_core.model.covariates import Floats
+
+_SHARED_UP_TO = 0.25  # the share of missing values past which a score's own factorisation is cheaper
+
+
+@dataclass(frozen=True, eq=False)
+class _Gaps:
+    """Tests with about equally many missing training rows, padded to one width."""
+
+    tests: NDArray[np.intp]
+    rows: NDArray[np.intp]
+    real: NDArray[np.bool_]
+
+
+class Solver:
+    """One fold's regressions. Scores with few missing values share one factorisation of the kernel."""
+
+    def __init__(self, have: NDArray[np.bool_], train: NDArray[np.bool_]) -> None:
+        """have: tests × participants. train: participants."""
+        shared = have.mean(axis=1) >= 1 - _SHARED_UP_TO
+        gappy = train & ~have[shared].all(axis=0)
+        self.order = np.argsort(np.where(train, gappy, 2), kind="stable")
+        """The order in which kernels and scores must hold participants: training rows, then held-out rows."""
+        self.n_train, self._n_gappy = int(train.sum()), int(gappy.sum())
+        self._any_shared = bool(shared.any())
+        missing = ~have[:, self.order[: self.n_train]]
+
+        counts = missing.sum(axis=1)
+        width = np.where(shared & (counts > 0), np.ceil(np.log2(np.maximum(counts, 16))), 0)
+        self._gaps = []
+        for band in np.unique(width[width > 0]):
+            tests = np.flatnonzero(width == band)
+            last_rows = missing[tests, self.n_train - self._n_gappy :]
+            rows = np.argsort(~last_rows, axis=1, kind="stable")[:, : counts[tests].max()]
+            self._gaps.append(_Gaps(tests, rows, np.take_along_axis(last_rows, rows, axis=1)))
+
+        alike: dict[bytes, list[int]] = {}
+        for test in np.flatnonzero(~shared & (counts < self.n_train)):
+            alike.setdefault(missing[test].tobytes(), []).append(int(test))
+        self._own = [(tests, np.flatnonzero(~missing[tests[0]])) for tests in alike.values()]
+
+    def fit(self, kernel: Floats, ridge: float) -> Callable[[Floats], Floats]:
+        """Factor the kernel, which is overwritten, and return the function that predicts.
+
+        That takes tests × columns × training rows, 0 where missing, and gives tests × columns × held-out rows.
+        """
+        n_train, held_out = self.n_train, np.arange(self.n_train, len(kernel))
+        own = []
+        for tests, rows in self._own:
+            keep = np.concatenate([rows, held_out])
+            own.append((tests, rows, _smoother(kernel[keep].take(keep, axis=1), ridge, len(rows), 0)[1]))
+        if self._any_shared:
+            inverse, smoother = _smoother(kernel, ridge, n_train, self._n_gappy)
+        else:
+            inverse, smoother = np.empty((0, n_train)), np.zeros((len(held_out), n_train))
+        corrections = [_leave_out(gaps, inverse, smoother) for gaps in self._gaps]
+
+        def predict(observed: Floats) -> Floats:
+            predicted = (observed.reshape(-1, n_train) @ smoother.T).reshape(*observed.shape[:2], -1)
+            for gaps, correction in zip(self._gaps, corrections, strict=True):
+                some = observed if len(gaps.tests) == len(observed) else observed[gaps.tests]
+                predicted[gaps.tests] -= some @ inverse[gaps.rows].mT @ correction
+            for tests, rows, alone in own:
+                predicted[tests] = observed[tests].take(rows, axis=2) @ alone.T
+            return predicted
+
+        return predict
+
+
+def _smoother(kernel: Floats, ridge: float, n_train: int, n_last: int) -> tuple[Floats, Floats]:
+    """With A = (K[train, train] + ridge · I)⁻¹: the last `n_last` rows of A, and K[held out, train] · A."""
+    diagonal = np.einsum("ii->i", kernel)
+    diagonal[:n_train] = 1 + ridge
+    # Factoring the held-out rows along with the others does half of the solve. Their own block is never used,
+    # and a large diagonal keeps it from failing.
+    diagonal[n_train:] = 1e30
+    lower = np.linalg.cholesky(kernel)
+    sides = np.zeros((n_last + len(kernel) - n_train, len(kernel)))
+    if n_last:
+        last = slice(n_train - n_last, n_train)
+        sides[:n_last, last] = dtrtri(lower[last, last].T)[0]
+    sides[n_last:, :n_train] = lower[n_train:, :n_train]
+    solved = dtrsm(1.0, lower.T, sides.T, overwrite_b=True).T[:, :n_train]
+    return solved[:n_last], solved[n_last:]
+
+
+def _leave_out(gaps: _Gaps, inverse: Floats, smoother: Floats) -> Floats:
+    """tests × gaps × held-out rows: A[gaps, gaps]⁻¹ · smoother[:, gaps]ᵀ.
+
+    By the inverse of a block matrix, leaving rows out of training lowers the predictions by this times
+    A[gaps] · observed.
+    """
+    columns = gaps.rows + inverse.shape[1] - len(inverse)
+    both = gaps.real[:, :, None] & gaps.real[:, None, :]
+    block = np.where(both, inverse[gaps.rows[:, :, None], columns[:, None, :]], np.eye(columns.shape[1]))
+    return np.linalg.inv(block) * both @ smoother.T[columns]

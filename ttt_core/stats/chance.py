@@ -1,0 +1,29 @@
+"""Tests against chance."""
+
+import numpy as np
+
+from ttt_core.stats.power import Array
+
+
+def permutation_p(observed: Array, null: Array) -> Array:
+    """One-sided, with permutations on the first axis of `null`. NaN where there are none."""
+    if not len(null):
+        return np.full(observed.shape, np.nan)
+    return (1 + (null >= observed).sum(axis=0)) / (1 + len(null))
+
+
+def fdr(p: Array, axis: int = -1) -> Array:
+    """Benjamini and Hochberg's adjusted p values, each line along `axis` being one family.
+
+    SciPy has this too, but importing `scipy.stats` would take a third of a cached run's time.
+    """
+    p = np.moveaxis(p, axis, -1)
+    order = np.argsort(p, axis=-1)[..., ::-1]
+    stepped = np.take_along_axis(p, order, axis=-1) * p.shape[-1] / np.arange(p.shape[-1], 0, -1)
+    q = np.empty_like(p)
+    np.put_along_axis(q, order, np.minimum.accumulate(stepped, axis=-1), axis=-1)
+    return np.moveaxis(q, -1, axis)
+
+
+def stars(q: float) -> str:
+    return "*" * sum(bool(q < level) for level in (0.05, 0.01, 0.001))
