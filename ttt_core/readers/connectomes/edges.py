@@ -1,0 +1,185 @@
+"""Matrices, time series and edge vectors -> edges in the order of `numpy.triu_indices(n_nodes, 1)`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.errors import InputError
+
+R_LIMIT = 1.0001
+"""The largest correlation that rounding explains."""
+MIN_TIME_POINTS = 3
+_ASYMMETRY = 0.02  # of the largest value: far above rounding, far below any directed measure
+Edges = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Form:
+    """What every connectome of a cohort is like."""
+
+    kind: str
+    n_nodes: int
+    triangle: str | None = None
+    values: str | None = None
+
+    @property
+    def n_edges(self) -> int:
+        return self.n_nodes * (self.n_nodes - 1) // 2
+
+
+@dataclass
+class Facts:
+    """What was noticed in one connectome."""
+
+    name: str
+    peak: float = 0.0
+    """The largest absolute value as read; 0 where there is no value."""
+    unit_diagonal: bool = False
+    mirrored: bool = False
+    zero_nodes: frozenset[int] = frozenset()
+    flat_nodes: int = 0
+
+
+@lru_cache(maxsize=4)
+def pairs(n_nodes: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    rows, columns = np.triu_indices(n_nodes, 1)
+    return rows, columns
+
+
+@lru_cache(maxsize=4)
+def _places(n_nodes: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each edge's place in a flattened matrix, above and below the diagonal."""
+    rows, columns = pairs(n_nodes)
+    return rows * n_nodes + columns, columns * n_nodes + rows
+
+
+def nodes_for(n_edges: int) -> int | None:
+    """The number of nodes that have this many pairs, if there is one."""
+    n_nodes = (1 + math.isqrt(1 + 8 * n_edges)) // 2
+    return n_nodes if n_nodes * (n_nodes - 1) // 2 == n_edges else None
+
+
+def as_matrix(edges: Edges, n_nodes: int) -> Edges:
+    """nodes × nodes, with NaN on the diagonal."""
+    matrix = np.full(n_nodes * n_nodes, np.nan, np.float32)
+    for places in _places(n_nodes):
+        matrix[places] = edges
+    return matrix.reshape(n_nodes, n_nodes)
+
+
+def to_edges(batch: NDArray[Any], names: Sequence[str], form: Form) -> tuple[Edges, list[Facts]]:
+    """k × (nodes × nodes, time × nodes, or edges) -> k × edges."""
+    facts = [Facts(name) for name in names]
+    with np.errstate(all="ignore"):  # what overflows or divides by zero becomes NaN below
+        if form.kind == "timeseries":
+            return np.stack([_correlate(*each) for each in zip(batch, facts, strict=True)]), facts
+        if form.kind == "matrix":
+            edges = _from_matrices(batch, facts)
+        else:
+            rows, columns = pairs(form.n_nodes)
+            order = columns * (columns - 1) // 2 + rows if form.triangle == "lower" else np.arange(len(rows))
+            edges = batch.take(order, axis=1).astype(np.float32, copy=False)
+        peaks = np.maximum(edges.max(axis=1), -edges.min(axis=1))
+        for row, fact, peak, zeros in zip(edges, facts, peaks, (edges == 0).any(axis=1), strict=True):
+            fact.peak = float(peak) if np.isfinite(peak) else _mark_missing(row)
+            if zeros:
+                _mark_zero_nodes(row, fact, form.n_nodes)
+            if form.values == "r":
+                row[:] = _fisher_z(row, fact)
+    return edges, facts
+
+
+def _mark_missing(edges: Edges) -> float:
+    """Write one and the same NaN for all that is not finite, so that digests agree. Returns the peak."""
+    edges[~np.isfinite(edges)] = np.nan
+    return float(np.fmax.reduce(np.abs(edges), initial=0))
+
+
+def _from_matrices(batch: NDArray[Any], facts: list[Facts]) -> Edges:
+    n_nodes = batch.shape[-1]
+    flat = np.ascontiguousarray(batch, np.float32).reshape(len(batch), -1)
+    upper, lower = (flat.take(places, axis=1, mode="wrap") for places in _places(n_nodes))
+    unit, equal = (flat[:, :: n_nodes + 1] == 1).mean(axis=1) > 0.5, (upper == lower).all(axis=1)
+    for k, fact in enumerate(facts):
+        fact.unit_diagonal = bool(unit[k])
+        if not equal[k]:
+            _reconcile(upper[k], lower[k], fact, n_nodes)
+    return upper
+
+
+def _reconcile(upper: Edges, lower: Edges, fact: Facts, n_nodes: int) -> None:
+    """Leave in `upper` the edges of a matrix whose triangles are not identical."""
+    above, below = _mark_missing(upper), _mark_missing(lower)
+    if not above or not below:
+        fact.mirrored = above != below
+        if below:
+            upper[:] = lower
+        return
+    gap = np.abs(upper - lower)
+    if np.fmax.reduce(gap, initial=0) > _ASYMMETRY * max(above, below):
+        worst = int(np.nanargmax(gap))
+        row, column = (int(ends[worst]) + 1 for ends in pairs(n_nodes))
+        raise InputError(
+            f"{fact.name}: the matrix is not symmetric: row {row}, column {column} holds {upper[worst]:.4g} but "
+            f"row {column}, column {row} holds {lower[worst]:.4g}. Save a symmetric matrix or one triangle; "
+            "if this is a time series, set `kind` to timeseries."
+        )
+    upper[np.isnan(lower)] = np.nan
+
+
+def _mark_zero_nodes(edges: Edges, fact: Facts, n_nodes: int) -> None:
+    """Pipelines write 0 for a parcel without voxels, and for a run that failed."""
+    if not fact.peak:
+        edges[:] = np.nan
+        return
+    zero = edges == 0
+    edges[zero] = 0  # −0 would give another digest
+    if np.count_nonzero(zero) < n_nodes // 2:
+        return
+    rows, columns = pairs(n_nodes)
+    filled = np.abs(edges) > 0
+    live, has_zero = np.zeros((2, n_nodes), bool)
+    for ends in (rows, columns):
+        live[ends[filled]] = has_zero[ends[zero]] = True
+    empty = has_zero & ~live
+    # In a sparse, thresholded matrix a node without edges is a result.
+    if empty.any() and filled.sum() > math.comb(int(live.sum()), 2) / 2:
+        fact.zero_nodes = frozenset(np.flatnonzero(empty).tolist())
+        edges[empty[rows] | empty[columns]] = np.nan
+
+
+def _fisher_z(r: Edges, fact: Facts) -> Edges:
+    if fact.peak > R_LIMIT:
+        raise InputError(
+            f"{fact.name}: a value of size {fact.peak:.4g} cannot be a correlation r. "
+            "If the values are Fisher z already, do not set `values` to r."
+        )
+    z = np.arctanh(r, dtype=np.float64).astype(np.float32)
+    _mark_missing(z)
+    return z
+
+
+def _correlate(series: NDArray[Any], fact: Facts) -> Edges:
+    """time × nodes -> Fisher z of Pearson's r. Time points that all nodes lack were censored."""
+    n_time, n_nodes = series.shape
+    series = np.ascontiguousarray(series[np.isfinite(series).any(axis=1)], np.float64)
+    if not len(series):
+        return np.full(len(pairs(n_nodes)[0]), np.nan, np.float32)
+    if len(series) < MIN_TIME_POINTS:
+        raise InputError(
+            f"{fact.name}: {n_nodes} nodes, but only {len(series)} of {n_time} time points with values; a "
+            f"correlation needs at least {MIN_TIME_POINTS}. Give the whole time series."
+        )
+    centred = series - series.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0)
+    flat = ~(np.ptp(series, axis=0) > 0) | ~np.isfinite(series).all(axis=0)
+    centred[:, flat] = np.nan
+    r = (centred.T @ centred).take(_places(n_nodes)[0])
+    z = np.where(np.abs(r) < 1 - 1e-12, np.arctanh(r), np.nan).astype(np.float32)
+    fact.peak, fact.flat_nodes = _mark_missing(z), int(flat.sum())
+    return z

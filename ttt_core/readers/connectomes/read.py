@@ -1,0 +1,105 @@
+"""The three ways in: preview a path, read it, or take an array."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ttt_core.cohort import Connectomes
+from ttt_core.errors import InputError
+from ttt_core.progress import Progress, silent
+from ttt_core.readers.connectomes.assemble import assemble
+from ttt_core.readers.connectomes.edges import as_matrix
+from ttt_core.readers.connectomes.files import list_files
+from ttt_core.readers.connectomes.findings import describe_values
+from ttt_core.readers.connectomes.folders import plan_folder
+from ttt_core.readers.connectomes.formats import open_file
+from ttt_core.readers.connectomes.options import ConnectomeOptions
+from ttt_core.readers.connectomes.plan import Plan, Survey
+from ttt_core.readers.connectomes.stacks import is_stack, plan_stack
+from ttt_core.readers.connectomes.stored import in_memory
+from ttt_core.readers.connectomes.variables import NUMERIC, as_labels
+
+_GUESS_ALL = ConnectomeOptions()
+
+
+def survey(path: Path | str, options: ConnectomeOptions = _GUESS_ALL) -> Survey:
+    """What a file, folder or zip is understood to hold, from its names and a few of its connectomes."""
+    with ExitStack() as stack:
+        plan = _plan(Path(path), options, stack)
+        ((edges, row),) = plan.read(0, 1)
+    facts = {run: fact for run, fact in enumerate(row) if fact is not None}
+    run = max(facts, key=lambda run: facts[run].peak > 0)
+    values = describe_values(list(facts.values()), plan.form)
+    return Survey(
+        kind=plan.form.kind,
+        n_nodes=plan.form.n_nodes,
+        n_participants=plan.n_participants,
+        participants=plan.participants,
+        runs=plan.runs,
+        files=plan.files,
+        ignored=plan.ignored,
+        guesses=(*plan.guesses, f"In the first participant: {values[0].lower()}{values[1:]}"),
+        options=plan.options,
+        variables=plan.variables,
+        sample=as_matrix(edges[run], plan.form.n_nodes),
+        sample_name=facts[run].name,
+        simulated=plan.simulated,
+    )
+
+
+def read_connectomes(
+    path: Path | str,
+    options: ConnectomeOptions = _GUESS_ALL,
+    *,
+    into: Path | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Connectomes:
+    """Read a file, folder or zip on `jobs` threads.
+
+    With `into`, the edges are streamed to that `.npy` file and come back mapped read-only; a failure
+    leaves the file as it was. Separate files are sorted by participant and run; a stack keeps its order.
+    """
+    with ExitStack() as stack:
+        return assemble(_plan(Path(path), options, stack), into, jobs, progress)
+
+
+def from_array(
+    array: ArrayLike, participants: Iterable[object] | None = None, runs: Iterable[object] | None = None
+) -> Connectomes:
+    """Connectomes from participants × runs × nodes × nodes, or participants × nodes × nodes."""
+    name, remedy = "connectomes", "Give numbers, as participants × [runs ×] nodes × nodes."
+    try:
+        values = (
+            np.ma.filled(array.astype(float), np.nan)
+            if isinstance(array, np.ma.MaskedArray)
+            else np.asarray(array)
+        )
+    except ValueError as error:
+        raise InputError(f"{name}: the matrices differ in size. {remedy}") from error
+    if values.ndim not in (3, 4) or values.dtype.kind not in NUMERIC or not values.size:
+        raise InputError(f"{name}: the array holds {values.dtype} in the shape {values.shape}. {remedy}")
+    stored = in_memory(
+        values,
+        participants=None if participants is None else as_labels(participants),
+        runs=None if runs is None else as_labels(runs),
+    )
+    axes = "participants,runs,nodes,nodes" if values.ndim == 4 else "participants,nodes,nodes"
+    return assemble(plan_stack(name, stored, ConnectomeOptions(axes=axes)), None, None, silent)
+
+
+def _plan(path: Path, options: ConnectomeOptions, stack: ExitStack) -> Plan:
+    files, ignored = list_files(path.expanduser(), options.pattern, stack)
+    stored = open_file(files[0], options.variable, stack) if len(files) == 1 else None
+    if stored is not None and is_stack(stored, options):
+        plan = plan_stack(files[0].name, stored, options)
+    else:
+        plan = plan_folder(path.name, files, options)
+    guesses = plan.guesses
+    if options.variable is None and len(plan.variables) > 1:
+        guesses = (f"The array {plan.options.variable!r} was taken to hold the connectomes.", *guesses)
+    return replace(plan, guesses=guesses, ignored=tuple(sorted((*ignored, *plan.ignored))))
