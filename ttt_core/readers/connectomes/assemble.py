@@ -50,7 +50,7 @@ def assemble(plan: Plan, into: Path | None, jobs: int | None, progress: Progress
             if partial.exists():
                 partial.unlink()
         edges = np.load(into, mmap_mode="r")
-    present = np.array([[fact is not None and fact.peak > 0 for fact in row] for row in table])
+    present = np.array([[fact is not None for fact in row] for row in table])
     return Connectomes(
         edges, present, plan.participants, plan.runs, plan.form.n_nodes, digest, notes, plan.simulated
     )
@@ -113,7 +113,7 @@ def _zero_for_everyone(run: tuple[Facts | None, ...]) -> frozenset[int]:
 
 def _restore_zeros(file: IO[bytes], table: FactTable, constant: list[frozenset[int]], n_nodes: int) -> str:
     """Nodes that are 0 for everyone are known only at the end. Write them back, and return the new digest."""
-    masks = [np.isin(pairs(n_nodes), list(nodes)).any(axis=0) for nodes in constant]
+    masks = [np.logical_or(*np.isin(pairs(n_nodes), list(nodes))) for nodes in constant]
     digest = hashlib.sha256()
     for row in table:
         for fact, mask in zip(row, masks, strict=True):

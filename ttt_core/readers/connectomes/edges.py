@@ -125,9 +125,9 @@ def _reconcile(upper: Edges, lower: Edges, fact: Facts, n_nodes: int) -> None:
         worst = int(np.nanargmax(gap))
         row, column = (int(ends[worst]) + 1 for ends in pairs(n_nodes))
         raise InputError(
-            f"{fact.name}: the matrix is not symmetric: row {row}, column {column} holds {upper[worst]:.4g} but "
-            f"row {column}, column {row} holds {lower[worst]:.4g}. Save a symmetric matrix or one triangle; "
-            "if this is a time series, set `kind` to timeseries."
+            f"{fact.name}: the matrix is not symmetric: row {row}, column {column} holds "
+            f"{upper[worst]:.4g} but row {column}, column {row} holds {lower[worst]:.4g}. Save a symmetric "
+            "matrix or one triangle; if this is a time series, set `kind` to timeseries."
         )
     upper[np.isnan(lower)] = np.nan
 
@@ -148,7 +148,9 @@ def _mark_zero_nodes(edges: Edges, fact: Facts, n_nodes: int) -> None:
         live[ends[filled]] = has_zero[ends[zero]] = True
     empty = has_zero & ~live
     # In a sparse, thresholded matrix a node without edges is a result.
-    if empty.any() and filled.sum() > math.comb(int(live.sum()), 2) / 2:
+    n_live = int(live.sum())
+    dense = filled.sum() > math.comb(n_live, 2) / 2 and n_live > min(n_nodes / 2, 20)
+    if dense and empty.any():
         fact.zero_nodes = frozenset(np.flatnonzero(empty).tolist())
         edges[empty[rows] | empty[columns]] = np.nan
 

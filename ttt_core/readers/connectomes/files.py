@@ -48,7 +48,7 @@ def reading(name: str) -> Iterator[None]:
         raise
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(
-            f"{name}: cannot be opened ({error.strerror}). Check that it is downloaded and that you may read it."
+            f"{name}: cannot be opened ({error.strerror}). Check that it is downloaded and readable."
         ) from error
     except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(name, error) from error
@@ -67,7 +67,7 @@ def list_files(path: Path, pattern: str | None, stack: ExitStack) -> tuple[list[
     elif path.suffix.lower() == ".zip":
         found = _members(path, stack)
     else:
-        return [File(path.name, partial(path.open, "rb"))], []
+        return [File(path.name, partial(_open, path))], []
     judged = [(file, _why_ignored(file.name, pattern)) for file in sorted(found, key=lambda f: f.name)]
     files = [file for file, reason in judged if reason is None]
     if not files:
@@ -97,6 +97,10 @@ def _why_ignored(name: str, pattern: str | None) -> str | None:
     return None
 
 
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 def _walk(folder: Path) -> Iterator[File]:
     def refuse(error: OSError) -> None:
         with reading(error.filename):
@@ -109,7 +113,7 @@ def _walk(folder: Path) -> Iterator[File]:
         real = here.resolve()
         folders[:] = [n for n in folders if n not in names and not real.is_relative_to((here / n).resolve())]
         for name in names:
-            yield File((here / name).relative_to(folder).as_posix(), partial((here / name).open, "rb"))
+            yield File((here / name).relative_to(folder).as_posix(), partial(_open, here / name))
 
 
 def open_archive(name: str, source: Path | IO[bytes], stack: ExitStack) -> zipfile.ZipFile:

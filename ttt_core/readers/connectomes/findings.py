@@ -26,8 +26,8 @@ def describe_values(facts: list[Facts], form: Form) -> str:
         return "The values were stated to be Fisher z and are used as they are."
     if peak <= R_LIMIT:
         return (
-            "All values lie between −1 and 1, so they look like correlations (r), though small Fisher z values "
-            "would too. They are used as they are; set `values` to r to convert them to Fisher z."
+            "All values lie between −1 and 1, so they look like correlations (r), though small Fisher z "
+            "values would too. They are used as they are; set `values` to r to convert them to Fisher z."
         )
     looks = "like Fisher z" if peak < _Z_LIMIT else "like neither r nor Fisher z"
     return f"The values reach {peak:.3g} in size, so they look {looks}. They are used as they are."
@@ -51,9 +51,9 @@ def refuse_mixture(facts: list[Facts], form: Form) -> None:
     if by_diagonal or by_peaks:
         like_r = ones if by_diagonal else bounded
         raise InputError(
-            f"The connectomes mix two scales: {len(like_r):,} look like correlations r (such as {like_r[0].name}) "
-            f"and {len(beyond):,} like Fisher z (such as {beyond[0].name}). Save them all on one scale, "
-            "or set `values` to z if they all are Fisher z."
+            f"The connectomes mix two scales: {len(like_r):,} look like correlations r (such as "
+            f"{like_r[0].name}) and {len(beyond):,} like Fisher z (such as {beyond[0].name}). Save them all "
+            "on one scale, or set `values` to z if they all are Fisher z."
         )
 
 

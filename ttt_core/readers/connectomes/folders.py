@@ -1,5 +1,6 @@
 """A file for each participant and run."""
 
+from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 from ttt_core.errors import InputError
 from ttt_core.readers.connectomes.edges import Facts, Form, to_edges
 from ttt_core.readers.connectomes.files import File, Ignored, reading
+from ttt_core.readers.connectomes.findings import counted
 from ttt_core.readers.connectomes.formats import open_file
-from ttt_core.readers.connectomes.names import identify, natural_order, odd_names
+from ttt_core.readers.connectomes.names import Owner, identify, natural_order, odd_names
 from ttt_core.readers.connectomes.options import ConnectomeOptions
 from ttt_core.readers.connectomes.plan import Participant, Plan, check_counts, form_of
 from ttt_core.readers.connectomes.shapes import commonest, guess_kind, guess_nodes_in, looks_like_matrix
@@ -73,12 +75,18 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> P
         runs,
         lambda start, stop: [read_one(participant) for participant in participants[start:stop]],
         files=tuple((file.name, *owner) for owner, file in by_owner.items()),
-        guesses=(*guesses, *name_guesses),
+        guesses=(*guesses, *name_guesses, *_rare_runs(owners, len(participants))),
         options=replace(options, variable=first.variable),
         ignored=tuple(ignored),
         variables=first.variables,
         simulated=first.simulated,
     )
+
+
+def _rare_runs(owners: list[Owner], n_participants: int) -> list[str]:
+    rare = sum(count < n_participants / 2 for count in Counter(run for _, run in owners).values())
+    advice = "An analysis takes only those who have all selected runs, so check the runs before you start."
+    return [f"Most participants lack {counted(rare, 'run')}. {advice}"] if rare else []
 
 
 def _load(file: File, options: ConnectomeOptions) -> Loaded:

@@ -2,6 +2,7 @@
 
 import io
 from contextlib import ExitStack
+from functools import cache
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ttt_core.readers.connectomes.numpy_files import open_npy, open_npz
 from ttt_core.readers.connectomes.stored import Stored, along, in_memory
 from ttt_core.readers.connectomes.variables import choose_variable, with_labels
 
+_MATLAB_TEXT = ("cell", "char")
 _MATLAB_NUMBERS = ("double", "single", "logical", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)))
 
 
@@ -63,21 +65,30 @@ def _open_cifti(name: str, stream: IO[bytes]) -> Stored:
 def _open_matlab(name: str, stream: IO[bytes], variable: str | None, stack: ExitStack) -> Stored:
     from scipy.io import matlab
 
-    try:
-        if matlab.matfile_version(stream)[0] == 2:
-            return _open_matlab_73(name, stream, variable, stack)
-        listed = matlab.whosmat(stream)
-        numeric = {key: shape for key, shape, kind in listed if kind in _MATLAB_NUMBERS}
-        chosen, offered = choose_variable(name, numeric, variable)
-        labels = with_labels(
-            name,
-            {key: shape for key, shape, _ in listed},
-            lambda key: matlab.loadmat(stream, variable_names=[key], squeeze_me=True)[key],
-        )
-        values = _real(name, matlab.loadmat(stream, variable_names=[chosen])[chosen])
-    except (matlab.MatReadError, TypeError, IndexError) as error:
-        raise damaged(name, "it is not a complete MATLAB file") from error
-    return in_memory(values, variable=chosen, variables=offered, **labels)
+    def call(reader: Any, **arguments: Any) -> Any:
+        try:
+            return reader(stream, **arguments)
+        except (matlab.MatReadError, TypeError, IndexError) as error:
+            raise damaged(name, "it is not a complete MATLAB file") from error
+
+    @cache
+    def load(key: str, squeeze: bool = False) -> Any:
+        return call(matlab.loadmat, variable_names=[key], squeeze_me=squeeze)[key]
+
+    if call(matlab.matfile_version)[0] == 2:
+        return _open_matlab_73(name, stream, variable, stack)
+    # MATLAB's `string` arrays are opaque objects, whose text cannot be read.
+    listed = [entry for entry in call(matlab.whosmat) if entry[2] in (*_MATLAB_NUMBERS, *_MATLAB_TEXT)]
+    numeric = {key: shape for key, shape, kind in listed if kind in _MATLAB_NUMBERS}
+    chosen, offered = choose_variable(name, numeric, variable)
+    return Stored(
+        numeric[chosen],
+        lambda axis, start, stop: _real(name, load(chosen)[along(axis, start, stop)]),
+        in_order=True,  # this version can only be loaded whole, which one thread should do once
+        variable=chosen,
+        variables=offered,
+        **with_labels(name, {key: shape for key, shape, _ in listed}, lambda key: load(key, squeeze=True)),
+    )
 
 
 def _open_matlab_73(name: str, stream: IO[bytes], variable: str | None, stack: ExitStack) -> Stored:
@@ -107,10 +118,9 @@ def _open_matlab_73(name: str, stream: IO[bytes], variable: str | None, stack: E
         in_order=True,
         variable=chosen,
         variables=offered,
-        # MATLAB's `string` arrays are opaque objects whose stored numbers are not their text.
         **with_labels(
             name,
-            {k: s for k, s in shapes.items() if k in numeric or matlab_class(arrays[k]) in ("cell", "char")},
+            {k: s for k, s in shapes.items() if k in numeric or matlab_class(arrays[k]) in _MATLAB_TEXT},
             lambda key: load(arrays[key]),
         ),
     )

@@ -32,8 +32,9 @@ def odd_names(names: Sequence[str]) -> list[str]:
 
 def identify(names: Sequence[str], template: str | None) -> tuple[list[Owner], list[str]]:
     """Each file's participant and run, and sentences on how they were found."""
+    guesses: list[str] = []
     if template:
-        owners, guesses = _by_template(names, template), []
+        owners = _by_template(names, template)
     elif all(_SUBJECT.search(name) for name in names) and any({"task", "run"} & set(_tags(n)) for n in names):
         owners, guesses = _by_bids(names)
     else:
@@ -76,7 +77,7 @@ def _by_template(names: Sequence[str], template: str) -> list[Owner]:
     expression = re.compile(f"(?:.*/)?{body}", re.IGNORECASE)
     owners = []
     for name in names:
-        match = expression.fullmatch(name) or expression.fullmatch(_SUFFIX.sub("", name))
+        match = expression.fullmatch(_SUFFIX.sub("", name)) or expression.fullmatch(name)
         if not match:
             raise InputError(
                 f"{name}: the name does not fit the template {template!r}. "

@@ -80,7 +80,7 @@ def form_of(name: str, kind: str, width: int, options: ConnectomeOptions) -> For
     if kind == "edges" and options.triangle is None:
         raise InputError(
             f"{name}: this looks like edge vectors of {n_nodes} nodes, whose order cannot be guessed. Set "
-            "`triangle` to upper for 1-2, 1-3, 1-4 … (numpy.triu_indices, squareform, MATLAB's tril mask) or to "
-            "lower for 2-1, 3-1, 3-2 … (nilearn, MATLAB's triu mask). If it is not, set `kind`."
+            "`triangle` to upper for 1-2, 1-3, 1-4 … (numpy.triu_indices, squareform, MATLAB's tril mask) "
+            "or to lower for 2-1, 3-1, 3-2 … (nilearn, MATLAB's triu mask). If it is not, set `kind`."
         )
     return Form(kind, n_nodes, options.triangle, options.values)

@@ -45,26 +45,28 @@ def guess_nodes_in(samples: Samples) -> tuple[str, str]:
     shapes = [array.shape for array in samples.values()]
     rows, columns = (commonest(sides) for sides in zip(*shapes, strict=True))
     # A single odd length may be a faulty file, and must not turn all the others round.
-    odd_rows, odd_columns = sum(r != rows for r, _ in shapes), sum(c != columns for _, c in shapes)
-    smooth = commonest(map(_smooth_nodes_in, samples.values()))
-    if max(odd_rows, odd_columns) > 1 >= min(odd_rows, odd_columns):
-        return "columns" if odd_rows > 1 else "rows", "the other side's length differs between files"
-    if smooth != "columns" and rows == _SHEN_NODES != columns:
-        return "rows", "there are 268 of them, as in the Shen atlas"
-    if smooth != "rows" and columns == _SHEN_NODES:
-        return "columns", "there are 268 of them, as in the Shen atlas"
-    if smooth == "columns" or (smooth == "rows" and columns > rows):
-        return smooth, "the values change smoothly along the other side"
-    if smooth is None and rows >= columns:
-        return "columns", "that is the usual layout and the other side is no shorter"
+    rows_vary, columns_vary = sum(r != rows for r, _ in shapes) > 1, sum(c != columns for _, c in shapes) > 1
+    by_values = commonest(map(_nodes_by_values, samples.values()))
+    if by_values == "columns" or (by_values == "rows" and (columns > rows or columns_vary)):
+        return by_values, "the values are centred or steady along the other side, as they are over time"
+    if (rows == _SHEN_NODES) != (columns == _SHEN_NODES) and (rows == _SHEN_NODES or not by_values):
+        return "rows" if rows == _SHEN_NODES else "columns", "there are 268 of them, as in the Shen atlas"
+    if not by_values and (rows >= columns or (rows_vary and not columns_vary)):
+        return "columns", "that is the usual layout, and the other side is longer or varies between files"
+    if not by_values and columns_vary and not rows_vary:
+        return "rows", "the other side is longer and varies between files"
     raise InputError(
-        f"{next(iter(samples))}: {rows} rows × {columns} columns is not a square matrix. If it is a time series, "
-        "it is unclear which side is time: set `nodes_in` to columns or rows."
+        f"{next(iter(samples))}: {rows} rows × {columns} columns is not a square matrix. If it is a time "
+        "series, it is unclear which side is time: set `nodes_in` to columns or rows."
     )
 
 
-def _smooth_nodes_in(array: NDArray[Any]) -> str | None:
-    """BOLD signals change less from one time point to the next than from one node to the next."""
+def _nodes_by_values(array: NDArray[Any]) -> str | None:
+    """Denoised signals have a mean of zero over time; raw ones change far less in time than between nodes."""
     values = np.nan_to_num(array.astype(float), posinf=0, neginf=0)
-    down, across = (np.abs(np.diff(values, axis=axis)).sum() for axis in (0, 1))
-    return "columns" if down < 0.8 * across else "rows" if across < 0.8 * down else None
+    means = [np.abs(values.mean(axis=axis)).mean() for axis in (0, 1)]
+    steps = [np.abs(np.diff(values, axis=axis)).sum() for axis in (0, 1)]
+    for (down, across), ratio in ((means, 0.02), (steps, 0.4)):
+        if min(down, across) < ratio * max(down, across):
+            return "columns" if down < across else "rows"
+    return None

@@ -70,7 +70,7 @@ def _probes(lines: Lines) -> list[str]:
 
 def _separator(lines: Lines) -> str | None:
     """None stands for runs of white space."""
-    line = max(_probes(lines), key=len).strip(" ")
+    line = re.sub(r'"[^"]*"', "x", max(_probes(lines), key=len))
     marks = "\t;|" if _SPACED_DECIMAL_COMMAS.search(line) else "\t;|,"
     return next((mark for mark in marks if mark in line), None)
 
@@ -179,14 +179,14 @@ def _numbers(
             row, column = divmod(place, len(cells) // len(lines))
             raise InputError(
                 f"{name}: line {lines[row][0]}, column {column + skipped + 1} holds "
-                f"{cells[place].as_py()[:30]!r}, which is not a number. Correct it, or write NaN if it is missing."
+                f"{cells[place].as_py()[:30]!r}, which is not a number. Correct it, or write NaN for missing."
             ) from None
     return values.reshape(len(lines), -1), blank.reshape(len(lines), -1)
 
 
 def _without_padding(blank: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which rows and columns to keep. An empty row with an empty column to match is an empty node."""
-    rows, columns = ~blank.all(axis=1), ~blank.all(axis=0)
+    rows, columns = (~np.asarray(blank.all(axis=axis)) for axis in (1, 0))
     n, place = len(rows), np.arange(len(columns))
     if n <= len(columns) and not columns[n:].any():
         one_triangle = blank[:, :n][np.triu_indices(n, 1)].all() or blank[np.tril_indices(n, -1)].all()
