@@ -1,1 +1,24 @@
-"""Which brain networks does a test reflect?"""
+"""Which brain networks does a test reflect? See docs/python.md."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `ttt` and a waiting job start without loading the scientific libraries.
+_PUBLIC = {
+    "rank_tests": "api",
+    "Result": "result",
+    "Settings": "settings",
+    "Measure": "cohort",
+    "Network": "networks.network",
+    "InputError": "errors",
+    "load_result": "workspace.results",
+    "write_outputs": "workspace.results",
+    "read_connectomes": "readers.connectomes",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'ttt_core' has no attribute '{name}'")
+    return getattr(import_module(f"ttt_core.{_PUBLIC[name]}"), name)

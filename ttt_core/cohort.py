@@ -1,7 +1,7 @@
 """What the readers hand to the analysis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 import pandas as pd
@@ -65,13 +65,12 @@ class LeftOut:
     reason: str
 
 
-@dataclass(frozen=True, eq=False)
-class Cohort:
-    """The participants of one analysis, in the order of their IDs, with all that it reads about them."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sample:
+    """The participants of one analysis, in the order of their IDs, with all that it reads but their edges."""
 
-    connectomes: Connectomes
     rows: NDArray[np.intp]
-    """Each participant's place on the first axis of `connectomes.edges`."""
+    """Each participant's place on the first axis of `Connectomes.edges`."""
     runs: NDArray[np.intp]
     """The selected places on its second axis, in ascending order."""
     usable_edges: NDArray[np.bool_]
@@ -91,3 +90,14 @@ class Cohort:
     @property
     def participants(self) -> tuple[str, ...]:
         return tuple(self.scores.index)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cohort(Sample):
+    """A sample with its connectomes."""
+
+    connectomes: Connectomes
+
+    @property
+    def sample(self) -> Sample:
+        return Sample(**{part.name: getattr(self, part.name) for part in fields(Sample)})

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from ttt_core.errors import InputError
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
 from ttt_core.model.edges import EdgeSource, Singles
 from ttt_core.model.folds import draw_folds
@@ -59,6 +60,14 @@ class Repeat:
     null: Singles
     """networks × (R², r) × tests × this repeat's permutations."""
 
+    def of_network(self, network: int) -> "Repeat":
+        return Repeat(self.observed, self.predicted[network : network + 1], self.null[network : network + 1])
+
+    @staticmethod
+    def of_networks(parts: Sequence["Repeat"]) -> "Repeat":
+        predicted, null = zip(*((part.predicted, part.null) for part in parts), strict=True)
+        return Repeat(parts[0].observed, np.concatenate(predicted), np.concatenate(null))
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -67,6 +76,8 @@ def cores() -> int:
 @contextmanager
 def threads(jobs: int | None) -> Iterator[Executor]:
     """A pool whose threads each keep BLAS to one core, and which drops its queue when left early."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"'jobs' must be at least 1, but is {jobs}. Leave it out to use all cores.")
     pool = ThreadPoolExecutor(jobs or cores())
     with threadpool_limits(1):
         try:
@@ -136,7 +147,9 @@ class _FoldFitter:
         groups, settings = self._problem.groups, self._problem.settings
         slots = range(settings.permutations_in(repeat))[start : start + self._width]
         orders = draw_orders(groups, settings.seed, repeat, slots)
-        shuffled = [y[donors(orders, groups, have)] for y, have in zip(self._residuals, self._have, strict=True)]
+        shuffled = [
+            y[donors(orders, groups, have)] for y, have in zip(self._residuals, self._have, strict=True)
+        ]
         return np.concatenate([self._scores, shuffled], axis=1)
 
     def __call__(self, repeat: int, fold: FoldGrams) -> _FoldResult:
@@ -152,12 +165,16 @@ class _FoldFitter:
         bases = training_bases(self._problem.design[order], train)
         sums = []
         for start in range(0, max(1, settings.permutations_in(repeat)), self._width):
-            observed, sd = standardised_residuals(self._targets(repeat, start).take(order, axis=2), bases, train)
+            observed, sd = standardised_residuals(
+                self._targets(repeat, start).take(order, axis=2), bases, train
+            )
             seen = observed[:, :, :n_train] * train[:, None, :n_train]
             observed, predicted = observed[:, :, n_train:], np.array([model(seen) for model in models])
             sums.append(moments(observed[:, 1:], predicted[:, :, 1:], have[:, None, n_train:]))
         null = np.concatenate(sums, axis=-1)
-        return _FoldResult(order[n_train:], observed[:, 0].copy(), predicted[:, :, 0].copy(), null, sd[:, 0] > 0)
+        return _FoldResult(
+            order[n_train:], observed[:, 0].copy(), predicted[:, :, 0].copy(), null, sd[:, 0] > 0
+        )
 
 
 def _join(folds: list[_FoldResult], have: NDArray[np.bool_]) -> Repeat:

@@ -83,7 +83,9 @@ def prepare_blocks(
     away, which a fold needs if its training rows cannot estimate every covariate.
     """
     owners, columns = zip(*share_edges(networks), strict=True)
-    raw = {at: np.empty((len(source.rows), len(part)), source.values.dtype) for at, part in enumerate(columns)}
+    raw = {
+        at: np.empty((len(source.rows), len(part)), source.values.dtype) for at, part in enumerate(columns)
+    }
     for place, row in enumerate(source.rows):
         values = np.asarray(source.values[row])
         for at, part in enumerate(columns):

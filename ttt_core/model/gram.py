@@ -43,7 +43,11 @@ def weighted_grams(
 
 
 def _by_pairs(
-    blocks: list[Block], weights: list[Singles], grams: Singles, pool: Executor, advance: Callable[[float], None]
+    blocks: list[Block],
+    weights: list[Singles],
+    grams: Singles,
+    pool: Executor,
+    advance: Callable[[float], None],
 ) -> None:
     """Multiply pairs of rows once, then weight them for all folds in one large matrix product."""
     rows = len(blocks[0].values)
@@ -67,7 +71,11 @@ def _by_pairs(
 
 
 def _by_folds(
-    blocks: list[Block], weights: list[Singles], grams: Singles, pool: Executor, advance: Callable[[float], None]
+    blocks: list[Block],
+    weights: list[Singles],
+    grams: Singles,
+    pool: Executor,
+    advance: Callable[[float], None],
 ) -> None:
     """One symmetric product for each fold and block: the better way for few folds or many participants."""
     rows = len(blocks[0].values)

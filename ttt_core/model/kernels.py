@@ -100,7 +100,9 @@ class Distances:
             distances += gram[:n, :n]
             for start in range(0, len(delicate), BLOCK):
                 values = self._source.read(delicate[start : start + BLOCK])[:, order]
-                distances += factor / size * _squared_distances(standardised_residuals(values, basis, train)[0])
+                distances += (
+                    factor / size * _squared_distances(standardised_residuals(values, basis, train)[0])
+                )
             yield distances
 
 

@@ -12,7 +12,14 @@ Array = NDArray[np.floating]
 def moments(observed: Array, predicted: Array, have: NDArray[np.bool_]) -> NDArray[np.float64]:
     """6 × …: the sums that R² and r are made from. They add over folds."""
     a, b = np.where(have, observed, np.float64(0)), np.where(have, predicted, np.float64(0))
-    sums = have.sum(axis=-1), a.sum(axis=-1), b.sum(axis=-1), np.vecdot(a, a), np.vecdot(b, b), np.vecdot(a, b)
+    sums = (
+        have.sum(axis=-1),
+        a.sum(axis=-1),
+        b.sum(axis=-1),
+        np.vecdot(a, a),
+        np.vecdot(b, b),
+        np.vecdot(a, b),
+    )
     return np.stack(np.broadcast_arrays(*sums))
 
 

@@ -1,0 +1,90 @@
+"""Finished repeats, kept under a hash of all that they depend on. Anything here can be computed again."""
+
+import hashlib
+import shutil
+import sqlite3
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Self
+
+import diskcache
+import numpy as np
+
+from ttt_core.hashing import content_hash
+from ttt_core.model.crossval import Problem, Repeat
+from ttt_core.settings import METHOD_VERSION
+from ttt_core.workspace.paths import area
+
+SIZE_LIMIT = 4 * 2**30
+_DAMAGE = (sqlite3.Error, OSError, diskcache.Timeout)
+
+
+class _BytesOnly(diskcache.Disk):
+    """diskcache would unpickle whatever an entry claims to be a pickle."""
+
+    def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
+        if mode not in (diskcache.core.MODE_RAW, diskcache.core.MODE_BINARY):
+            return None
+        return super().fetch(mode, filename, value, read)
+
+
+def open_cache() -> diskcache.Cache:
+    def connect() -> diskcache.Cache:
+        return diskcache.Cache(area("results-cache"), disk=_BytesOnly, size_limit=SIZE_LIMIT, timeout=10)
+
+    try:
+        return connect()
+    except sqlite3.DatabaseError:
+        shutil.rmtree(area("results-cache"))
+        return connect()
+
+
+class RepeatCache:
+    """One entry for each network and repeat, tagged with the connectomes' digest. None caches nothing."""
+
+    def __init__(self, problem: Problem, digest: str | None) -> None:
+        self._problem, self._digest = problem, digest
+        self._store = None if digest is None else open_cache()
+        # How many repeats and permutations there are changes no repeat, so more of them reuse the earlier ones.
+        settings = vars(problem.settings) | {"repeats": None, "permutations": None}
+        people = problem.edges.rows, problem.design, problem.scores, problem.groups, problem.fixed_folds
+        common = content_hash(METHOD_VERSION, digest, settings, *people)
+        self._keys = [content_hash(common, columns) for columns in problem.networks]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._store is not None:
+            self._store.close()
+
+    def get(self, network: int, repeat: int) -> Repeat | None:
+        """None where the entry is absent, damaged, or has too few permutations."""
+        key, entry = f"{self._keys[network]}/{repeat}", None
+        if self._store is not None:
+            with suppress(*_DAMAGE):
+                entry = self._store.get(key)
+        if not isinstance(entry, bytes) or entry != _sealed(key, entry[32:]):
+            return None
+        scores, wanted = self._problem.scores, self._problem.settings.permutations_in(repeat)
+        observed, predicted, null = np.split(
+            np.frombuffer(entry, "<f4", offset=32), [scores.size, 2 * scores.size]
+        )
+        null = null.reshape(1, 2, len(scores), len(null) // (2 * len(scores)))
+        if null.shape[-1] < wanted:
+            return None
+        return Repeat(observed.reshape(scores.shape), predicted.reshape(1, *scores.shape), null[..., :wanted])
+
+    def put(self, repeat: int, by_network: Mapping[int, Repeat]) -> None:
+        """A cache that cannot be written costs time later, but must not cost this result."""
+        if self._store is None:
+            return
+        with suppress(*_DAMAGE), self._store.transact():
+            for network, part in by_network.items():
+                key = f"{self._keys[network]}/{repeat}"
+                values = np.concatenate([part.observed, part.predicted, part.null], axis=None, dtype="<f4")
+                self._store.set(key, _sealed(key, values.tobytes()), tag=self._digest)
+
+
+def _sealed(key: str, payload: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + payload).digest() + payload
