@@ -1,0 +1,26 @@
+"""What was understood from a networks file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.networks.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """`kind` says what the file was taken for, in plain words.
+
+    For an image, `coverage[name]` is the share of each node (0 to 1) that the network's voxels cover.
+    """
+
+    kind: str
+    networks: tuple[Network, ...]
+    notes: tuple[str, ...] = ()
+    coverage: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+
+
+def node_numbers(taken: NDArray[np.bool_]) -> tuple[int, ...]:
+    return tuple((np.flatnonzero(taken) + 1).tolist())
