@@ -144,7 +144,7 @@ def test_each_node_goes_to_its_largest_label_where_labels_cover_a_quarter(atlas,
         "parts 20": (1,),
         "parts 30": (8,),
     }
-    assert "won no node and make no network: '10'." in reading.notes[-1]
+    assert "won no node make no network: '10'." in reading.notes[-1]
 
 
 def test_background_is_dropped_but_a_hemisphere_is_not(atlas, octants, grid, save):
@@ -169,6 +169,14 @@ def test_maps_and_thresholds(atlas, octants, save):
     assert nodes(z, atlas, threshold=3.1) == [(2,)]
     assert nodes(z, atlas, threshold=-3.1) == [(7,)]
     assert nodes(percent, atlas, threshold=50) == nodes(save(chance, affine), atlas) == [(4,)]
+
+
+def test_a_threshold_leaves_labels_alone_unless_they_are_called_a_map(atlas, octants, save):
+    path = save((octants[0] > 0).astype(np.uint8) + (octants[0] == 3), octants[1])
+    reading = read_networks(path, atlas, NetworkOptions(threshold=0.5))
+    assert reading.networks[0].nodes == (3,)
+    assert "the threshold was not applied" in reading.notes[0]
+    assert nodes(save(*octants), atlas, threshold=7, kind="map") == [(7, 8)]
 
 
 def test_each_volume_of_a_4d_image_is_a_network(atlas, octants, save):

@@ -30,7 +30,7 @@ SETS = {
     "constructs": NetworkSet("Six cognitive constructs", "Samardzija et al. 2026"),
     "yeo7": NetworkSet("Seven resting-state networks", "Yeo et al. 2011, as in Samardzija et al. 2026"),
     "shen10": NetworkSet("Ten networks of the Shen atlas", "Shen et al. 2013, as in Samardzija et al. 2026"),
-    "lana": NetworkSet("Language network (LanA)", "Lipkin et al. 2022, as in Samardzija et al. 2026"),
+    "lana": NetworkSet("Language network (LanA)", "The LanA atlas, as in Samardzija et al. 2026"),
     WHOLE_BRAIN: NetworkSet("Whole brain", "Every edge of any atlas", None),
 }
 

@@ -21,6 +21,7 @@ from ttt_core.readers.wording import listed
 _BACKGROUND_SHARE = 0.55
 _WHOLE_ATLAS_SHARE = 0.95
 _PROBABILITY_THRESHOLD = 0.5
+_MOST_USUAL_LABELS = 20
 # A z or t map with nothing between 0 and this (p = 0.05, one-tailed) has been thresholded already.
 _SMALLEST_SIGNIFICANT = 1.6
 
@@ -58,6 +59,8 @@ def read_image_networks(path: Path, atlas: Atlas, options: NetworkOptions) -> Re
         part = f" volume {index + 1}" if count > 1 else ""
         overlay = _Overlay(path.name + part, stem(path) + part, sample(volume, affine, points), nodes, sizes)
         readings.append(_read_volume(volume, overlay, options))
+    if options.threshold is not None and readings[0].kind != "map":
+        notes += (f"{path.name} was read as a {readings[0].kind}, so the threshold was not applied to it.",)
     return Reading(
         readings[0].kind,
         tuple(network for reading in readings for network in reading.networks),
@@ -71,7 +74,7 @@ def _read_volume(volume: NDArray[Any], overlay: _Overlay, options: NetworkOption
     filled = flat[flat != 0]
     if not filled.size:
         raise InputError(f"{overlay.source} is empty: every voxel is 0 or missing. Remove that volume.")
-    kind = options.kind or ("map" if options.threshold is not None else _guess_kind(volume, filled))
+    kind = options.kind or _guess_kind(volume, filled, options.threshold is not None)
     if kind == "map":
         inside, note = _threshold(overlay, filled, options.threshold)
         return _mask(overlay, inside, options, "map", (note,))
@@ -84,11 +87,14 @@ def _read_volume(volume: NDArray[Any], overlay: _Overlay, options: NetworkOption
     return _labels(overlay, labels, options)
 
 
-def _guess_kind(volume: NDArray[Any], filled: NDArray[Any]) -> ImageKind:
+def _guess_kind(volume: NDArray[Any], filled: NDArray[Any], has_threshold: bool) -> ImageKind:
+    """A threshold does not settle it, because one threshold may be given for maps and masks together."""
     if not whole_numbers(filled):
         return "mask" if filled.min() == filled.max() else "map"
     if filled.max() - filled.min() < 12:
         return "labels"
+    if has_threshold and len(np.unique(filled)) > _MOST_USUAL_LABELS:
+        return "map"
     # Probabilities are often stored as 0-100 or 0-255. Unlike labels, they change from voxel to voxel.
     both = (volume[1:] != 0) & (volume[:-1] != 0)
     changes = np.count_nonzero(both & (volume[1:] != volume[:-1]))
@@ -162,7 +168,7 @@ def _labels(overlay: _Overlay, labels: NDArray[np.int64], options: NetworkOption
     )
     if unused := [label for row, label in enumerate(labels) if row not in names]:
         notes += (
-            f"{overlay.source}: these labels won no node and make no network: {listed(map(str, unused), 12)}.",
+            f"{overlay.source}: labels that won no node make no network: {listed(map(str, unused), 12)}.",
         )
     networks = tuple(Network(name, node_numbers(winner == row), options.rule) for row, name in names.items())
     coverage = {name: counts[row] / overlay.sizes for row, name in names.items()}
