@@ -125,3 +125,11 @@ def test_any_text_gives_numbers_or_a_message(text):
         assert parsed(text).size
     except InputError as error:
         assert str(error).startswith("m.csv: ")
+
+
+@pytest.mark.parametrize("node", [0, 4])
+@pytest.mark.parametrize("index", [True, False])
+def test_an_empty_node_of_a_time_series_keeps_its_place(node, index):
+    series = numbers(20, 5)
+    series[:, node] = np.nan
+    np.testing.assert_array_equal(parsed(pd.DataFrame(series).to_csv(index=index)), series)

@@ -493,3 +493,29 @@ def test_bad_options_and_paths_are_named(tmp_path):
     refused(tmp_path, "`kind` must be matrix or timeseries or edges, not 'fc'", kind="fc")
     refused(tmp_path / "nowhere", "nowhere: there is no such file or folder")
     refused(tmp_path, "no connectomes among its 0 files")
+
+
+@pytest.mark.parametrize("diagonal", [0, 1, np.inf, np.nan])
+@pytest.mark.parametrize("triangle", ["upper", "lower"])
+def test_a_vector_with_its_diagonal_is_not_taken_for_one_more_node(tmp_path, diagonal, triangle):
+    places = np.triu_indices(N) if triangle == "upper" else np.tril_indices(N)
+    np.save(tmp_path / "v.npy", (Z + np.diag([diagonal] * N))[..., *places])
+    refused(tmp_path / "v.npy", "seems to include the diagonal of 12 nodes", triangle=triangle)
+
+
+def test_a_matlab_object_beside_the_stack_is_passed_over(tmp_path):
+    def element(kind, data):
+        return np.array([kind, len(data)], "<u4").tobytes() + data + bytes(-len(data) % 8)
+
+    def flags(matlab_class):
+        return element(6, np.array([matlab_class, 0], "<u4").tobytes())
+
+    # As version 5 stores a `string` or `table`: class 17, three names, and a handle.
+    handle = flags(13) + element(5, np.ones(2, "<i4").tobytes()) + element(1, b"") + element(6, bytes(4))
+    names = b"".join(element(1, name) for name in (b"subjects", b"MCOS", b"string"))
+    savemat(tmp_path / "m.mat", {"fc": Z})
+    with (tmp_path / "m.mat").open("ab") as file:
+        file.write(element(14, flags(17) + names + element(14, handle)))
+    got = read(tmp_path / "m.mat")
+    np.testing.assert_array_equal(got.edges, EDGES)
+    assert got.participants is None

@@ -81,9 +81,7 @@ def to_edges(batch: NDArray[Any], names: Sequence[str], form: Form) -> tuple[Edg
         if form.kind == "matrix":
             edges = _from_matrices(batch, facts)
         else:
-            rows, columns = pairs(form.n_nodes)
-            order = columns * (columns - 1) // 2 + rows if form.triangle == "lower" else np.arange(len(rows))
-            edges = batch.take(order, axis=1).astype(np.float32, copy=False)
+            edges = _from_vectors(batch, facts, form)
         peaks = np.maximum(edges.max(axis=1), -edges.min(axis=1))
         for row, fact, peak, zeros in zip(edges, facts, peaks, (edges == 0).any(axis=1), strict=True):
             fact.peak = float(peak) if np.isfinite(peak) else _mark_missing(row)
@@ -98,6 +96,22 @@ def _mark_missing(edges: Edges) -> float:
     """Write one and the same NaN for all that is not finite, so that digests agree. Returns the peak."""
     edges[~np.isfinite(edges)] = np.nan
     return float(np.fmax.reduce(np.abs(edges), initial=0))
+
+
+def _from_vectors(batch: NDArray[Any], facts: list[Facts], form: Form) -> Edges:
+    rows, columns = pairs(form.n_nodes)
+    order = columns * (columns - 1) // 2 + rows if form.triangle == "lower" else np.arange(len(rows))
+    edges = batch.take(order, axis=1).astype(np.float32, copy=False)
+    # A triangle with its diagonal is as long as one more node's without; the diagonal then lands here.
+    beside = columns == rows + 1
+    for vector, fact in zip(edges, facts, strict=True):
+        same = np.isnan(vector) if np.isnan(vector[0]) else vector == vector[0]
+        if form.n_nodes > 4 and same[beside].all() and same[~beside].mean() < 0.1:
+            raise InputError(
+                f"{fact.name}: the vector seems to include the diagonal of {form.n_nodes - 1} nodes. "
+                "Save it without (in nilearn, discard_diagonal=True), or save full matrices."
+            )
+    return edges
 
 
 def _from_matrices(batch: NDArray[Any], facts: list[Facts]) -> Edges:

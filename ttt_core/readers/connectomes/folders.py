@@ -76,7 +76,7 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> P
         lambda start, stop: [read_one(participant) for participant in participants[start:stop]],
         files=tuple((file.name, *owner) for owner, file in by_owner.items()),
         guesses=(*guesses, *name_guesses, *_rare_runs(owners, len(participants))),
-        options=replace(options, variable=first.variable),
+        options=replace(options, variable=first.variable) if len(first.variables) > 1 else options,
         ignored=tuple(ignored),
         variables=first.variables,
         simulated=first.simulated,

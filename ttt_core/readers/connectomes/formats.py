@@ -13,7 +13,7 @@ from ttt_core.errors import InputError
 from ttt_core.readers.connectomes.files import FORMATS, File, damaged, reading
 from ttt_core.readers.connectomes.numpy_files import open_npy, open_npz
 from ttt_core.readers.connectomes.stored import Stored, along, in_memory
-from ttt_core.readers.connectomes.variables import choose_variable, with_labels
+from ttt_core.readers.connectomes.variables import NUMERIC, choose_variable, with_labels
 
 _MATLAB_TEXT = ("cell", "char")
 _MATLAB_NUMBERS = ("double", "single", "logical", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)))
@@ -77,8 +77,7 @@ def _open_matlab(name: str, stream: IO[bytes], variable: str | None, stack: Exit
 
     if call(matlab.matfile_version)[0] == 2:
         return _open_matlab_73(name, stream, variable, stack)
-    # MATLAB's `string` arrays are opaque objects, whose text cannot be read.
-    listed = [entry for entry in call(matlab.whosmat) if entry[2] in (*_MATLAB_NUMBERS, *_MATLAB_TEXT)]
+    listed = [entry for entry in call(_list_matlab) if entry[2] in (*_MATLAB_NUMBERS, *_MATLAB_TEXT)]
     numeric = {key: shape for key, shape, kind in listed if kind in _MATLAB_NUMBERS}
     chosen, offered = choose_variable(name, numeric, variable)
     return Stored(
@@ -89,6 +88,18 @@ def _open_matlab(name: str, stream: IO[bytes], variable: str | None, stack: Exit
         variables=offered,
         **with_labels(name, {key: shape for key, shape, _ in listed}, lambda key: load(key, squeeze=True)),
     )
+
+
+def _list_matlab(stream: IO[bytes]) -> list[tuple[str, tuple[int, ...], str]]:
+    """Each variable's name, shape and class."""
+    from scipy.io import matlab
+
+    try:
+        return matlab.whosmat(stream)
+    except TypeError:  # it fails on any `string` or `table` in the file, which `loadmat` passes over
+        classes = {**dict.fromkeys(NUMERIC, "double"), "O": "cell", "U": "char"}
+        loaded = {key: value for key, value in matlab.loadmat(stream).items() if not key.startswith("__")}
+        return [(key, value.shape, classes.get(value.dtype.kind, "object")) for key, value in loaded.items()]
 
 
 def _open_matlab_73(name: str, stream: IO[bytes], variable: str | None, stack: ExitStack) -> Stored:

@@ -34,6 +34,8 @@ def survey(path: Path | str, options: ConnectomeOptions = _GUESS_ALL) -> Survey:
     facts = {run: fact for run, fact in enumerate(row) if fact is not None}
     run = max(facts, key=lambda run: facts[run].peak > 0)
     values = describe_values(list(facts.values()), plan.form)
+    if plan.form.kind != "timeseries" and plan.form.values is None:
+        values = f"In the first participant, {values[0].lower()}{values[1:]}"
     return Survey(
         kind=plan.form.kind,
         n_nodes=plan.form.n_nodes,
@@ -42,7 +44,7 @@ def survey(path: Path | str, options: ConnectomeOptions = _GUESS_ALL) -> Survey:
         runs=plan.runs,
         files=plan.files,
         ignored=plan.ignored,
-        guesses=(*plan.guesses, f"In the first participant: {values[0].lower()}{values[1:]}"),
+        guesses=(*plan.guesses, values),
         options=plan.options,
         variables=plan.variables,
         sample=as_matrix(edges[run], plan.form.n_nodes),

@@ -45,6 +45,9 @@ def parse(name: str, data: bytes) -> Stored:
     if not skip and values.shape[1] > 1 and _is_index(values[~blank.all(axis=1), 0], values[:, 1:]):
         values, blank, skip = values[:, 1:], blank[:, 1:], 1
     keep_rows, keep_columns = _without_padding(blank)
+    named = np.array([bool(label) for label in header[skip:]])
+    if len(named) == len(keep_columns) and keep_rows.sum() != keep_columns.sum():
+        keep_columns = named | ~blank.all(axis=0)  # in a time series, an empty column with a name is a node
     values = values[keep_rows][:, keep_columns]
     if not values.size:
         raise _no_numbers(name)
@@ -52,7 +55,7 @@ def parse(name: str, data: bytes) -> Stored:
     return in_memory(
         values,
         row_labels=tuple(label.strip() for label in labels) if labels else None,
-        column_labels=tuple(header[-values.shape[1] :]) if header else None,
+        column_labels=tuple(filter(None, header))[-values.shape[1] :] if header else None,
     )
 
 
@@ -103,7 +106,7 @@ def _split_header(name: str, lines: Lines, separator: str | None) -> tuple[list[
         cells = [cell for cell in _cells(line, separator) if cell]
         wide = len(cells) >= len(typical) / 2
         if wide and (_mostly_words(cells) or (not header and _are_node_numbers(cells, typical))):
-            header = cells
+            header = _cells(line, separator)
         elif header or (cells and (wide or not _is_word(cells[0]))):
             return header, lines[place:]
         elif not cells and not any(_is_word(_cells(text, separator)[0]) for _, text in lines[: place + 2]):
