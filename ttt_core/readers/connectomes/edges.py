@@ -78,10 +78,7 @@ def to_edges(batch: NDArray[Any], names: Sequence[str], form: Form) -> tuple[Edg
     with np.errstate(all="ignore"):  # what overflows or divides by zero becomes NaN below
         if form.kind == "timeseries":
             return np.stack([_correlate(*each) for each in zip(batch, facts, strict=True)]), facts
-        if form.kind == "matrix":
-            edges = _from_matrices(batch, facts)
-        else:
-            edges = _from_vectors(batch, facts, form)
+        edges = _from_matrices(batch, facts) if form.kind == "matrix" else _from_vectors(batch, facts, form)
         peaks = np.maximum(edges.max(axis=1), -edges.min(axis=1))
         for row, fact, peak, zeros in zip(edges, facts, peaks, (edges == 0).any(axis=1), strict=True):
             fact.peak = float(peak) if np.isfinite(peak) else _mark_missing(row)
