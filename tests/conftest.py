@@ -1,8 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+os.environ["TTT_ATLAS_URL"] = "http://"  # no test may reach the atlas's real address
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

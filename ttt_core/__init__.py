@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Imported on first use, so that `ttt` and a waiting job start without loading the scientific libraries.
 _PUBLIC = {
     "rank_tests": "api",

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ttt_core.errors import InputError
+
 
 @dataclass(frozen=True, eq=False)
 class Connectomes:
@@ -55,6 +57,15 @@ class Measure:
     """−1 where a higher score is worse."""
     minutes: float | None = None
     reliability: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.direction not in (1, -1):
+            raise InputError(f"'direction' must be 1, or -1 where higher is worse, but is {self.direction}.")
+        if self.minutes is not None and not 0 < self.minutes < np.inf:
+            raise InputError(f"'minutes' must be above 0, but is {self.minutes}.")
+        if self.reliability is not None and not 0 < self.reliability <= 1:
+            raise InputError(f"'reliability' must be above 0 and at most 1, but is {self.reliability}.")
+        object.__setattr__(self, "direction", int(self.direction))
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,7 @@ _FACTORS = (*(network.name for network in _NETWORKS), GENERAL)
 _UPPER = np.triu_indices(SHEN_NODES, 1)
 _PLANTED_EDGES = 150
 _NUISANCES = 20
+_USUAL_EFFECTS = (-0.3, 0.25, -0.1, 0.0, 0.1)  # of age, education, motion, sex and site on a score
 
 
 def planted_edges() -> dict[str, NDArray[np.intp]]:
@@ -86,11 +87,9 @@ def demo_table() -> pd.DataFrame:
     for (name, test), noise in zip((TESTS | SCALE_PARTS).items(), unique.T, strict=True):
         taps = np.array([test.taps.get(factor, 0) for factor in _FACTORS])
         # Tests, and symptoms, also have something in common that no network predicts.
-        common = 0.35 * bool(test.taps)
+        common = 0.4 * bool(test.taps)
         score = factors @ taps + common * shared[:, int(name in SCALE_PARTS)]
-        score += np.sqrt(1 - taps @ taps - common**2) * noise + confounds @ rng.normal(
-            0, 0.15, len(COVARIATES)
-        )
+        score += np.sqrt(1 - taps @ taps - common**2) * noise + confounds @ rng.normal(_USUAL_EFFECTS, 0.06)
         mean, sd = (12, 3) if name in SCALE_PARTS else (50, 10)
         table[name] = np.round(mean + sd * test.direction * score, 1)
     table[SCALE] = table[list(SCALE_PARTS)].sum(axis=1).round(1)

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ttt_core.cohort import LeftOut, Measure, Sample
+from ttt_core.hashing import content_hash
 from ttt_core.model.crossval import Repeat
 from ttt_core.networks.network import Network
 from ttt_core.settings import Settings
@@ -80,6 +81,12 @@ class Result:
     def partial(self) -> bool:
         """Whether repeats are still to come. Until they have, there are no p values."""
         return len(self.arrays.r2) < self.settings.repeats
+
+    @cached_property
+    def key(self) -> str:
+        """Names this very result, so that what was derived from another is never taken for its own."""
+        names = self.network_names, self.tests, self.sample.participants
+        return content_hash(names, vars(self.settings), self.arrays.r2, self.arrays.observed[0])[:16]
 
     def measure(self, test: str) -> Measure:
         return self.measures.get(test, Measure())

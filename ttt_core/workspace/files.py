@@ -2,13 +2,17 @@
 
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
+
 from ttt_core.errors import InputError
+from ttt_core.workspace.paths import area
 
 FORMAT = 1
 """The version of everything that is stored. See docs/storage.md."""
@@ -51,3 +55,37 @@ def parse_json(data: bytes, path: Path) -> dict[str, Any]:
             "Upgrade Testing the Tests to open it."
         )
     return content
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A scratch folder that appears as `path` once it is whole, unless `path` has appeared meanwhile."""
+    with scratch() as folder:
+        staged = folder / "new"
+        staged.mkdir(mode=0o700)
+        yield staged
+        for file in staged.rglob("*"):
+            if file.is_file():
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+        if not path.exists():
+            staged.rename(path)
+
+
+def remove_folder(path: Path) -> None:
+    """The folder vanishes at once, so that an interrupted removal leaves nothing half there."""
+    with scratch() as folder, suppress(FileNotFoundError):
+        path.rename(folder / "old")
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder in the workspace for the length of a task. Those of killed processes are cleared here too."""
+    for left in area("scratch").iterdir():
+        owner = left.name.partition("-")[0]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(left, ignore_errors=True)
+    with tempfile.TemporaryDirectory(
+        None, f"{os.getpid()}-", area("scratch"), ignore_cleanup_errors=True
+    ) as name:
+        yield Path(name)

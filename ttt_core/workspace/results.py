@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ttt_core import __version__
 from ttt_core.cohort import LeftOut, Measure, Sample
 from ttt_core.errors import InputError
 from ttt_core.export import csv_text
@@ -20,7 +21,9 @@ from ttt_core.settings import METHOD_VERSION, Settings
 from ttt_core.workspace.files import FORMAT, parse_json, replacing, write_json
 
 RESULT_FILE = "result.npz"
-_LIBRARIES = ("testing-the-tests", "numpy", "scipy", "pandas")
+DERIVED = "derived"
+"""The subfolder for what is computed from a result later. Its files have `Result.key` in their names."""
+_LIBRARIES = ("numpy", "scipy", "pandas")
 
 
 def record(result: Result) -> dict[str, Any]:
@@ -45,7 +48,11 @@ def record(result: Result) -> dict[str, Any]:
         },
         "measures": {test: asdict(measure) for test, measure in result.measures.items()},
         "networks": [vars(network) for network in result.networks],
-        "versions": {"method": METHOD_VERSION, "python": platform.python_version()}
+        "versions": {
+            "testing-the-tests": __version__,
+            "method": METHOD_VERSION,
+            "python": platform.python_version(),
+        }
         | {name: version(name) for name in _LIBRARIES},
     }
 

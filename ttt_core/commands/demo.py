@@ -1,0 +1,26 @@
+"""`ttt demo`"""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ttt_core.commands.console import note
+from ttt_core.demo import COVARIATES
+from ttt_core.workspace.demo_study import write_demo_files
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write")
+
+
+def run(options: Namespace) -> None:
+    write_demo_files(options.out)
+    files = {
+        "connectomes": "connectomes.npz",
+        "scores": "scores.csv",
+        "measures": "measures.csv",
+        "out": "results",
+    }
+    words = [word for option, name in files.items() for word in (f"--{option}", str(options.out / name))]
+    command = shlex.join(["ttt", "run", "--covariates", ",".join(COVARIATES), *words])
+    note([f"Wrote a simulated cohort to {options.out}. To analyse it:", command])

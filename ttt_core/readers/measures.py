@@ -1,0 +1,43 @@
+"""A table that describes tests: `test`, and any of `label`, `direction`, `minutes` and `reliability`."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ttt_core.cohort import Measure
+from ttt_core.errors import InputError
+from ttt_core.readers.columns import find_column, find_name, numbers
+from ttt_core.readers.spelling import fold
+from ttt_core.readers.tables import read_table
+from ttt_core.readers.wording import listed
+
+
+def read_measures(path: Path, tests: Sequence[str]) -> tuple[dict[str, Measure], tuple[str, ...]]:
+    """The measures of these tests, and a note on the rows that describe others."""
+    table = read_table(path)
+    key = find_column(table, "test")
+    given: dict[str, list[Any]] = {}
+    for column in (column for column in table.texts if column != key):
+        name = find_name((part.name for part in fields(Measure)), column, table.name, "property of a test")
+        if name == "label":
+            given[name] = [text or None for text in table.texts[column]]
+        else:
+            given[name] = [
+                None if np.isnan(value) else value for value in numbers(table, column).values.tolist()
+            ]
+    measures, unused = {}, []
+    for position, text in enumerate(table.texts[key]):
+        if fold(text) not in map(fold, tests):
+            unused.append(text)
+            continue
+        if (test := find_name(tests, text, table.name, "test")) in measures:
+            raise InputError(f"{table.place(key, position)}: '{text}' is described twice. Keep one row.")
+        said = {name: values[position] for name, values in given.items() if values[position] is not None}
+        try:
+            measures[test] = Measure(**said)
+        except InputError as error:
+            raise InputError(f"{table.place(key, position)}: {error}") from None
+    return measures, (f"{table.name} also describes {listed(unused)}, not analysed here.",) if unused else ()

@@ -1,0 +1,150 @@
+"""Slow work in processes of its own, which outlive a reload of the page and a restart of the server."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+from filelock import FileLock
+
+from ttt_core.errors import InputError
+from ttt_core.hashing import content_hash
+from ttt_core.workspace.files import read_json, write_json
+from ttt_core.workspace.paths import PACKAGE, area, entry, workspace
+
+State = Literal["queued", "running", "finished", "failed", "cancelled"]
+MOST_WAITING = 12
+_KILLED = (
+    "The job's process was stopped, by a restart or a lack of memory. Resume it to keep what it had finished."
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """`task` is `module:function` within `ttt_core`, called as `function(progress=..., **arguments)`.
+
+    `study` is the ID of the study whose data the job reads, if there is one, and `analysis` that of the
+    analysis which it adds to.
+    """
+
+    task: str
+    arguments: dict[str, Any]
+    title: str
+    study: str | None = None
+    analysis: str | None = None
+
+    @property
+    def id(self) -> str:
+        """Identical requests are one job."""
+        return content_hash(self.task, self.arguments)[:16]
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    title: str
+    study: str | None
+    analysis: str | None
+    submitted: float
+    pid: int
+    process_started: float
+    """With `pid`, this tells the job's process from a later one of the same number."""
+    state: State = "queued"
+    share: float = 0.0
+    step: str = "Starting"
+    started: float | None = None
+    ended: float | None = None
+    error: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        return entry("jobs", self.id)
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    def save(self, **changes: Any) -> "Job":
+        job = replace(self, **changes)
+        write_json(self.folder / "job.json", vars(job), durable=False)
+        return job
+
+
+def submit(request: Request) -> Job:
+    """Queue the request, unless it is queued or running already."""
+    with FileLock(area("locks") / "jobs"):
+        active = {job.id: job for job in list_jobs() if job.active}
+        if request.id in active:
+            return active[request.id]
+        if len(active) >= MOST_WAITING:
+            raise InputError(f"{len(active)} jobs are waiting already. Let some finish, or cancel some.")
+        folder = entry("jobs", request.id)
+        folder.mkdir(exist_ok=True)
+        write_json(folder / "request.json", vars(request))
+        process = subprocess.Popen(
+            [sys.executable, "-m", "ttt_core.workspace.worker", request.id],
+            cwd=PACKAGE.parent,
+            env=os.environ | {"TTT_WORKSPACE": str(workspace())},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        born = psutil.Process(process.pid).create_time()
+        threading.Thread(target=process.wait, daemon=True).start()
+        return Job(
+            request.id, request.title, request.study, request.analysis, time.time(), process.pid, born
+        ).save()
+
+
+def request_of(job: Job) -> Request:
+    return Request(**read_json(job.folder / "request.json"))
+
+
+def find_job(job_id: str) -> Job | None:
+    job = _read(job_id)
+    if job and job.active and _process(job) is None:
+        job = _read(job_id)  # it may have ended properly since the first look
+        if job and job.active and _process(job) is None:
+            return replace(job, state="failed", error=_KILLED)
+    return job
+
+
+def list_jobs() -> list[Job]:
+    """Newest first."""
+    jobs = (find_job(path.parent.name) for path in area("jobs").glob("*/job.json"))
+    return sorted(filter(None, jobs), key=lambda job: job.submitted, reverse=True)
+
+
+def cancel(job_id: str) -> None:
+    """Stop the job at once. All that a job writes is written atomically, so this damages nothing."""
+    with FileLock(area("locks") / "jobs"):
+        job = find_job(job_id)
+        if job and job.active and (process := _process(job)):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+            while _process(job):
+                time.sleep(0.01)
+            if (last := _read(job_id)) and last.active:
+                last.save(state="cancelled", ended=time.time())
+
+
+def _read(job_id: str) -> Job | None:
+    try:
+        return Job(**read_json(entry("jobs", job_id) / "job.json"))
+    except (OSError, InputError):
+        return None
+
+
+def _process(job: Job) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        process = psutil.Process(job.pid)
+        if abs(process.create_time() - job.process_started) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    return None
