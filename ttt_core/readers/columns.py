@@ -72,6 +72,8 @@ def raise_problems(problems: Sequence[str]) -> None:
 def try_numbers(table: Table, column: str, positions: Sequence[int] | None = None) -> Numbers:
     """As `numbers`, but unreadable cells are listed. Codes and decimal marks are judged on all rows."""
     texts = table.texts[column]
+    if column in table.coded:
+        texts = [table.coded[column].get(text, text) for text in texts]
     declared = _declared(table.options.missing_codes, column)
     distinct = set(texts) - {""}
     coded = {text for text in distinct if text.casefold() in spelling.MISSING_AMONG_NUMBERS}
@@ -137,6 +139,8 @@ def _count(values: NDArray[np.float64], codes: set[float]) -> dict[str, int]:
 
 def _read_distinct(table: Table, texts: set[str]) -> tuple[dict[str, float], dict[str, str]]:
     """The value of each text that has just one, and what is unclear about those that have two."""
+    if table.options.decimal != "," and (plain := spelling.read_plain_numbers(texts)) is not None:
+        return plain, {}
     readings, twofold = {}, []
     marks = (table.options.decimal,) if table.options.decimal else (".", ",")
     for text in texts:
@@ -158,8 +162,8 @@ def _read_distinct(table: Table, texts: set[str]) -> tuple[dict[str, float], dic
             as_decimal, as_whole = text.replace(",", "."), text.replace(",", "").replace(".", "")
             unclear[text] = f"'{text}' could mean {as_decimal} or {as_whole}. Set the table's decimal mark."
     percentages = [text for text in readings if text.endswith("%")]
-    plain = [abs(value) for text, value in readings.items() if not text.endswith("%")] if percentages else []
-    if plain and 0 < max(plain) <= 1:
+    bare = [abs(value) for text, value in readings.items() if not text.endswith("%")] if percentages else []
+    if bare and 0 < max(bare) <= 1:
         for text in percentages:
             del readings[text]
             unclear[text] = f"'{text}' is a percentage among fractions. Write the whole column in one way."

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from ttt_core.errors import InputError
 from ttt_core.readers.ids import IdIndex, id_key, id_order, is_id_name, number_key
-from ttt_core.readers.spelling import is_number
+from ttt_core.readers.spelling import is_number, is_word
 from ttt_core.readers.table import Table
 from ttt_core.readers.wording import listed
 
 _COUNTER_NAME = re.compile(
-    r"column \d+|unnamed: ?\d+(\.\d+)?|\.\.\.\d+|x(\.\d+)?|index|level_0|row( ?(number|names?|no\.?))?|#|n[or]\.?",
+    r"column \d+|unnamed: ?\d+(\.\d+)?|\.\.\.\d+|x(\.\d+)?|index|level_0"
+    r"|row( ?(number|names?|no\.?))?|#|n[or]\.?",
     re.IGNORECASE,
 )
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
@@ -20,18 +21,19 @@ _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 @dataclass(frozen=True)
 class _Candidate:
     column: str
+    index: IdIndex
     places: dict[str, list[int]]
     n_matched: int
     evidence: tuple[bool, bool]
-    """Whether it is spelled as the connectomes' IDs are, letters and all; and whether it is named as IDs are."""
+    """Whether its matches have letters, which rules out chance; and whether it is named as IDs are."""
 
 
 def is_row_counter(table: Table, column: str) -> bool:
     """Whether a column is an index that pandas, R or a typist added."""
-    texts = [text for text in table.texts[column] if text]
-    if not _COUNTER_NAME.fullmatch(column) or not texts or not all(map(str.isdecimal, texts)):
+    texts = [text for text in table.texts[column] if text] if _COUNTER_NAME.fullmatch(column) else []
+    if len(texts) < 3 or not all(map(str.isdecimal, texts)):
         return False
-    return len(set(texts)) == len(texts) and max(map(float, texts)) <= 2 * len(texts) and len(texts) > 2
+    return len(set(texts)) == len(texts) and max(map(float, texts)) <= 2 * len(texts)
 
 
 def named_id_column(table: Table) -> str | None:
@@ -45,17 +47,26 @@ def named_id_column(table: Table) -> str | None:
 def find_id_column(table: Table, ids: Sequence[str], column: str | None) -> tuple[str, IdIndex] | None:
     """The column that matches `ids`, or `column` if that does, with the index that matches it."""
     columns = [column] if column else [name for name in table.texts if _may_hold_ids(table, name)]
-    for key in (id_key, number_key):
-        index = IdIndex(ids, key)
-        candidates = [
-            candidate
-            for name in columns
-            if key is id_key or _may_match_by_number(table.texts[name], ids, chosen=bool(column))
-            if (candidate := _candidate(table, name, index, chosen=bool(column)))
-        ]
-        if candidates:
-            return _best(table, candidates), index
-    return None
+    by_key, by_number = IdIndex(ids), IdIndex(ids, number_key)
+    ids_are_bare = _are_bare_numbers(ids, chosen=bool(column))
+    candidates = []
+    for name in sorted(columns, key=lambda name: not is_id_name(name)):
+        if (
+            not is_id_name(name)
+            and any(c.n_matched == len(ids) for c in candidates)
+            and _is_numeric(table, name)
+        ):
+            continue  # it could not win, and there may be a thousand of them
+        candidate = _candidate(table, name, by_key, chosen=bool(column))
+        # `NYU_0050952` may be 50952, but `A01` is not `B01`.
+        if not candidate and ids_are_bare != _are_bare_numbers(table.texts[name], chosen=bool(column)):
+            candidate = _candidate(table, name, by_number, chosen=bool(column))
+        if candidate:
+            candidates.append(candidate)
+    if not candidates:
+        return None
+    best = _best(table, candidates)
+    return best.column, best.index
 
 
 def no_match(table: Table, ids: Sequence[str], column: str | None) -> InputError:
@@ -77,30 +88,33 @@ def _may_hold_ids(table: Table, column: str) -> bool:
     return not has_fractions and not is_row_counter(table, column)
 
 
-def _may_match_by_number(texts: Sequence[str], ids: Sequence[str], chosen: bool) -> bool:
-    """`NYU_0050952` may be 50952, but `A01` is not `B01`, and a low number proves nothing."""
-    for side in (texts, ids):
-        bare = [key for key in map(id_key, set(side)) if key.isdecimal()]
-        if len(bare) > 0.9 * len(set(side) - {""}) and (chosen or min(map(len, bare)) >= 3):
-            return True
-    return False
+def _is_numeric(table: Table, column: str) -> bool:
+    return not any(map(is_word, table.texts[column][:20]))
+
+
+def _are_bare_numbers(texts: Sequence[str], chosen: bool) -> bool:
+    """Low numbers count only in a column that the user chose, because any numbering starts with them."""
+    keys = [id_key(text) for text in set(texts) if text]
+    bare = [key for key in keys if key.isdecimal()]
+    return len(bare) > 0.9 * len(keys) and (chosen or min(map(len, bare)) >= 3)
 
 
 def _candidate(table: Table, column: str, index: IdIndex, chosen: bool) -> _Candidate | None:
     texts = [text for text in table.texts[column] if text]
     places = index.match(texts)
     n_matched = len({found[0] for found in places.values()})
-    has_letters = sum(not is_number(text) for text in places) > len(places) / 2
+    has_letters = index.key is id_key and sum(not is_number(text) for text in places) > len(places) / 2
     is_named = is_id_name(column)
-    # Ages and scores also equal low IDs now and then, but they do not cover the list.
-    covers = n_matched >= 0.9 * min(len(index.ids), len(texts))
+    # Ages and scores also equal low IDs now and then, but they do not come first and cover the list.
+    is_first = column == next((name for name in table.texts if not is_row_counter(table, name)), None)
+    covers = is_first and n_matched >= 0.9 * min(len(index.ids), len(texts))
     is_long = all(len(id_key(text)) >= 4 for text in places) and n_matched >= len(set(texts)) / 10
     if n_matched and (chosen or has_letters or is_named or covers or is_long):
-        return _Candidate(column, places, n_matched, (has_letters, is_named))
+        return _Candidate(column, index, places, n_matched, (has_letters, is_named))
     return None
 
 
-def _best(table: Table, candidates: list[_Candidate]) -> str:
+def _best(table: Table, candidates: list[_Candidate]) -> _Candidate:
     most = max(candidate.n_matched for candidate in candidates)
     strong = [c for c in candidates if c.n_matched >= most / 2 or c.evidence == (True, True)]
     best = max(strong, key=lambda c: (c.evidence, c.n_matched))
@@ -111,11 +125,11 @@ def _best(table: Table, candidates: list[_Candidate]) -> str:
             agreeing.append(other)
         elif other.evidence == best.evidence and other.n_matched >= 0.9 * best.n_matched:
             raise InputError(
-                f"{table.name}: columns '{best.column}' and '{other.column}' both match the connectomes' IDs, "
-                "but they pair the rows with different people. Choose the ID column."
+                f"{table.name}: columns '{best.column}' and '{other.column}' both match the connectomes' "
+                "IDs, but they pair the rows with different people. Choose the ID column."
             )
     fuller = [c for c in agreeing if c is best or _overlap(table, best, c)]
-    return max(fuller, key=lambda c: (c.n_matched, c.evidence[1], c.evidence[0])).column
+    return max(fuller, key=lambda c: (c.n_matched, c.evidence[1], c.evidence[0]))
 
 
 def _overlap(table: Table, one: _Candidate, other: _Candidate) -> bool:

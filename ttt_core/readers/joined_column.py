@@ -1,5 +1,6 @@
 """One column of the joined tables, read for any set of participants."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from ttt_core.readers.ids import is_id_name
 from ttt_core.readers.table import Table
 from ttt_core.readers.table_rows import TableRows
 
+_DATED = re.compile(r"(.* )?(date|dob|birthdate|timestamp)|date of .*")
+_CODED = re.compile(r"sex|gender|race|ethnicity|(site|scanner)( id| name)?|(dx )?group|dx|diagnosis")
+
 
 @dataclass(frozen=True, eq=False)
 class JoinedColumn:
@@ -23,13 +27,23 @@ class JoinedColumn:
     """Each table that has the column, with its name there."""
 
     @property
+    def words(self) -> str:
+        """Its name in its own table, as lower-case words."""
+        return " ".join(re.split(r"[\W_]+", self.sources[0][1].casefold())).strip()
+
+    @property
+    def is_named_as_code(self) -> bool:
+        """Whether its name says that any numbers in it stand for categories."""
+        return _CODED.fullmatch(self.words) is not None
+
+    @property
     def is_categorical(self) -> bool:
         return any(column in rows.table.categorical for rows, column in self.sources)
 
     @property
     def is_bookkeeping(self) -> bool:
-        """Whether it holds row numbers or further IDs."""
-        return any(
+        """Whether it holds row numbers, further IDs, or dates, which spreadsheets may save as numbers."""
+        return _DATED.fullmatch(self.words) is not None or any(
             is_row_counter(rows.table, column) or is_id_name(column) or column == "index"
             for rows, column in self.sources
         )

@@ -103,7 +103,7 @@ def _match_tables(
     chosen = [_own_column(table, choices.id_column) if choices.id_column else None for table in tables]
     if choices.id_column and not any(chosen):
         columns.find_name((column for table in tables for column in table.texts), choices.id_column, source)
-    matched = []
+    matched: list[TableRows] = []
     for table, column, own in zip(tables, chosen, filters, strict=True):
         found = find_id_column(table, ids, column) if ids is not None else None
         if found and (matched or not choices.match_by_order):
@@ -124,8 +124,8 @@ def _check_order(by_order: TableRows, by_id: TableRows) -> None:
     for place, position in by_id.positions.items():
         if by_order.positions.get(place) != position:
             raise InputError(
-                f"{by_id.table.place(by_id.id_column or '', position)}: this ID belongs to another connectome "
-                "than the row's order says. Match by ID and not by order."
+                f"{by_id.table.place(by_id.id_column or '', position)}: this ID belongs to another "
+                "connectome than the row's order says. Match by ID and not by order."
             )
 
 
@@ -136,14 +136,14 @@ def _spell_ids(ids: Sequence[str] | None, count: int, matched: Sequence[TableRow
     for rows in reversed(matched):
         if rows.id_column:
             texts = rows.table.texts[rows.id_column]
-            for place, position in rows.positions.items():
+            for place, position in rows.unfiltered.items():
                 names[place] = texts[position] or f"row {rows.table.cells.index[position]}"
     return names
 
 
 def _reason(place: int, matched: Sequence[TableRows], filters: Sequence[Filters]) -> str:
     """Why a connectome is not used, or ''. A filter on a column of several tables needs a row in just one."""
-    if not any(place in rows.listed for rows in matched):
+    if not any(place in rows.unfiltered for rows in matched):
         return NO_ROW
     passed = {
         fold(c) for rows, own in zip(matched, filters, strict=True) if place in rows.positions for c in own

@@ -104,8 +104,10 @@ def _lacking_runs(connectomes: Connectomes, places: Iterable[int], runs: NDArray
 def _lacking_edges(missing: MissingEdges, places: Sequence[int], runs: Sequence[str]) -> dict[int, str]:
     return {
         places[person]: f"over {MOST_MISSING_EDGES:.0%} of edges missing in run "
-        + ", ".join(runs[run] for run in np.flatnonzero(missing.lacking[person] > MOST_MISSING_EDGES))
-        for person in np.flatnonzero(~missing.kept)
+        + ", ".join(
+            runs[run] for run in np.flatnonzero(missing.lacking[person] > MOST_MISSING_EDGES).tolist()
+        )
+        for person in np.flatnonzero(~missing.kept).tolist()
     }
 
 

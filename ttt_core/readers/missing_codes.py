@@ -31,7 +31,7 @@ def judge_codes(values: NDArray[np.float64]) -> tuple[set[float], set[float]]:
         if code in SURE_CODES:
             is_missing = only_negative or gap > span / 2
         else:
-            is_missing = can_judge and (gap > span and gap > 1 or only_negative and code <= -7)
+            is_missing = can_judge and ((gap > span and gap > 1) or (only_negative and code <= -7))
             # Percentages and IQs of 99 follow on from other high values.
             is_missing &= not (0 < code < 100 and high >= 70)
         if is_missing:

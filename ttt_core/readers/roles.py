@@ -103,6 +103,11 @@ def read_values(joined: Joined, roles: Roles, places: Sequence[int], index: pd.I
     }
     notes += _code_notes(codes | {name: Counter(read.codes) for name, read in tests.items()})
     notes += _doubt_notes(tests | numeric)
+    notes += [
+        f"The covariate '{name}' is used as a quantity. If its numbers are codes, mark it as a category."
+        for name, read in numeric.items()
+        if joined.columns[name].is_named_as_code and len(np.unique(read.values)) > 2
+    ]
     groups, folds = (
         pd.Series(column.levels(places)[0], index=index, name=column.name, dtype="str") if column else None
         for column in (roles.groups, roles.folds)
@@ -121,7 +126,7 @@ def _default_tests(
         if column in taken or roles.filters & {fold(name), fold(column.sources[0][1])}:
             continue
         if column.is_bookkeeping:
-            passed_over["IDs or row numbers"].append(name)
+            passed_over["IDs, dates or row numbers"].append(name)
         elif column.is_categorical or name in roles.categories:
             passed_over["categories"].append(name)
         elif is_numeric(read := column.numbers(places)):

@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
@@ -27,7 +27,9 @@ def _number_pattern(mark: str, thousands: str) -> re.Pattern[str]:
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _SEPARATORS = {".": re.compile(f",|{_GAP}"), ",": re.compile(rf"\.|{_GAP}")}
-_TWO_READINGS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}(?:\s*%)?")
+_PLAIN_COLUMN = re.compile(r"[0-9.eE+|-]*")
+_TO_ASCII = str.maketrans("−－＋．，０１２３４５６７８９", "--+.,0123456789")
+_TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}(?:\s*%)?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(?:\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}|\d{{1,2}}[-. ]*{_MONTH}[-, ]*\d{{2,4}}"
@@ -39,11 +41,24 @@ _WHOLE = re.compile(r"\+?(-?)0*(\d+)(?:[.,]0{0,2})?")
 
 def read_number(text: str, decimal: str) -> float | None:
     """The number that `text` spells with this decimal mark, or None. A percent sign is passed over."""
-    text = text.replace("−", "-").removesuffix("%").rstrip()
+    text = (text if text.isascii() else text.translate(_TO_ASCII)).removesuffix("%").rstrip()
     if not _NUMBER[decimal].fullmatch(text):
         return None
     value = float(_SEPARATORS[decimal].sub("", text).replace(",", "."))
     return value if math.isfinite(value) else None
+
+
+def read_plain_numbers(texts: Collection[str]) -> dict[str, float] | None:
+    """A quick `read_number` for a whole column of ordinary numbers. None if any needs a closer look."""
+    if not _PLAIN_COLUMN.fullmatch("|".join(texts)):
+        return None
+    try:
+        readings = {text: float(text) for text in texts}
+    except ValueError:
+        return None
+    is_proven = any("." in text and not has_two_readings(text) for text in texts)
+    is_clear = is_proven or not any("." in text for text in texts)
+    return readings if is_clear and all(map(math.isfinite, readings.values())) else None
 
 
 def is_number(text: str) -> bool:
@@ -61,7 +76,7 @@ def is_date(text: str) -> bool:
 
 def has_two_readings(text: str) -> bool:
     """Whether, like 1,234, the text is one number with a decimal comma and another with a point."""
-    return _TWO_READINGS.fullmatch(text) is not None
+    return _TWO_READINGS.fullmatch(text if text.isascii() else text.translate(_TO_ASCII)) is not None
 
 
 def proven_decimal_marks(texts: Iterable[str]) -> set[str]:

@@ -57,6 +57,8 @@ class Table:
     """Columns that the source itself marks as categories."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """Columns' descriptions, from SPSS or from the row under an NDA header."""
+    coded: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For columns whose cells show SPSS value labels, the code behind each label."""
 
     @cached_property
     def texts(self) -> dict[str, list[str]]:
@@ -85,3 +87,4 @@ class Grid:
     parts: tuple[str, ...] = ()
     categorical: frozenset[str] = frozenset()
     labels: Mapping[str, str] = field(default_factory=dict)
+    coded: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

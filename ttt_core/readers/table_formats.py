@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -34,7 +35,7 @@ def read_spreadsheet(path: Path, options: TableOptions) -> Grid:
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             hidden = {s.name for s in book.sheets_metadata if s.visible != calamine.SheetVisibleEnum.Visible}
             values = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 for name in book.sheet_names
             }
     except calamine.CalamineError:
@@ -66,7 +67,8 @@ def read_spss(path: Path, options: TableOptions) -> Grid:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
         raise damaged(path, "an SPSS file", "Save it again as .sav or CSV.") from None
     notes = []
-    for column, ranges in meta.missing_ranges.items():
+    missing_ranges: dict[str, Any] = meta.missing_ranges
+    for column, ranges in missing_ranges.items():
         coded = pd.concat([frame[column].between(r["lo"], r["hi"]) for r in ranges], axis=1).any(axis=1)
         frame[column] = frame[column].mask(coded)
         if coded.any():
@@ -78,14 +80,17 @@ def read_spss(path: Path, options: TableOptions) -> Grid:
         if meta.variable_measure.get(column) not in ("scale", "ordinal")
         and frame[column].dropna().isin(list(labels)).all()
     )
+    coded = {}
     for column in categorical:
         labels = meta.variable_value_labels[column]
         if len({fold(label) for label in labels.values()}) == len(labels) and not is_id_name(column):
             frame[column] = frame[column].map(labels)
+            coded[column] = {label.strip(): cell_text(code) for code, label in labels.items()}
     return replace(
         frame_grid(frame, options),
         notes=tuple(notes),
         categorical=categorical,
+        coded=coded,
         labels={column: label for column, label in meta.column_names_to_labels.items() if label},
     )
 

@@ -14,6 +14,7 @@ Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
 
 _SAMPLE_ROWS = 200
+_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "median", "sd", "std", "min", "max"}
 
 
 def find_layout(name: str, grid: Grid) -> tuple[Grid, list[int]]:
@@ -43,6 +44,7 @@ def find_layout(name: str, grid: Grid) -> tuple[Grid, list[int]]:
             notes.append(f"row {number} describes the columns and is not data.")
         body = _without_repeated_header(header, body, notes)
         header = _fit_header(name, header, body, notes)
+    body = _without_totals(body, notes)
     if not body:
         raise InputError(f"{name}: there are column names but no rows under them. Check the file.")
     width = max(len(header), *(len(cells) for _, cells in body))
@@ -102,7 +104,7 @@ def _guess_header(rows: list[Row], numeric: set[int]) -> tuple[int, int]:
         names = {cell for cell in cells if cell and not is_number(cell)}
         is_labelled = any(map(is_id_name, cells)) and len(cells) >= len(columns) - 1
         stands_alone = number + 1 not in filled or cells[0].endswith(":")
-        return is_labelled, spread(cells), len(names) > 0, not stands_alone, len(columns) == 1 and number
+        return is_labelled, spread(cells), len(names), not stands_alone, len(columns) == 1 and number
 
     return max(leading, key=merit)[0], 0
 
@@ -125,6 +127,17 @@ def _without_repeated_header(header: list[str], body: list[Row], notes: list[str
     if len(kept) < len(body):
         notes.append(f"skipped {counted(len(body) - len(kept), 'repeat')} of the header.")
     return kept
+
+
+def _without_totals(body: list[Row], notes: list[str]) -> list[Row]:
+    """Less any last rows that sum the others up."""
+    firsts = [fold(next(filter(None, cells))).rstrip(":") for _, cells in body]
+    end = len(body)
+    while end > 3 and firsts[end - 1] in _TOTALS and firsts.count(firsts[end - 1]) == 1:
+        end -= 1
+    if end < len(body):
+        notes.append(f"skipped the summary under the table ({listed(firsts[end:])}).")
+    return body[:end]
 
 
 def _fit_header(name: str, header: list[str], body: list[Row], notes: list[str]) -> list[str]:

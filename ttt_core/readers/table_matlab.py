@@ -122,6 +122,7 @@ def _choose_variable(path: Path, tables: dict[str, pd.DataFrame], options: Table
         return "all_score"
     if len(candidates) > 1:
         raise InputError(
-            f"{path.name}: several variables could be the table: {listed(candidates, 20)}. Choose the variable."
+            f"{path.name}: several variables could be the table: {listed(candidates, 20)}. "
+            "Choose the variable."
         )
     return candidates[0]

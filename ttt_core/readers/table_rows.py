@@ -15,7 +15,11 @@ from ttt_core.readers.wording import counted, listed, quoted
 Filters = Mapping[str, Sequence[str]]
 """For each column of a table, the values to keep."""
 
-_OCCASION = re.compile(r"event|sess|ses\b|visit|wave|time_?point|occasion|phase|instrument", re.IGNORECASE)
+_OCCASION = re.compile(
+    r"(?<![a-z])(event(name)?|ses|sess|session|visit|viscode|wave"
+    r"|time.?point|occasion|phase|instrument)(?![a-z])",
+    re.I,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +28,16 @@ class TableRows:
     id_column: str | None
     positions: dict[int, int]
     """For each connectome's place, the position of its row, from 0."""
-    listed: set[int]
-    """The places of all who have a row, even one that the filter takes out."""
+    unfiltered: dict[int, int]
+    """The same for all who have a row, even one that the filter takes out."""
     strangers: list[str]
     """The IDs of rows that have no connectome."""
     notes: list[str]
+
+
+def is_occasion_name(column: str) -> bool:
+    """Whether a column is named as a session, a visit or a REDCap event is."""
+    return _OCCASION.search(column) is not None
 
 
 def rows_by_id(table: Table, column: str, index: IdIndex, filters: Filters) -> TableRows:
@@ -42,7 +51,8 @@ def rows_by_id(table: Table, column: str, index: IdIndex, filters: Filters) -> T
         if len(found) > 1:
             raise InputError(
                 f"{table.place(column, position)}: {quoted(texts[position])} could be "
-                f"{' or '.join(quoted(index.ids[place]) for place in found)}. Spell it exactly as one of them."
+                f"{' or '.join(quoted(index.ids[place]) for place in found)}. "
+                "Spell it exactly as one of them."
             )
         if found:
             rows[found[0]].append(position)
@@ -55,35 +65,37 @@ def rows_by_id(table: Table, column: str, index: IdIndex, filters: Filters) -> T
         _check_copies(table, column, repeated)
         notes.append(f"{table.name}: identical rows of {counted(len(repeated), 'participant')} count once.")
     everyone = index.match(texts) if filters else places
-    listed_places = {found[0] for found in everyone.values()}
+    unfiltered = {
+        everyone[text][0]: row for row, text in enumerate(texts) if len(everyone.get(text, ())) == 1
+    }
     positions = {place: positions[0] for place, positions in rows.items()}
-    return TableRows(table, column, positions, listed_places, list(dict.fromkeys(strangers)), notes)
+    return TableRows(table, column, positions, unfiltered | positions, list(dict.fromkeys(strangers)), notes)
 
 
 def rows_by_order(table: Table, column: str | None, count: int, filters: Filters) -> TableRows:
     kept = _passing(table, filters)
     if len(table.cells) == count:
         positions = {position: position for position in kept}
+        unfiltered = dict(enumerate(range(count)))
     elif len(kept) == count:
-        positions = dict(enumerate(kept))
+        positions = unfiltered = dict(enumerate(kept))
     else:
         raise InputError(
             f"{table.name}: there are {counted(len(table.cells), 'row')} and connectomes of "
             f"{counted(count, 'participant')}. Matching by order needs one row for each, in the same order."
         )
-    if column and any(len(rows) > 1 for rows in _group(table.texts[column], positions).values()):
-        repeated = [rows for rows in _group(table.texts[column], positions).values() if len(rows) > 1]
+    if column and (repeated := _repeated(table.texts[column], unfiltered)):
         raise _several_rows(table, column, repeated)
     notes = [f"{table.name}: rows were matched to connectomes by their order, which nothing can check."]
-    return TableRows(table, column, positions, set(range(count)), [], notes)
+    return TableRows(table, column, positions, unfiltered, [], notes)
 
 
-def _group(texts: Sequence[str], positions: Mapping[int, int]) -> dict[str, list[int]]:
+def _repeated(texts: Sequence[str], positions: Mapping[int, int]) -> list[list[int]]:
     groups = defaultdict(list)
     for position in positions.values():
         if texts[position]:
             groups[texts[position]].append(position)
-    return groups
+    return [rows for rows in groups.values() if len(rows) > 1]
 
 
 def _passing(table: Table, filters: Filters) -> list[int]:
@@ -139,7 +151,7 @@ def _occasion_column(table: Table, id_column: str, repeated: list[list[int]]) ->
     for column in _differing(table, id_column, repeated):
         texts = table.texts[column]
         told_apart = sum(len({texts[position] for position in rows}) == len(rows) for rows in repeated)
-        is_named, n_values = bool(_OCCASION.search(column)), len(set(texts))
+        is_named, n_values = is_occasion_name(column), len(set(texts))
         if is_named or (told_apart == len(repeated) > 2 and n_values <= 2 * most_rows):
             merits[column] = (is_named, told_apart, -n_values)
     return max(merits, key=merits.__getitem__, default=None)

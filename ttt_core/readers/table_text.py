@@ -88,10 +88,9 @@ def _guess_separator(text: str) -> str:
         split = [row for row in rows if len(row) > 1]
         if split and 2 * len(split) >= len(rows) - min(10, len(rows) // 2):
             scores[separator] = sum(_is_one_value(cell.strip()) for row in split for cell in row)
-    spaced = [line.split() for line in lines]
-    if _is_regular(spaced):
-        scores[" "] = sum(_is_one_value(cell) for row in spaced for cell in row)
-    return max(scores, key=scores.__getitem__, default=",")
+    if scores:
+        return max(scores, key=scores.__getitem__)
+    return " " if _is_regular([line.split() for line in lines]) else ","
 
 
 def _is_one_value(cell: str) -> bool:

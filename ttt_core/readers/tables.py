@@ -101,7 +101,7 @@ def _table(name: str, grid: Grid, row_numbers: Sequence[int]) -> Table:
         ]
     options = grid.options
     content = [names, grid.rows, sorted(grid.categorical), options.decimal]
-    content += [options.missing_codes, options.true_values]
+    content += [options.missing_codes, options.true_values, grid.coded]
     cells = np.array(grid.rows, dtype=object)
     return Table(
         name=name,
@@ -112,4 +112,5 @@ def _table(name: str, grid: Grid, row_numbers: Sequence[int]) -> Table:
         parts=grid.parts,
         categorical=grid.categorical,
         labels=grid.labels,
+        coded=grid.coded,
     )

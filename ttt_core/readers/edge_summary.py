@@ -1,0 +1,111 @@
+"""The part of the quality report that reads every edge. It needs no table, so it is computed once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.cohort import Connectomes
+from ttt_core.progress import Progress, silent
+
+_SKETCH_SIZE = 8
+_SAME = 0.005
+"""Copies differ by less than this share of their edges' SD, which allows for rounding to three decimals."""
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeSummary:
+    """Plain arrays, for `numpy.savez(file, **vars(summary))` and `EdgeSummary(**numpy.load(file))`."""
+
+    mean: NDArray[np.float32]
+    """runs × edges: the mean over participants, NaN where nobody has the edge."""
+    n_missing: NDArray[np.int64]
+    """participants × runs: missing edges."""
+    strength: NDArray[np.float64]
+    """participants × runs: the mean of a connectome's edges."""
+    spread: NDArray[np.float64]
+    """participants × runs: their SD."""
+    likeness: NDArray[np.float64]
+    """participants × runs: their correlation with the mean of everybody else's."""
+    empty_nodes: NDArray[np.int64]
+    """Participant, run and node, from 0, for each node without edges in a matrix that has some."""
+    copies: NDArray[np.int64]
+    """participants × runs: a number that copies of one connectome share, and −1 for all others."""
+
+
+def summarise_edges(connectomes: Connectomes, progress: Progress = silent) -> EdgeSummary:
+    """Two passes over the edges, one connectome at a time."""
+    n_people, n_runs, n_edges = connectomes.edges.shape
+    total, count = np.zeros((n_runs, n_edges)), np.zeros((n_runs, n_edges), dtype=np.int32)
+    n_missing = np.full((n_people, n_runs), n_edges, dtype=np.int64)
+    strength, spread, likeness = np.full((3, n_people, n_runs), np.nan)
+    sketches = np.zeros((n_people, n_runs, _SKETCH_SIZE))
+    # Random projections keep distances, so copies can be found without comparing all pairs in full.
+    directions = np.random.default_rng(0).standard_normal((_SKETCH_SIZE, n_edges), dtype=np.float32)
+    ends = np.triu_indices(connectomes.n_nodes, 1)
+    empty_nodes = []
+    for person, run, edges, has in _each(connectomes, progress, 0.0):
+        values = edges if has is None else edges[has]
+        n_missing[person, run] = n_edges - values.size
+        strength[person, run], spread[person, run] = values.mean(), values.std()
+        if has is not None:
+            edges = np.where(has, edges, np.float32(0))
+            degree = sum(np.bincount(end[has], minlength=connectomes.n_nodes) for end in ends)
+            empty_nodes += [(person, run, node) for node in np.flatnonzero(degree == 0)]
+        total[run] += edges
+        count[run] += 1 if has is None else has
+        sketches[person, run] = directions @ edges / np.sqrt(n_edges)
+    others = np.where(count > 1, count - 1, np.nan)
+    for person, run, edges, _ in _each(connectomes, progress, 0.5):
+        likeness[person, run] = _correlation(edges, (total[run] - edges) / others[run])
+    progress(1.0, "Checking the connectomes")
+    return EdgeSummary(
+        mean=(total / np.where(count > 0, count, np.nan)).astype(np.float32),
+        n_missing=n_missing,
+        strength=strength,
+        spread=spread,
+        likeness=likeness,
+        empty_nodes=np.array(empty_nodes, dtype=np.int64).reshape(-1, 3),
+        copies=_find_copies(sketches.reshape(-1, _SKETCH_SIZE), spread.ravel()).reshape(n_people, n_runs),
+    )
+
+
+def _each(
+    connectomes: Connectomes, progress: Progress, start: float
+) -> Iterator[tuple[int, int, NDArray[np.float32], NDArray[np.bool_] | None]]:
+    """Each connectome that has a value, with the mask of its values where it has not all."""
+    everyone = np.asarray(connectomes.edges)
+    for person, present in enumerate(connectomes.present):
+        progress(start + person / len(everyone) / 2, "Checking the connectomes")
+        for run in np.flatnonzero(present).tolist():
+            has = np.isfinite(everyone[person, run])
+            if has.any():
+                yield person, run, everyone[person, run], None if has.all() else has
+
+
+def _correlation(edges: NDArray[np.float32], reference: NDArray[np.float64]) -> float:
+    shared = np.isfinite(reference)
+    if not shared.any():
+        return np.nan
+    if not shared.all():
+        edges, reference = edges[shared], reference[shared]
+    own, reference = edges - edges.mean(dtype=np.float64), reference - reference.mean()
+    scale = np.sqrt((own @ own) * (reference @ reference))
+    return float(own @ reference / scale) if scale > 0 else np.nan
+
+
+def _find_copies(sketches: NDArray[np.float64], spread: NDArray[np.float64]) -> NDArray[np.int64]:
+    """`sketches` is connectomes × projections. Only neighbours on the first projection are compared."""
+    copies = np.full(len(sketches), -1, dtype=np.int64)
+    order = np.flatnonzero(spread > 0)
+    order = order[np.argsort(sketches[order, 0], kind="stable")]
+    first = sketches[order, 0]
+    reach = _SAME * spread[order] * np.sqrt(_SKETCH_SIZE)
+    for start, stop in enumerate(np.searchsorted(first, first + reach, side="right").tolist()):
+        if stop > start + 1 and copies[order[start]] < 0:
+            near = order[start:stop]
+            same = near[np.linalg.norm(sketches[near] - sketches[near[0]], axis=1) <= reach[start]]
+            if len(same) > 1:
+                copies[same] = same.min()
+    return copies
