@@ -76,6 +76,8 @@ def test_missing_values_are_counted():
         (0, 300, -99, "missing"),
         (-100, 100, -9999, "missing"),
         (0, 30, -1, "doubtful"),
+        (18, 45, 77, "doubtful"),
+        (0, 4, 77, "missing"),
         (0, 60, 99, "doubtful"),
         (80, 86, 99, "doubtful"),
         (-1500, 1500, -999, "doubtful"),

@@ -191,6 +191,13 @@ def test_rival_id_columns():
     assert build(frame, id_column="record_id").scores["span"].iloc[0] == 11.5
 
 
+def test_a_record_number_does_not_stand_in_for_ids_with_another_prefix():
+    frame = scores(id=[f"P{number:02}" for number in range(12, 0, -1)], record_id=range(1, 13))
+    with pytest.raises(InputError, match="'record_id' and 'id' both match"):
+        build(frame)
+    assert build(frame, id_column="id").scores["span"]["P01"] == 11.5
+
+
 def test_matching_by_order_needs_a_yes_and_equal_counts():
     source, frame = connectomes(None), scores()[::-1].reset_index(drop=True)
     with pytest.raises(InputError, match=r"carry no IDs.*--match-by-order"):

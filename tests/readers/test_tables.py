@@ -152,6 +152,18 @@ def test_bad_files_get_a_message(read, content, name, message):
         read(content, name)
 
 
+@given(st.lists(st.lists(st.sampled_from([*"a1,;\t -#'\"", "", "id", "1,5", "NA"]), max_size=5), max_size=8))
+def test_any_text_is_read_or_refused(tmp_path_factory, rows):
+    path = tmp_path_factory.mktemp("any") / "t.csv"
+    path.write_text("\n".join(map("".join, rows)))
+    try:
+        table = read_table(path)
+    except InputError as error:
+        assert str(error).startswith("t.csv")
+    else:
+        assert table.cells.size and table.cells.columns.is_unique and table.cells.index.is_unique
+
+
 def test_absent_and_oversized_files(read, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="there is no such file"):
         read_table(tmp_path / "absent.csv")

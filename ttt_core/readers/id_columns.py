@@ -49,7 +49,7 @@ def find_id_column(table: Table, ids: Sequence[str], column: str | None) -> tupl
     columns = [column] if column else [name for name in table.texts if _may_hold_ids(table, name)]
     by_key, by_number = IdIndex(ids), IdIndex(ids, number_key)
     ids_are_bare = _are_bare_numbers(ids, chosen=bool(column))
-    candidates = []
+    candidates: list[_Candidate] = []
     for name in sorted(columns, key=lambda name: not is_id_name(name)):
         if (
             not is_id_name(name)
@@ -66,6 +66,10 @@ def find_id_column(table: Table, ids: Sequence[str], column: str | None) -> tupl
     if not candidates:
         return None
     best = _best(table, candidates)
+    if not any(map(is_word, best.places)):
+        # A record number matches sub-001 onwards by luck, where the true IDs are spelled P001.
+        for name in filter(is_id_name, columns):
+            _refuse_rival(table, best, _candidate(table, name, by_number, chosen=False))
     return best.column, best.index
 
 
@@ -118,20 +122,23 @@ def _best(table: Table, candidates: list[_Candidate]) -> _Candidate:
     most = max(candidate.n_matched for candidate in candidates)
     strong = [c for c in candidates if c.n_matched >= most / 2 or c.evidence == (True, True)]
     best = max(strong, key=lambda c: (c.evidence, c.n_matched))
-    agreeing = []
     for other in strong:
-        pairs = zip(table.texts[best.column], table.texts[other.column], strict=True)
-        if all(best.places[a] == other.places[b] for a, b in pairs if a in best.places and b in other.places):
-            agreeing.append(other)
-        elif other.evidence == best.evidence and other.n_matched >= 0.9 * best.n_matched:
-            raise InputError(
-                f"{table.name}: columns '{best.column}' and '{other.column}' both match the connectomes' "
-                "IDs, but they pair the rows with different people. Choose the ID column."
-            )
-    fuller = [c for c in agreeing if c is best or _overlap(table, best, c)]
+        if other.evidence == best.evidence:
+            _refuse_rival(table, best, other)
+    fuller = [other for other in strong if _agreement(table, best, other) == {True}]
     return max(fuller, key=lambda c: (c.n_matched, c.evidence[1], c.evidence[0]))
 
 
-def _overlap(table: Table, one: _Candidate, other: _Candidate) -> bool:
+def _agreement(table: Table, one: _Candidate, other: _Candidate) -> set[bool]:
+    """For each row that both columns match: whether they match it to the same connectome."""
     pairs = zip(table.texts[one.column], table.texts[other.column], strict=True)
-    return any(a in one.places and b in other.places for a, b in pairs)
+    return {one.places[a] == other.places[b] for a, b in pairs if a in one.places and b in other.places}
+
+
+def _refuse_rival(table: Table, best: _Candidate, other: _Candidate | None) -> None:
+    is_rival = other and other.column != best.column and other.n_matched >= best.n_matched / 2
+    if other and is_rival and False in _agreement(table, best, other):
+        raise InputError(
+            f"{table.name}: columns '{best.column}' and '{other.column}' both match the connectomes' "
+            "IDs, but they pair the rows with different people. Choose the ID column."
+        )

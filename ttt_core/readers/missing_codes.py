@@ -7,6 +7,8 @@ SURE_CODES = frozenset({-999, -9999, -99999, -999999, -888, -8888, -777, -7777})
 """Missing unless the column's other values reach that far."""
 _POSSIBLE_CODES = SURE_CODES | {-1, -7, -8, -9, -77, -88, -98, -99, -666, -997, -998, -9998}
 _POSSIBLE_CODES |= {77, 88, 97, 98, 99, 555, 666, 777, 888, 997, 998, 999, 7777, 8888, 9998, 9999, 99999}
+_OFTEN_TRUE = frozenset({77, 88, 97, 98})
+"""As likely an old participant or a slow one as a code, unless they follow a short rating scale."""
 _ENOUGH_TO_JUDGE = 10
 
 
@@ -31,13 +33,14 @@ def judge_codes(values: NDArray[np.float64]) -> tuple[set[float], set[float]]:
         if code in SURE_CODES:
             is_missing = only_negative or gap > span / 2
         else:
-            is_missing = can_judge and ((gap > span and gap > 1) or (only_negative and code <= -7))
+            far = 3 * span if code in _OFTEN_TRUE else span
+            is_missing = can_judge and (gap > max(far, 1) or (only_negative and code <= -7))
             # Percentages and IQs of 99 follow on from other high values.
             is_missing &= not (0 < code < 100 and high >= 70)
         if is_missing:
             missing.add(code)
-            continue
-        if code in SURE_CODES or (span > 0 and (only_negative or gap > max(span / 3, 1))):
+        elif code in SURE_CODES or (span > 0 and (only_negative or gap > max(span / 3, 1))):
             doubtful.add(code)
-        low, high = min(low, code), max(high, code)
+        else:
+            low, high = min(low, code), max(high, code)
     return missing, doubtful

@@ -102,7 +102,8 @@ def _guess_header(rows: list[Row], numeric: set[int]) -> tuple[int, int]:
     def merit(row: Row) -> tuple[object, ...]:
         number, cells = row
         names = {cell for cell in cells if cell and not is_number(cell)}
-        is_labelled = any(map(is_id_name, cells)) and len(cells) >= len(columns) - 1
+        is_known = any(is_id_name(cell) or fold(cell) in ("network", "node") for cell in cells)
+        is_labelled = is_known and len(cells) >= len(columns) - 1
         stands_alone = number + 1 not in filled or cells[0].endswith(":")
         return is_labelled, spread(cells), len(names), not stands_alone, len(columns) == 1 and number
 
