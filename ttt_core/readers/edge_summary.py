@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ttt_core.cohort import Connectomes
 from ttt_core.progress import Progress, silent
@@ -36,6 +37,11 @@ class EdgeSummary:
 
 def summarise_edges(connectomes: Connectomes, progress: Progress = silent) -> EdgeSummary:
     """Two passes over the edges, one connectome at a time."""
+    with threadpool_limits(1):  # the products are so small that waking threads costs more than it saves
+        return _summarise(connectomes, progress)
+
+
+def _summarise(connectomes: Connectomes, progress: Progress) -> EdgeSummary:
     n_people, n_runs, n_edges = connectomes.edges.shape
     total, count = np.zeros((n_runs, n_edges)), np.zeros((n_runs, n_edges), dtype=np.int32)
     n_missing = np.full((n_people, n_runs), n_edges, dtype=np.int64)
