@@ -1,5 +1,7 @@
 import os
+import shutil
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
@@ -23,3 +25,58 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data in ../shared/data is absent")
     return folder
+
+
+@pytest.fixture
+def signed_in(monkeypatch):
+    """For AppTest, which has no cookies."""
+    monkeypatch.setattr("ttt_core.server.Access.signed_in", lambda *_: True)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("TTT_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium on PATH or in TTT_CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-quic", "--enable-unsafe-swiftshader"]
+        )
+
+
+@pytest.fixture
+def new_page(chromium):
+    """Makes pages, each in a browser session of its own. A request to another host or port fails the test."""
+    contexts, origins, blocked = [], set(), []
+
+    def make(**options):
+        contexts.append(chromium.new_context(**{"viewport": {"width": 1366, "height": 900}} | options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on(
+            "request", lambda r: r.url.startswith("http") and not r.is_navigation_request() and check(r, page)
+        )
+        page.on(
+            "console",
+            lambda message: "Content Security Policy" in message.text and blocked.append(message.text),
+        )
+        return page
+
+    def check(request, page):
+        if urlsplit(request.url).netloc != urlsplit(page.url).netloc and page.url.startswith(
+            ("http", "file")
+        ):
+            origins.add(request.url)
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert not origins
+    assert not blocked
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

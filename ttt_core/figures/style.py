@@ -43,17 +43,20 @@ def plain(text: str, width: int | None = None) -> str:
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
-def figure(traces: Sequence[dict[str, Any]], *, simulated: bool, **layout: Any) -> go.Figure:
+def figure(
+    traces: Sequence[dict[str, Any]], *, simulated: bool, mark_shift: int = 0, **layout: Any
+) -> go.Figure:
     """A figure from plain dictionaries, marked where its data are simulated.
 
     Nothing is validated, which is many times quicker: spell nested properties out, as in
-    `{"marker": {"color": ...}}`.
+    `{"marker": {"color": ...}}`. The mark stands `mark_shift` pixels above the top right corner.
     """
     notes = list(layout.pop("annotations", ()))
     if simulated:
         notes.append(
             {"text": "simulated data", "showarrow": False, "font": {"color": GREY, "size": 12}}
-            | {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 0, "yanchor": "bottom"}
+            | {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
+            | {"yshift": mark_shift}
         )
     defaults = {
         "template": _TEMPLATE,

@@ -18,7 +18,7 @@ from ttt_core.readers.wording import counted
 from ttt_core.result import Result
 from ttt_core.settings import METHOD_VERSION, Settings
 from ttt_core.workspace.files import new_folder, read_json, remove_folder, replacing, write_json
-from ttt_core.workspace.jobs import Request
+from ttt_core.workspace.jobs import RANKING, Request
 from ttt_core.workspace.paths import area, entry
 from ttt_core.workspace.results import DERIVED, RESULT_FILE, load_result, save_result
 from ttt_core.workspace.studies import Study, open_study, setup_from, setup_of
@@ -47,7 +47,7 @@ def analysis_request(study: Study, settings: Settings) -> Request:
     analysis_id = content_hash(METHOD_VERSION, study.revision, vars(settings))[:16]
     arguments = {"analysis_id": analysis_id, "study_id": study.id, "setup": setup, "settings": vars(settings)}
     title = f"Rank the tests of {study.name}"
-    return Request("workspace.analyses:run_analysis", arguments, title, study.id, analysis_id)
+    return Request(RANKING, arguments, title, study.id, analysis_id)
 
 
 def run_analysis(

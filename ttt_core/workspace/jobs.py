@@ -19,6 +19,7 @@ from ttt_core.workspace.files import read_json, write_json
 from ttt_core.workspace.paths import PACKAGE, area, entry, workspace
 
 State = Literal["queued", "running", "finished", "failed", "cancelled"]
+RANKING = "workspace.analyses:run_analysis"
 MOST_WAITING = 12
 _KILLED = (
     "The job's process was stopped, by a restart or a lack of memory. Resume it to keep what it had finished."
@@ -48,6 +49,7 @@ class Request:
 @dataclass(frozen=True)
 class Job:
     id: str
+    task: str
     title: str
     study: str | None
     analysis: str | None
@@ -69,6 +71,10 @@ class Job:
     @property
     def active(self) -> bool:
         return self.state in ("queued", "running")
+
+    @property
+    def ranks_tests(self) -> bool:
+        return self.task == RANKING
 
     def save(self, **changes: Any) -> "Job":
         job = replace(self, **changes)
@@ -99,7 +105,14 @@ def submit(request: Request) -> Job:
         born = psutil.Process(process.pid).create_time()
         threading.Thread(target=process.wait, daemon=True).start()
         return Job(
-            request.id, request.title, request.study, request.analysis, time.time(), process.pid, born
+            request.id,
+            request.task,
+            request.title,
+            request.study,
+            request.analysis,
+            time.time(),
+            process.pid,
+            born,
         ).save()
 
 

@@ -1,0 +1,52 @@
+"""The dashboard's navigation and its server's guards. Start it with `ttt` or `streamlit run app.py`."""
+
+import logging
+import os
+import sys
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from pages.widgets import display
+from pages.widgets.links import PAGES, page
+from pages.widgets.text import explained, show_error
+from ttt_core.server import ACCESS, WILDCARDS, Guard, allowed_hosts, without_data
+
+
+def main() -> None:
+    st.set_page_config(page_title="Testing the Tests", layout="wide")
+    menu = {section: [page(name) for name in names if page(name)] for section, names in PAGES.items()}
+    current = st.navigation(menu, position="top")
+    with explained():
+        display.apply()
+        current.run()
+
+
+@asynccontextmanager
+async def announce(_: object) -> AsyncIterator[None]:
+    os.umask(0o077)
+    for name in "streamlit.error_util", "uvicorn.error":
+        logging.getLogger(name).addFilter(without_data)
+    address, port = st.get_option("server.address"), st.get_option("server.port")
+    host = "127.0.0.1" if address in (None, *WILDCARDS) else f"[{address}]" if ":" in address else address
+    start = os.environ.get("TTT_START_PAGE", "")
+    link = f"http://{host}:{port}/{start}{'&' if '?' in start else '?'}token="
+    print(
+        f"Testing the Tests is running. Ctrl+C stops it. To sign in, open\n\n  {link}{ACCESS.token}\n",
+        file=sys.stderr,
+    )
+    if os.environ.get("TTT_OPEN_BROWSER"):
+        threading.Thread(target=webbrowser.open, args=[link + ACCESS.ticket()], daemon=True).start()
+    threading.Thread(
+        target=__import__, args=["pages.widgets.context"], daemon=True
+    ).start()  # while a browser loads
+    yield
+
+
+hosts = Middleware(TrustedHostMiddleware, allowed_hosts(st.get_option("server.address")), www_redirect=False)
+app = st.App(main, middleware=[hosts, Middleware(Guard)], lifespan=announce, on_script_error=show_error)

@@ -1,0 +1,73 @@
+"""How pages look in this session, and how figures and tables reach them."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+_LARGE_TYPE, _IMAGE_FORMAT = "display.large_type", "display.image_format"
+_STYLE = "[data-testid=stMainBlockContainer]{padding:4.2rem 3rem 3rem;max-width:110rem} h1{font-size:2rem!important}"
+
+
+def apply() -> None:
+    large = "html{font-size:21px!important}" if st.session_state.get(_LARGE_TYPE) else ""
+    st.html(f"<style>{_STYLE}{large}</style>")
+
+
+def settings() -> None:
+    with st.popover("Display"):
+        st.toggle("Large type for a projector", key=_LARGE_TYPE, persist_state="session")
+        label = "The camera button on a figure saves"
+        st.radio(label, ("PNG", "SVG"), key=_IMAGE_FORMAT, horizontal=True, persist_state="session")
+
+
+def chart(figure: "go.Figure", name: str, clickable: bool = False) -> list[dict[str, Any]]:
+    """Show a figure, and return the points just clicked. `name` is unique on the page and names a saved image."""
+    from ttt_core.figures.style import CONFIG
+
+    zoom = 1.35 if st.session_state.get(_LARGE_TYPE) else 1
+    figure.layout.font.size = 13 * zoom
+    height = round((figure.layout.height or 420) * zoom)
+    figure.layout.height = height
+    saving = {
+        "format": st.session_state.get(_IMAGE_FORMAT, "PNG").lower(),
+        "filename": _file_name(name),
+        "scale": 2,
+    }
+    config = CONFIG | {"toImageButtonOptions": saving}
+    shown: dict[str, Any] = {"theme": None, "key": f"chart.{name}", "config": config, "height": height}
+    if not clickable:
+        st.plotly_chart(figure, **shown)
+        return []
+    return list(
+        st.plotly_chart(figure, on_select="rerun", selection_mode="points", **shown)["selection"]["points"]
+    )
+
+
+def download(
+    label: str, name: str, data: bytes | Callable[[], bytes], version: str = "", **more: Any
+) -> None:
+    """Streamlit can take two large files of one name for the same, so the name carries a hash.
+
+    Data that is made only on a click needs a `version` that changes with it.
+    """
+    mark = hashlib.sha256(version.encode() if callable(data) else data).hexdigest()[:8]
+    file_name = f"{_file_name(Path(name).stem)}-{mark}{Path(name).suffix}"
+    st.download_button(label, data, file_name, on_click="ignore", key=f"download.{name}", **more)
+
+
+def download_table(label: str, name: str, table: "pd.DataFrame", simulated: bool) -> None:
+    from ttt_core.export import csv_text
+
+    download(label, f"{_file_name(name)}{'-simulated' * simulated}.csv", csv_text(table).encode("utf-8-sig"))
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"\W+", "-", name).strip("-")[:80] or "download"

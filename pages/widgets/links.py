@@ -1,0 +1,50 @@
+"""The pages, and the ways from one to another."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+PAGES = {
+    "": {"home": "Home"},
+    "Set up": {"data": "Data", "networks": "Networks", "run": "Run"},
+    "Results": {
+        "overview": "Overview",
+        "by_network": "By network",
+        "by_test": "By test",
+        "test_card": "Test card",
+        "network_card": "Network card",
+        "compare": "Compare",
+        "brain_map": "Where in the brain",
+        "controls": "Controls",
+        "report": "Report",
+    },
+    "Composites": {
+        "builder": "Builder",
+        "forward_search": "Forward search",
+        "specific_search": "Network-specific search",
+        "subscores": "Subscores",
+        "best_weights": "Best weights",
+        "best_battery": "Best battery",
+        "confirm": "Confirm and score",
+    },
+    "Manage": {"studies": "Studies", "jobs": "Jobs"},
+}
+_TITLES = {name: title for section in PAGES.values() for name, title in section.items()}
+
+
+def page(name: str) -> st.Page:
+    path = Path(__file__).parents[1] / f"{name}.py"
+    if not path.exists():
+        return None
+    return st.Page(path, title=_TITLES[name], url_path=name.replace("_", "-"), default=name == "home")
+
+
+def link(name: str, label: str, **view: str) -> None:
+    """`label` is Markdown, so users' text in it must go through `md`."""
+    if page(name):
+        st.page_link(page(name), label=f":primary[{label} →]", query_params=view)
+
+
+def go(name: str, **view: str) -> NoReturn:
+    st.switch_page(page(name), query_params=view)

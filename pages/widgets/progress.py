@@ -1,0 +1,60 @@
+"""A job on a page: starting it, watching it, cancelling it and resuming it."""
+
+import time
+from collections.abc import Callable
+
+import streamlit as st
+
+from pages.widgets.text import md
+from ttt_core.workspace import jobs
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(5, round(seconds / 5) * 5)} seconds"
+    return f"{round(seconds / 60)} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
+def offer(request: jobs.Request, label: str) -> None:
+    """For work that is not done yet: a button that starts it, or its progress. The page reruns when it ends."""
+    job = jobs.find_job(request.id)
+    if job and job.active:
+        watch(job.id)
+        return
+    if job:
+        say_why_stopped(job)
+    if st.button(label, type="primary", key=f"start.{request.id}"):
+        jobs.submit(request)
+        st.rerun()
+
+
+@st.fragment(run_every=0.5)
+def watch(job_id: str, changed: Callable[[], bool] = lambda: False) -> None:
+    """A progress bar with a cancel button. The whole page reruns when the job ends or `changed()` says so."""
+    job = jobs.find_job(job_id)
+    if job is None or not job.active or changed():
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(min(job.share, 1.0), md(_state(job)))
+        if st.button("Cancel", key=f"cancel.{job_id}"):
+            jobs.cancel(job_id)
+            st.rerun()
+
+
+def say_why_stopped(job: jobs.Job) -> None:
+    if job.state == "failed":
+        st.error(md(job.error or ""))
+    elif job.state == "cancelled":
+        st.info("Cancelled. Whatever had been finished is kept, and is not computed again.")
+
+
+def _state(job: jobs.Job) -> str:
+    if job.started is None:
+        return "Waiting for an earlier job to finish" if time.time() > job.submitted + 2 else "Starting"
+    elapsed = time.time() - job.started
+    left = (
+        f", about {duration(elapsed * (1 - job.share) / job.share)} to go"
+        if job.share > 0.1 and elapsed > 3
+        else ""
+    )
+    return job.step + left

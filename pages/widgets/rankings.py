@@ -1,0 +1,82 @@
+"""The ranked box plots of the By network, By test and Run pages."""
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.display import chart, download_table
+from pages.widgets.text import say
+from pages.widgets.view import choose
+from ttt_core.figures.rankings import METRICS, Side, names_of, ranked, ranking_figure
+from ttt_core.result import Result
+from ttt_core.sentences import ranking_sentences
+
+_ALL = "(all)"
+_MOST_PANELS, _MOST_BOXES = 24, 500
+_TITLES = {
+    **{"network": "Network", "test": "Test", "n": "Participants"},
+    **{"r2": "R²", "r2_low": "R², 95% from", "r2_high": "R², 95% to"},
+    **{"r": "r", "r_low": "r, 95% from", "r_high": "r, 95% to"},
+    **{"p": "p", "q_tests": "q across tests", "q_networks": "q across networks"},
+}
+
+
+def metric_choice() -> str:
+    return choose(
+        "Measure",
+        "metric",
+        list(METRICS),
+        st.segmented_control,
+        format_func={"r2": "R²", "r": "r"}.get,
+        required=True,
+        help="R² is the share of a score's variance that a network predicts in people the model has not seen; "
+        "below 0 is worse than guessing the average. r is the correlation of predicted and observed scores.",
+    )
+
+
+def ranking_page(result: Result, by: Side) -> str | None:
+    """Returns the network or test on show, or None for all of them."""
+    names = names_of(result, by)
+    fit = 1 < len(names) <= _MOST_PANELS and len(result.tests) * len(result.networks) <= _MOST_BOXES
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        shown = {_ALL: f"All {by}s side by side"}
+        name = choose(
+            by.title(), by, [*names, *[_ALL] * fit], format_func=lambda n: shown.get(n, n), width=360
+        )
+        metric = metric_choice()
+    panels = names if name == _ALL else [name]
+    if name != _ALL:
+        say(*ranking_sentences(result, by, name))
+    chart(ranking_figure(result, by, panels, metric), f"ranking by {by}")
+    legend(result, by)
+    table = pd.concat([ranked(result, by, panel, metric) for panel in panels])
+    statistics(table, f"ranking by {by}", result.simulated)
+    return None if name == _ALL else name
+
+
+def legend(result: Result, by: Side) -> None:
+    others = "tests" if by == "network" else "networks"
+    text = (
+        "**Coloured box:** the result over repeated splits of the participants. **Line under it:** the 95% "
+        "interval, which says how much another sample could differ; judge by this, not by the box."
+    )
+    if result.settings.permutations:
+        text += " **Grey box:** chance, from shuffled scores."
+    if result.settings.permutations and not result.partial:
+        text += (
+            f" **Stars:** R² beats chance, allowing for the number of {others} (false discovery rate: "
+            r"\* under 5%, \*\* under 1%, \*\*\* under 0.1%)."
+        )
+    st.caption(text)
+
+
+def statistics(table: pd.DataFrame, name: str, simulated: bool) -> None:
+    with st.container(horizontal=True):
+        wanted = st.toggle("Show the numbers", key="show_numbers", persist_state="session")
+        download_table("Download the table", name, table, simulated)
+    if wanted:
+        formats = {"n": "%d", "p": "%.4f", "q_tests": "%.4f", "q_networks": "%.4f"}
+        columns = {
+            key: st.column_config.NumberColumn(title, format=formats.get(key, "%.3f"))
+            for key, title in _TITLES.items()
+        }
+        st.dataframe(table, hide_index=True, column_config=columns | {"network": "Network", "test": "Test"})

@@ -1,0 +1,42 @@
+"""Users' text on a page. Streamlit reads Markdown in nearly everything, so names must never reach it raw."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from ttt_core.errors import explain
+
+
+def md(text: str) -> str:
+    """Text that Markdown shows literally. Options of a selectbox or multiselect, and `st.dataframe`, need none."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+
+
+def say(*sentences: str) -> None:
+    """A paragraph that may hold users' text."""
+    st.html(f"<p style='margin:0;max-width:60rem'>{html.escape(' '.join(sentences))}</p>")
+
+
+def bullets(lines: Iterable[str]) -> None:
+    items = "".join(f"<li>{html.escape(line)}</li>" for line in lines)
+    st.html(f"<ul style='margin:0;padding-left:1.2rem'>{items}</ul>")
+
+
+def show_error(error: Exception) -> bool:
+    """Whether the error was one for the user, and has been shown."""
+    if message := explain(error):
+        st.error(md(message))
+    return bool(message)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show bad input as a message, and carry on after the block."""
+    try:
+        yield
+    except Exception as error:
+        if not show_error(error):
+            raise

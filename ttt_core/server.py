@@ -1,0 +1,127 @@
+"""Who may reach the dashboard, and what a browser may do there."""
+
+import hmac
+import logging
+import os
+import secrets
+import socket
+import time
+import traceback
+from collections.abc import Mapping
+from urllib.parse import parse_qs, urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+WILDCARDS = ("0.0.0.0", "::")
+SIGN_IN = "/sign-in"
+_TICKET_SECONDS = 120
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data: blob:; font-src 'self' data:; connect-src 'self' data: blob:; "
+        "worker-src 'self' blob:; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Access:
+    """The token, and the cookie that a browser gets in exchange for it."""
+
+    def __init__(self, token: str | None) -> None:
+        self.token = token or secrets.token_hex(16)
+        # Browsers share cookies between ports, so each token has a cookie of its own name.
+        self.cookie_name, self.cookie = f"ttt-{self._derive('name')[:8]}", self._derive("value")
+        self._ticket: tuple[str, float] | None = None
+
+    def ticket(self) -> str:
+        """Stands for the token once. Other users can read the command line that opens a browser."""
+        self._ticket = secrets.token_hex(16), time.monotonic() + _TICKET_SECONDS
+        return self._ticket[0]
+
+    def accepts(self, code: str) -> bool:
+        if self._ticket and _same(code, self._ticket[0]) and time.monotonic() < self._ticket[1]:
+            self._ticket = None
+            return True
+        return _same(code.strip(), self.token)
+
+    def signed_in(self, cookies: Mapping[str, str]) -> bool:
+        return _same(cookies.get(self.cookie_name, ""), self.cookie)
+
+    def _derive(self, purpose: str) -> str:
+        return hmac.new(self.token.encode(), purpose.encode(), "sha256").hexdigest()
+
+
+ACCESS = Access(os.environ.get("TTT_TOKEN"))
+
+
+def allowed_hosts(address: str | None) -> list[str]:
+    """Loopback, the address listened on, and those in `TTT_HOSTS`."""
+    own = socket.gethostname().lower() if address in WILDCARDS else address
+    return [*LOOPBACK, *filter(None, [own, *os.environ.get("TTT_HOSTS", "").replace(" ", "").split(",")])]
+
+
+class Guard:
+    """Middleware that signs browsers in, refuses visitors' uploads and other sites' sockets, and adds headers."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        if scope["type"] == "websocket" and _from_another_site(HTTPConnection(scope)):
+            await send({"type": "websocket.close", "code": 1008})
+            return
+        answer = await _own_answer(Request(scope, receive)) if scope["type"] == "http" else None
+        await (answer or self._app)(scope, receive, with_headers)
+
+
+async def _own_answer(request: Request) -> Response | None:
+    if request.url.path == SIGN_IN and request.method == "POST":
+        if int(request.headers.get("content-length", 10**9)) > 4096:
+            return PlainTextResponse("That is too long for an access code.", 413)
+        code = parse_qs((await request.body()).decode("latin-1")).get("token", [""])[0]
+        return _sign_in(code, "/")
+    if "token" in request.query_params:
+        rest = request.url.remove_query_params("token")
+        target = "/" + rest.path.lstrip("/\\") + (f"?{rest.query}" if rest.query else "")
+        return _sign_in(request.query_params["token"], target)
+    if "/upload_file" in request.url.path and not ACCESS.signed_in(request.cookies):
+        return PlainTextResponse("Sign in to upload files.", 403)
+    return None
+
+
+def _sign_in(code: str, target: str) -> Response:
+    """A redirect, so that the token stays out of the address bar and of links copied from it."""
+    if not ACCESS.accepts(code):
+        return RedirectResponse("/?refused=1", 303)
+    response = RedirectResponse(target, 303)
+    response.set_cookie(ACCESS.cookie_name, ACCESS.cookie, httponly=True, samesite="lax")
+    return response
+
+
+def _from_another_site(connection: HTTPConnection) -> bool:
+    """Another port of this computer is another site too: it may be another user's."""
+    origin = connection.headers.get("origin")
+    return origin is not None and urlsplit(origin).netloc != connection.headers.get("host")
+
+
+def _same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(), expected.encode())
+
+
+def without_data(record: logging.LogRecord) -> bool:
+    """A logging filter that keeps where an error arose and drops its text, which may quote patients' data."""
+    if record.exc_info and (error := record.exc_info[1]):
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        record.msg, record.args, record.exc_info = f"{frames}{type(error).__name__}", (), None
+    return True
