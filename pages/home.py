@@ -20,8 +20,8 @@ demo, own = st.columns(2, border=True)
 with demo:
     st.subheader("See how it works", anchor=False)
     st.write(
-        "A **simulated** study of 302 people, 16 cognitive tests and a symptom scale. You need no files and no "
-        "settings, and the first plots appear within seconds."
+        "A **simulated** study of 302 people, 16 cognitive tests and a symptom scale. You need no files "
+        "and no settings, and the first plots appear within seconds."
     )
     demo_button()
 with own:
@@ -38,6 +38,6 @@ with own:
         offer_sign_in()
 
 st.caption(
-    "The method follows Samardzija et al., Nature Communications 17:7650 (2026). It is a research tool: it finds "
-    "associations in groups, and says nothing about one patient."
+    "The method follows Samardzija et al., Nature Communications 17:7650 (2026). It is a research tool: "
+    "it finds associations in groups, and says nothing about one patient."
 )

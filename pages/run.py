@@ -80,7 +80,8 @@ def show_settings() -> None:
         settings = replace(settings, repeats=1)
     with summary:
         say(
-            f"Tests: {size.tests}. Networks: {size.networks}. Participants: up to {size.participants:,}. Runs: {runs}.",
+            f"Tests: {size.tests}. Networks: {size.networks}. Runs: {runs}.",
+            f"Participants: up to {size.participants:,}.",
             f"Effects removed first: {', '.join(choices.covariates) or 'none'}.",
         )
         say(

@@ -1,12 +1,17 @@
 """Small simulated cohorts for the tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import ttt_core
+from ttt_core.cohort import Choices
+from ttt_core.progress import silent
+from ttt_core.readers.connectomes import from_array
+from ttt_core.workspace.analyses import analysis_request, open_analysis, run_analysis
+from ttt_core.workspace.studies import TableFile, create_study, keep_file
 
 REFERENCE = Path(__file__).parent / "reference"
 NETWORKS = {"front": [1, 2, 3], "back": [3, 10, 11]}
@@ -30,6 +35,22 @@ class Simulated:
             self.matrices, self.table, networks, participants=ids, **defaults | options
         )
 
+    def study(self, name="Small study", **fields):
+        """Saved in the workspace, with NETWORKS and the usual roles unless `fields` say otherwise."""
+
+        def read(path):
+            connectomes = from_array(self.matrices, self.table["id"])
+            np.save(path, connectomes.edges)
+            return connectomes
+
+        def finish(study, folder):
+            table = TableFile(keep_file(folder, "scores.csv", self.table.to_csv(index=False).encode()))
+            networks = tuple(ttt_core.Network(name, tuple(nodes)) for name, nodes in NETWORKS.items())
+            choices = Choices(tests=tuple(TESTS), covariates=tuple(COVARIATES))
+            return replace(study, **{"tables": (table,), "networks": networks, "choices": choices} | fields)
+
+        return create_study(name, read, finish)
+
     def save(self, folder):
         """Write the files, and return the arguments that give them to `ttt run`."""
         runs = [f"run{number}" for number in range(self.matrices.shape[1])]
@@ -40,6 +61,13 @@ class Simulated:
         pd.DataFrame(pairs, columns=["network", "node"]).to_csv(folder / "networks.csv", index=False)
         files = {"connectomes": "connectomes.npz", "scores": "scores.csv", "networks": "networks.csv"}
         return [word for option, name in files.items() for word in (f"--{option}", str(folder / name))]
+
+
+def analysed(study, **settings):
+    """The study's finished analysis, computed in this process."""
+    request = analysis_request(study, ttt_core.Settings(**{"repeats": 4, "permutations": 99} | settings))
+    run_analysis(progress=silent, **request.arguments)
+    return open_analysis(request.analysis)
 
 
 def simulate(seed=0, n=60, n_nodes=12, n_runs=2, signal=1.0, confound=1.0):

@@ -4,7 +4,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+
+from tests.cohorts import analysed
+from ttt_core.workspace.analyses import list_analyses
+from ttt_core.workspace.demo_study import demo_study
 
 os.environ["TTT_ATLAS_URL"] = "http://"  # no test may reach the atlas's real address
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -80,3 +85,22 @@ def new_page(chromium):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture(scope="session")
+def demo_template(tmp_path_factory, worker_id):
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "demo-template"
+    with FileLock(f"{folder}.lock"), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TTT_WORKSPACE", str(folder))
+        if not list_analyses():
+            analysed(demo_study(), repeats=10, permutations=1000, edge_scaling="cohort")
+    return folder
+
+
+@pytest.fixture
+def demo_analysis(demo_template, workspace):
+    """Puts the demo study, with a quick analysis of it, in this test's workspace at almost no cost."""
+    for name in "studies", "analyses":
+        shutil.copytree(demo_template / name, workspace / name, copy_function=os.link, dirs_exist_ok=True)
+    return next(analysis for analysis in list_analyses() if analysis.study == "demo")

@@ -68,7 +68,7 @@ def analyse(
         )
 
     finished: list[Repeat] = []
-    due = 0.0
+    due, shown = 0.0, 1  # one repeat makes no box
 
     def report(share: float, step: str) -> None:
         nonlocal due, shown
@@ -78,7 +78,6 @@ def analyse(
             on_partial(result_of(finished))
             due = time.monotonic() + max(1.0, 10 * (time.monotonic() - start))
 
-    shown = 1  # one repeat makes no box
     for repeat in run_repeats(problem, connectomes.digest if cache else None, jobs, report):
         finished.append(repeat)  # `report` reads the list as it grows
     return result_of(finished)

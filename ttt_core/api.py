@@ -65,7 +65,8 @@ def rank_tests(
     )
     table = table_from_frame(scores)
     cohort = build_cohort(connectomes, [table], choices)
-    centres, notes = None, ()
+    centres = None
+    notes: tuple[str, ...] = ()
     if isinstance(networks, str):
         resolved = resolve_networks([networks], connectomes.n_nodes, None)
         networks, notes = resolved.networks, resolved.notes

@@ -14,7 +14,7 @@ from ttt_core.errors import InputError
 class Connectomes:
     """Everyone's edges, as read. A run's edges are in the order of `numpy.triu_indices(n_nodes, 1)`."""
 
-    edges: NDArray[np.float32]
+    edges: NDArray[np.floating]
     """participants × runs × edges, in memory or mapped from an `.npy` file. NaN is missing."""
     present: NDArray[np.bool_]
     """participants × runs: whether there was a connectome at all. Absent runs hold NaN."""
@@ -101,6 +101,11 @@ class Sample:
     @property
     def participants(self) -> tuple[str, ...]:
         return tuple(self.scores.index)
+
+    @property
+    def group_codes(self) -> NDArray[np.intp]:
+        """Groups numbered by their first members, so that names change nothing. Without groups, 0 to n − 1."""
+        return np.arange(len(self.rows)) if self.groups is None else pd.factorize(self.groups)[0]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,12 +1,13 @@
 """A cohort and its networks as the arrays that the model takes, and what cannot be analysed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ttt_core.cohort import Cohort, LeftOut, Sample
+from ttt_core.cohort import Cohort, LeftOut
 from ttt_core.errors import InputError
 from ttt_core.limits import MAX_NETWORKS, MAX_TESTS, check_limit
 from ttt_core.model.crossval import Problem
@@ -53,11 +54,6 @@ def design_matrix(covariates: pd.DataFrame) -> NDArray[np.float64]:
     return np.hstack(columns, dtype=np.float64)
 
 
-def group_codes(sample: Sample) -> NDArray[np.intp]:
-    """Groups numbered in the order of their first members, so that their names change nothing."""
-    return np.arange(len(sample.rows)) if sample.groups is None else pd.factorize(sample.groups)[0]
-
-
 def edge_source(cohort: Cohort) -> EdgeSource:
     edges = cohort.connectomes.edges
     return EdgeSource(edges.reshape(len(edges), -1), cohort.rows)
@@ -79,10 +75,10 @@ def build_problem(
 ) -> Problem:
     """With a fold column, the problem's settings are one repeat of that many folds."""
     _check_networks(networks)
-    groups, folds = group_codes(cohort), None
+    groups, folds = cohort.group_codes, None
     if cohort.folds is not None:
         folds = _given_folds(cohort.folds, groups)
-        settings = Settings(**vars(settings) | {"repeats": 1, "folds": folds.max() + 1})
+        settings = replace(settings, repeats=1, folds=int(folds.max()) + 1)
     if settings.folds > groups.max() + 1:
         unit = "participants" if cohort.groups is None else f"groups in '{cohort.groups.name}'"
         raise InputError(

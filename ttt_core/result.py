@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class Predictions:
         null = np.concatenate([repeat.null[:, :, tests] for repeat in repeats], axis=-1).transpose(1, 3, 0, 2)
         r2, r = np.stack([power(*pair) for pair in zip(observed, predicted, strict=True)], axis=1)
         influences = [
-            sum(influence(*pair).astype(np.float64) for pair in zip(observed, predicted, strict=True))
+            reduce(np.add, map(influence, observed, predicted), np.zeros(predicted.shape[1:]))
             for influence in (r2_influence, r_influence)
         ]
         return cls(observed, predicted, r2, r, *null, *np.divide(influences, len(repeats)))
@@ -106,7 +106,7 @@ class Result:
             ("r", arrays.r, arrays.r_influence),
         ):
             mean = values.mean(axis=0)
-            low, high = interval(mean, standard_error(influence))
+            low, high = interval(mean, standard_error(influence, self.sample.group_codes))
             columns |= {name: mean, f"{name}_low": low, f"{name}_high": high}
         p = permutation_p(columns["r2"], arrays.null_r2[:0] if self.partial else arrays.null_r2)
         return self._table(columns | {"p": p, "q_tests": fdr(p, axis=1), "q_networks": fdr(p, axis=0)})

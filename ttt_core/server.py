@@ -19,11 +19,16 @@ LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 WILDCARDS = ("0.0.0.0", "::")
 SIGN_IN = "/sign-in"
 _TICKET_SECONDS = 120
+_START_SCRIPT = (
+    "'sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA='"  # the one line inline in Streamlit's page
+)
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; "
+        f"default-src 'self'; script-src 'self' 'wasm-unsafe-eval' {_START_SCRIPT}; "
+        "style-src 'self' 'unsafe-inline'; "
         "img-src 'self' data: blob:; font-src 'self' data:; connect-src 'self' data: blob:; "
-        "worker-src 'self' blob:; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+        "worker-src 'self' blob:; object-src 'none'; base-uri 'self'; form-action 'self'; "
+        "frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -51,7 +56,7 @@ class Access:
         return _same(code.strip(), self.token)
 
     def signed_in(self, cookies: Mapping[str, str]) -> bool:
-        return _same(cookies.get(self.cookie_name, ""), self.cookie)
+        return _same(str(cookies.get(self.cookie_name)), self.cookie)
 
     def _derive(self, purpose: str) -> str:
         return hmac.new(self.token.encode(), purpose.encode(), "sha256").hexdigest()
@@ -67,7 +72,7 @@ def allowed_hosts(address: str | None) -> list[str]:
 
 
 class Guard:
-    """Middleware that signs browsers in, refuses visitors' uploads and other sites' sockets, and adds headers."""
+    """Signs browsers in, refuses visitors' uploads and other sites' sockets, and adds headers."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -14,7 +14,7 @@ from pages.widgets.view import choose
 from ttt_core.result import Result
 from ttt_core.settings import Settings
 from ttt_core.workspace import jobs
-from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished, list_analyses
+from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished, list_analyses, uses_set_aside
 from ttt_core.workspace.demo_study import DEMO, DEMO_NAME, demo_study
 from ttt_core.workspace.results import RESULT_FILE, load_result
 from ttt_core.workspace.studies import Study, open_study, study_names
@@ -65,7 +65,14 @@ def results_page(title: str) -> Opened:
     with _heading(title):
         analysis = analyses[_choose_from("Analysis", "analysis", names)]
         display.settings()
-    return Opened(analysis, stored_result(analysis.folder))
+    result = stored_result(analysis.folder)
+    if uses_set_aside(result):
+        st.info(
+            "This analysis includes people who have since been set aside for confirmation, so it is not shown."
+        )
+        link("run", "Run the analysis without them", study=analysis.study or "")
+        st.stop()
+    return Opened(analysis, result)
 
 
 def stored_result(folder: Path) -> Result:

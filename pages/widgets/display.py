@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 _LARGE_TYPE, _IMAGE_FORMAT = "display.large_type", "display.image_format"
-_STYLE = "[data-testid=stMainBlockContainer]{padding:4.2rem 3rem 3rem;max-width:110rem} h1{font-size:2rem!important}"
+_STYLE = """[data-testid=stMainBlockContainer]{padding:4.2rem 3rem 3rem;max-width:110rem}
+h1{font-size:2rem!important} h3{font-size:1.35rem!important} [data-testid=stCaptionContainer]{opacity:.8}"""
 
 
 def apply() -> None:
@@ -29,7 +30,7 @@ def settings() -> None:
 
 
 def chart(figure: "go.Figure", name: str, clickable: bool = False) -> list[dict[str, Any]]:
-    """Show a figure, and return the points just clicked. `name` is unique on the page and names a saved image."""
+    """Show a figure, and return the points just clicked. `name` must be unique on the page."""
     from ttt_core.figures.style import CONFIG
 
     zoom = 1.35 if st.session_state.get(_LARGE_TYPE) else 1

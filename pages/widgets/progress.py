@@ -16,7 +16,7 @@ def duration(seconds: float) -> str:
 
 
 def offer(request: jobs.Request, label: str) -> None:
-    """For work that is not done yet: a button that starts it, or its progress. The page reruns when it ends."""
+    """For work not yet done: a button that starts it, or its progress. The page reruns when it ends."""
     job = jobs.find_job(request.id)
     if job and job.active:
         watch(job.id)

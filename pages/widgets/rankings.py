@@ -28,8 +28,8 @@ def metric_choice() -> str:
         st.segmented_control,
         format_func={"r2": "R²", "r": "r"}.get,
         required=True,
-        help="R² is the share of a score's variance that a network predicts in people the model has not seen; "
-        "below 0 is worse than guessing the average. r is the correlation of predicted and observed scores.",
+        help="R² is the share of a score's variance that a network predicts in people the model has not "
+        "seen; below 0 is worse than guessing the average. r correlates predicted with observed scores.",
     )
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 def in_view(key: str, options: Sequence[str]) -> str:
     """The option in the address bar, or else the last one chosen in this session, or else the first."""
     wanted = (st.query_params.get(key), st.session_state.get(f"view.{key}"), options[0])
-    return next(option for option in wanted if option in options)
+    return next(str(option) for option in wanted if option in options)
 
 
 def hold(key: str, value: str) -> None:

@@ -231,7 +231,7 @@ def test_edge_vectors_need_their_order_stated(tmp_path):
         for ids in (PEOPLE, ("0050952", "0050007", "0051000", "0050001", "0050002")):
             pd.DataFrame(vectors[:, 0], ids).to_csv(tmp_path / "table.csv")
             got = read(tmp_path / "table.csv", triangle=triangle)
-            np.testing.assert_array_equal(got.edges, EDGES[:, :1])
+            np.testing.assert_array_equal(got.edges.astype(np.float32), EDGES[:, :1])
             assert got.participants == ids
     refused(save_each(tmp_path / "short", EDGES[..., 1:]), "65 values cannot be the edges of a matrix")
 

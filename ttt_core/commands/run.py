@@ -11,11 +11,12 @@ from ttt_core.cohort import Choices
 from ttt_core.commands.console import gather, names, note, progress_lines, show
 from ttt_core.commands.networks import add_network_options, networks_from
 from ttt_core.networks.builtin import SETS
-from ttt_core.readers.connectomes import CHOICES, ConnectomeOptions, read_connectomes
+from ttt_core.readers.connectomes import CHOICES, ConnectomeOptions
 from ttt_core.readers.matching import build_cohort
 from ttt_core.readers.measures import read_measures
 from ttt_core.readers.tables import TableOptions, read_table
 from ttt_core.settings import EdgeScaling, Settings
+from ttt_core.workspace.analyses import read_for_now
 from ttt_core.workspace.results import write_outputs
 
 
@@ -92,7 +93,7 @@ def run(options: Namespace) -> None:
     settings, progress = gather(Settings, options), progress_lines()
     reading = gather(ConnectomeOptions, options, "connectome_")
     tables = [read_table(path, gather(TableOptions, options, "table_")) for path in options.scores]
-    connectomes = read_connectomes(options.connectomes, reading, jobs=options.jobs, progress=progress)
+    connectomes = read_for_now(options.connectomes, reading, options.jobs, progress)
     resolved = networks_from(options, options.networks or (), connectomes.n_nodes)
     choices = replace(gather(Choices, options), where=tuple(options.where or ()))
     cohort, atlas = build_cohort(connectomes, tables, choices), resolved.atlas

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ttt_core.figures.rankings import METRICS, hover_texts
-from ttt_core.figures.style import SEQUENTIAL, figure, plain
+from ttt_core.figures.style import figure, plain
 from ttt_core.result import Result
 from ttt_core.stats.chance import stars
 
@@ -26,7 +26,7 @@ def heatmap(result: Result, metric: str = "r2") -> go.Figure:
     cells = {
         "type": "heatmap",
         "z": values.reshape(n_networks, n_tests).T.round(4).tolist(),
-        "colorscale": SEQUENTIAL,
+        "colorscale": [[0, "#F1F5F9"], [0.5, "#6BAED6"], [1, "#08306B"]],
         **{"zmin": 0, "zmax": top, "xgap": 2, "ygap": 2, "hoverinfo": "skip"},
         "colorbar": {
             "title": {"text": METRICS[metric], "side": "right"},
@@ -38,7 +38,7 @@ def heatmap(result: Result, metric: str = "r2") -> go.Figure:
         "type": "scatter",
         "mode": "markers+text",
         **{"x": x.tolist(), "y": y.tolist(), "text": texts},
-        "textfont": {"color": np.where(values > 0.55 * top, "#000", "#fff").tolist()},
+        "textfont": {"color": np.where(values > 0.62 * top, "#fff", "#111").tolist()},
         "marker": {"opacity": 0, "size": 20},
         **{"hovertext": hover_texts(table, "q_tests"), "hoverinfo": "text"},
     }

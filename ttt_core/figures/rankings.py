@@ -16,7 +16,7 @@ Side = Literal["network", "test"]
 Trace = dict[str, Any]
 METRICS = {"r2": "Variance predicted (R²)", "r": "Correlation of predicted and observed (r)"}
 OTHER: dict[Side, Side] = {"network": "test", "test": "network"}
-_ROW, _GAP = 27, 86  # pixels
+_ROW, _GAP = 26, 86  # pixels
 
 
 def names_of(result: Result, side: Side) -> tuple[str, ...]:
@@ -118,9 +118,9 @@ def _panel(
         for stored in (getattr(result.arrays, metric), getattr(result.arrays, f"null_{metric}"))
     )
     colour = table["test"].map(colours(result.tests)).to_numpy()
-    traces = [box_trace(null, y - 0.1, GREY, 0.3) | {"opacity": 0.55}] if len(null) else []
+    traces: list[Trace] = [box_trace(null, y - 0.3, GREY, 0.26) | {"opacity": 0.55}] if len(null) else []
     traces += [
-        box_trace(values[:, colour == one], y[colour == one] - 0.1, one, 0.52)
+        box_trace(values[:, colour == one], y[colour == one] - 0.02, one, 0.42)
         for one in dict.fromkeys(colour)
     ]
     mean, low, high = (table[column].to_numpy() for column in (metric, f"{metric}_low", f"{metric}_high"))
@@ -130,7 +130,7 @@ def _panel(
     )
     bars = {"array": (high - mean).round(5).tolist(), "arrayminus": (mean - low).round(5).tolist()}
     traces.append(
-        {"type": "scatter", "mode": "markers", "x": mean.round(5).tolist(), "y": (y + 0.28).tolist()}
+        {"type": "scatter", "mode": "markers", "x": mean.round(5).tolist(), "y": (y + 0.3).tolist()}
         | {"marker": {"color": colour.tolist(), "size": 5}}
         | {"error_x": bars | {"symmetric": False, "color": "#777", "thickness": 1.2, "width": 2.5}}
         | {"hovertext": hover_texts(table, f"q_{OTHER[by]}s"), "hoverinfo": "text"}
@@ -140,5 +140,10 @@ def _panel(
 
 def _stars(table: pd.DataFrame, by: Side, right: float) -> Trace:
     marks = [stars(q) for q in table[f"q_{OTHER[by]}s"]]
-    place = {"x": [right] * len(marks), "y": list(range(len(marks))), "textposition": "middle left"}
+    place = {
+        "x": [right] * len(marks),
+        "y": [row + 0.15 for row in range(len(marks))],
+        "textposition": "middle left",
+        "textfont": {"size": 19},
+    }
     return {"type": "scatter", "mode": "text", "name": "stars", "text": marks, "hoverinfo": "skip"} | place

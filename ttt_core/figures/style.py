@@ -43,20 +43,18 @@ def plain(text: str, width: int | None = None) -> str:
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
-def figure(
-    traces: Sequence[dict[str, Any]], *, simulated: bool, mark_shift: int = 0, **layout: Any
-) -> go.Figure:
+def figure(traces: Sequence[dict[str, Any]], *, simulated: bool, **layout: Any) -> go.Figure:
     """A figure from plain dictionaries, marked where its data are simulated.
 
     Nothing is validated, which is many times quicker: spell nested properties out, as in
     `{"marker": {"color": ...}}`. The mark stands `mark_shift` pixels above the top right corner.
     """
-    notes = list(layout.pop("annotations", ()))
+    notes, shift = list(layout.pop("annotations", ())), layout.pop("mark_shift", 0)
     if simulated:
         notes.append(
             {"text": "simulated data", "showarrow": False, "font": {"color": GREY, "size": 12}}
             | {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
-            | {"yshift": mark_shift}
+            | {"yshift": shift, "xshift": -60}  # clear of the toolbar
         )
     defaults = {
         "template": _TEMPLATE,
@@ -64,6 +62,8 @@ def figure(
         "plot_bgcolor": "rgba(0,0,0,0)",
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "showlegend": False,
+        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": ACCENT},
+        "hoverlabel": {"align": "left"},
         "annotations": notes,
     }
     return go.Figure({"data": list(traces), "layout": defaults | layout}, _validate=False)

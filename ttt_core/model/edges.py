@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.mapped import each_row
 from ttt_core.model.covariates import Floats, standardised_residuals
 
 Singles = NDArray[np.float32]
@@ -26,7 +27,7 @@ class EdgeSource:
 
     def read(self, columns: NDArray[np.intp]) -> Floats:
         """columns × participants, with missing values filled."""
-        return filled(self.values[np.ix_(self.rows, columns)])
+        return filled(np.array([row[columns] for row in each_row(self.values, self.rows)]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +87,7 @@ def prepare_blocks(
     raw = {
         at: np.empty((len(source.rows), len(part)), source.values.dtype) for at, part in enumerate(columns)
     }
-    for place, row in enumerate(source.rows):
-        values = np.asarray(source.values[row])
+    for place, values in enumerate(each_row(source.values, source.rows)):
         for at, part in enumerate(columns):
             raw[at][place] = values[part]
     everyone = np.ones(len(source.rows), dtype=bool)

@@ -58,13 +58,15 @@ def _by_pairs(
         at = starts[first : last + 1] - starts[first]
         room = np.empty(at[-1] * BLOCK, dtype=np.float32)
         product = np.empty((grams.shape[1], at[-1]), dtype=np.float32)
+        sums = np.zeros((len(grams), *product.shape), dtype=np.float32)  # small enough to stay in cache
         for block, weight in zip(blocks, weights, strict=True):
             pairs = room[: at[-1] * weight.shape[1]].reshape(at[-1], -1)
             for row, (start, stop) in enumerate(pairwise(at), first):
                 np.multiply(block.values[row], block.values[row:], out=pairs[start:stop])
             np.matmul(weight, pairs.T, out=product)
             for network in block.networks:
-                grams[network, :, starts[first] : starts[last]] += product
+                sums[network] += product
+        grams[:, :, starts[first] : starts[last]] = sums
 
     for last, _ in zip(cuts[1:], pool.map(add_tile, cuts[:-1], cuts[1:]), strict=True):
         advance(starts[last] / starts[-1])

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.blas import dtrsm
-from scipy.linalg.lapack import dtrtri
 
 from ttt_core.model.covariates import Floats
+from ttt_core.model.lapack import cholesky, divide
 
 _SHARED_UP_TO = 0.25  # the share of missing values past which a score's own factorisation is cheaper
 
@@ -52,7 +51,7 @@ class Solver:
     def fit(self, kernel: Floats, ridge: float) -> Callable[[Floats], Floats]:
         """Factor the kernel, which is overwritten, and return the function that predicts.
 
-        That takes tests × columns × training rows, 0 where missing, and gives tests × columns × held-out rows.
+        That takes tests × columns × training rows, 0 where missing, and gives the same for held-out rows.
         """
         n_train, held_out = self.n_train, np.arange(self.n_train, len(kernel))
         own = []
@@ -79,19 +78,14 @@ class Solver:
 
 def _smoother(kernel: Floats, ridge: float, n_train: int, n_last: int) -> tuple[Floats, Floats]:
     """With A = (K[train, train] + ridge · I)⁻¹: the last `n_last` rows of A, and K[held out, train] · A."""
-    diagonal = np.einsum("ii->i", kernel)
-    diagonal[:n_train] = 1 + ridge
-    # Factoring the held-out rows along with the others does half of the solve. Their own block is never used,
-    # and a large diagonal keeps it from failing.
-    diagonal[n_train:] = 1e30
-    lower = np.linalg.cholesky(kernel)
-    sides = np.zeros((n_last + len(kernel) - n_train, len(kernel)))
-    if n_last:
-        last = slice(n_train - n_last, n_train)
-        sides[:n_last, last] = dtrtri(lower[last, last].T)[0]
-    sides[n_last:, :n_train] = lower[n_train:, :n_train]
-    solved = dtrsm(1.0, lower.T, sides.T, overwrite_b=True).T[:, :n_train]
-    return solved[:n_last], solved[n_last:]
+    upper, last = kernel[:n_train, :n_train], slice(n_train - n_last, n_train)
+    np.fill_diagonal(upper, 1 + ridge)
+    cholesky(upper)
+    rows = np.concatenate([np.eye(n_last, n_train, last.start), kernel[n_train:, :n_train]])
+    divide(rows[:n_last, last], upper[last, last], transposed=False)  # what precedes it stays zero
+    divide(rows[n_last:], upper, transposed=False)
+    divide(rows, upper, transposed=True)
+    return rows[:n_last], rows[n_last:]
 
 
 def _leave_out(gaps: _Gaps, inverse: Floats, smoother: Floats) -> Floats:

@@ -23,8 +23,13 @@ def join(connectomes: Connectomes, tables: Sequence[Table], choices: Choices) ->
     return join_tables(connectomes.participants, len(connectomes.present), tables, choices)
 
 
-def build_cohort(connectomes: Connectomes, tables: Sequence[Table], choices: Choices) -> Cohort:
-    """Everyone with a table row, all selected runs and all selected covariates, in the order of their IDs."""
+def build_cohort(
+    connectomes: Connectomes, tables: Sequence[Table], choices: Choices, set_aside: Iterable[int] = ()
+) -> Cohort:
+    """Everyone with a table row, all selected runs and all selected covariates, in the order of their IDs.
+
+    `set_aside` holds the places, among the connectomes, of those who are kept for confirmation.
+    """
     joined = join(connectomes, tables, choices)
     runs = _select_runs(connectomes, choices.runs)
     roles = find_roles(joined, choices)
@@ -40,7 +45,9 @@ def build_cohort(connectomes: Connectomes, tables: Sequence[Table], choices: Cho
             )
         return remaining
 
-    places = without(joined.participants, _lacking_runs(connectomes, joined.participants, runs))
+    aside = dict.fromkeys(joined.participants.keys() & set(set_aside), "set aside for confirmation")
+    places = without(joined.participants, aside)
+    places = without(places, _lacking_runs(connectomes, places, runs))
     codes: dict[str, Counter[str]] = {}
     places = without(places, lacking_values(roles, places, codes))
     missing = apply_missing_edge_rule(connectomes.edges, np.array(places, dtype=np.intp), runs)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.mapped import each_row
+
 MOST_MISSING_PARTICIPANTS = 0.5
 MOST_MISSING_EDGES = 0.2
 
@@ -22,7 +24,7 @@ class MissingEdges:
 
 
 def apply_missing_edge_rule(
-    edges: NDArray[np.float32], rows: NDArray[np.intp], runs: NDArray[np.intp]
+    edges: NDArray[np.floating], rows: NDArray[np.intp], runs: NDArray[np.intp]
 ) -> MissingEdges:
     """Drop edges that over half lack, then participants who lack over 20% of a run's other edges.
 
@@ -31,8 +33,9 @@ def apply_missing_edge_rule(
     incomplete = _incomplete(edges, rows, runs)
 
     def gaps() -> Iterator[tuple[int, int, NDArray[np.bool_]]]:
-        for person, run in incomplete:
-            yield person, run, np.isnan(edges[rows[person], runs[run]])
+        stored = each_row(edges, (rows[person] for person, _ in incomplete))
+        for (person, run), own in zip(incomplete, stored, strict=True):
+            yield person, run, np.isnan(own[runs[run]])
 
     n_missing = np.zeros((len(runs), edges.shape[2]), dtype=np.int32)
     for _, run, gap in gaps():
@@ -52,14 +55,13 @@ def apply_missing_edge_rule(
 
 
 def _incomplete(
-    edges: NDArray[np.float32], rows: NDArray[np.intp], runs: NDArray[np.intp]
+    edges: NDArray[np.floating], rows: NDArray[np.intp], runs: NDArray[np.intp]
 ) -> list[tuple[int, int]]:
     """The connectomes that hold a NaN. A dot product finds them at the speed of memory."""
-    edges = np.asarray(edges)  # slicing a memmap subclass is slower than slicing its plain view
     with np.errstate(all="ignore"):
         return [
             (person, run)
-            for person, row in enumerate(rows.tolist())
+            for person, own in enumerate(each_row(edges, rows))
             for run, place in enumerate(runs.tolist())
-            if np.isnan(edges[row, place] @ edges[row, place])
+            if np.isnan(own[place] @ own[place])
         ]

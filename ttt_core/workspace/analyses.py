@@ -1,4 +1,4 @@
-"""The analyses that the dashboard knows: how they start, where they are kept, and how they find their edges."""
+"""Analyses in the workspace: how they start, where they are kept, and how they find their edges again."""
 
 import shutil
 import time
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ttt_core.analysis import analyse
-from ttt_core.cohort import Cohort
+from ttt_core.cohort import Cohort, Connectomes
 from ttt_core.errors import InputError
 from ttt_core.hashing import content_hash
 from ttt_core.networks.atlas import Atlas, load_atlas, match_atlas
@@ -17,7 +17,7 @@ from ttt_core.readers.matching import build_cohort
 from ttt_core.readers.wording import counted
 from ttt_core.result import Result
 from ttt_core.settings import METHOD_VERSION, Settings
-from ttt_core.workspace.files import new_folder, read_json, remove_folder, replacing, write_json
+from ttt_core.workspace.files import new_folder, read_json, remove_folder, replacing, scratch, write_json
 from ttt_core.workspace.jobs import RANKING, Request
 from ttt_core.workspace.paths import area, entry
 from ttt_core.workspace.results import DERIVED, RESULT_FILE, load_result, save_result
@@ -57,7 +57,7 @@ def run_analysis(
     study = replace(open_study(study_id), **setup_from(setup))
     tables, atlas = study.read_tables(), study.load_atlas()
     result = analyse(
-        build_cohort(study.connectomes, tables, study.choices),
+        build_cohort(study.connectomes, tables, study.choices, study.set_aside),
         study.networks,
         Settings(**settings),
         measures=study.measures,
@@ -122,6 +122,18 @@ def list_analyses() -> list[Analysis]:
     return sorted(found, key=lambda analysis: analysis.created, reverse=True)
 
 
+def uses_set_aside(result: Result) -> bool:
+    """Whether the result is from before its study set participants aside, and so includes them."""
+    aside = open_study(result.inputs["study"]).set_aside if "study" in result.inputs else ()
+    return not set(aside).isdisjoint(result.sample.rows.tolist())
+
+
+def read_for_now(path: Path, options: ConnectomeOptions, jobs: int | None, progress: Progress) -> Connectomes:
+    """Connectomes that stay on disk, in a file without a name that goes when they do."""
+    with scratch() as folder:
+        return read_connectomes(path, options, into=folder / "edges.npy", jobs=jobs, progress=progress)
+
+
 def reopen_cohort(result: Result, path: Path | None = None, progress: Progress = silent) -> Cohort:
     """The result's sample with its edges, from its study, from where `ttt run` read them, or from `path`."""
     origin = result.inputs.get("connectomes", {})
@@ -134,9 +146,7 @@ def reopen_cohort(result: Result, path: Path | None = None, progress: Progress =
                 f"This needs the analysis's connectomes, which are no longer at {path or 'a known path'}. "
                 "Put them back, or name their new place with --connectomes."
             )
-        connectomes = read_connectomes(
-            path, ConnectomeOptions(**origin.get("options", {})), progress=progress
-        )
+        connectomes = read_for_now(path, ConnectomeOptions(**origin.get("options", {})), None, progress)
     if connectomes.digest != origin.get("sha256"):
         raise InputError("The connectomes have changed since this analysis was run. Run it again.")
     return Cohort(connectomes=connectomes, **vars(result.sample))

@@ -15,7 +15,13 @@ from ttt_core.model.crossval import Problem, Repeat
 from ttt_core.settings import METHOD_VERSION
 from ttt_core.workspace.paths import area
 
-SIZE_LIMIT = 4 * 2**30
+# Rows in the database are quicker to write than files, and deleted rows must not linger in it.
+_SETTINGS = {
+    "size_limit": 4 * 2**30,
+    "disk_min_file_size": 2**17,
+    "sqlite_page_size": 2**15,
+    "sqlite_secure_delete": 1,
+}
 _DAMAGE = (sqlite3.Error, OSError, diskcache.Timeout)
 
 
@@ -30,7 +36,7 @@ class _BytesOnly(diskcache.Disk):
 
 def open_cache() -> diskcache.Cache:
     def connect() -> diskcache.Cache:
-        return diskcache.Cache(area("results-cache"), disk=_BytesOnly, size_limit=SIZE_LIMIT, timeout=10)
+        return diskcache.Cache(area("results-cache"), timeout=10, disk=_BytesOnly, **_SETTINGS)
 
     try:
         return connect()
@@ -45,7 +51,7 @@ class RepeatCache:
     def __init__(self, problem: Problem, digest: str | None) -> None:
         self._problem, self._digest = problem, digest
         self._store = None if digest is None else open_cache()
-        # How many repeats and permutations there are changes no repeat, so more of them reuse the earlier ones.
+        # The number of repeats or permutations changes no repeat, so a longer run reuses a shorter one.
         settings = vars(problem.settings) | {"repeats": None, "permutations": None}
         people = problem.edges.rows, problem.design, problem.scores, problem.groups, problem.fixed_folds
         common = content_hash(METHOD_VERSION, digest, settings, *people)

@@ -67,7 +67,7 @@ def save_result(result: Result, folder: Path, durable: bool = True) -> None:
         "group_values": None if sample.groups is None else sample.groups.tolist(),
         "fold_values": None if sample.folds is None else sample.folds.tolist(),
     }
-    arrays = vars(result.arrays) | {
+    arrays: dict[str, Any] = vars(result.arrays) | {
         "about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
         "rows": sample.rows,
         "runs": sample.runs,

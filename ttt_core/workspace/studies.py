@@ -49,6 +49,8 @@ class Study:
     atlas: str | None = None
     """`shen268`, or a file as `keep_file` returns it."""
     atlas_orientation: Orientation | None = None
+    set_aside: tuple[int, ...] = ()
+    """The confirmation sample, as places among the connectomes. No analysis uses them."""
 
     @property
     def folder(self) -> Path:
@@ -84,7 +86,7 @@ class Study:
         return match_atlas(load_atlas(source, self.atlas_orientation), self.connectomes.n_nodes)
 
     def cohort(self) -> Cohort:
-        return build_cohort(self.connectomes, self.read_tables(), self.choices)
+        return build_cohort(self.connectomes, self.read_tables(), self.choices, self.set_aside)
 
 
 def create_study(
@@ -148,7 +150,7 @@ def read_study(folder: Path, study_id: str) -> Study:
 
 
 def study_names() -> dict[str, str]:
-    """Each study's ID and name, newest first. One that cannot be read is listed too, and says why on opening."""
+    """Each study's ID and name, newest first. An unreadable one is listed too, and says why on opening."""
     found = []
     for path in area("studies").glob(f"*/{STUDY_FILE}"):
         try:
@@ -166,6 +168,7 @@ def setup_of(study: Study) -> dict[str, Any]:
         "choices": asdict(study.choices),
         "measures": {test: asdict(measure) for test, measure in study.measures.items()},
         "networks": [vars(network) for network in study.networks],
+        "set_aside": study.set_aside,
         "atlas": study.atlas,
         "atlas_orientation": study.atlas_orientation,
     }
@@ -177,6 +180,7 @@ def setup_from(stored: dict[str, Any]) -> dict[str, Any]:
         "tables": tuple(
             TableFile(table["file"], TableOptions(**table["options"])) for table in stored["tables"]
         ),
+        "set_aside": tuple(stored["set_aside"]),
         "choices": Choices(**_tuples(stored["choices"])),
         "measures": {test: Measure(**measure) for test, measure in stored["measures"].items()},
         "networks": tuple(map(network_from, stored["networks"])),

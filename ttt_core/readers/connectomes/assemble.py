@@ -19,7 +19,7 @@ from ttt_core.cohort import Connectomes
 from ttt_core.errors import InputError
 from ttt_core.progress import Progress
 from ttt_core.readers.connectomes import findings
-from ttt_core.readers.connectomes.edges import Facts, pairs
+from ttt_core.readers.connectomes.edges import Facts, Form, pairs
 from ttt_core.readers.connectomes.plan import Participant, Plan
 
 _MAX_THREADS = 8  # beyond this they only wait for the GIL, each holding a participant
@@ -32,14 +32,16 @@ def assemble(plan: Plan, into: Path | None, jobs: int | None, progress: Progress
     if into is None:
         buffer = io.BytesIO()
         table, digest, notes = _write(plan, buffer, jobs, progress)
-        edges = np.frombuffer(buffer.getbuffer(), np.float32).reshape(shape)
+        edges = np.frombuffer(buffer.getbuffer(), plan.form.dtype).reshape(shape)
     else:
         # A failed or cancelled import must leave what was at `into` as it was.
         partial = into.with_name(f"{into.name}.{os.urandom(4).hex()}.part")
         try:
             into.parent.mkdir(parents=True, exist_ok=True)
             with partial.open("w+b") as file:
-                npy.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
+                npy.write_array_header_1_0(
+                    file, {"descr": plan.form.dtype, "fortran_order": False, "shape": shape}
+                )
                 table, digest, notes = _write(plan, file, jobs, progress)
             partial.replace(into)
         except OSError as error:
@@ -86,7 +88,7 @@ def _write(
     )
     if any(constant):
         file.seek(start)
-        return table, _restore_zeros(file, table, constant, plan.form.n_nodes), notes
+        return table, _restore_zeros(file, table, constant, plan.form), notes
     return table, digest.hexdigest(), notes
 
 
@@ -111,13 +113,13 @@ def _zero_for_everyone(run: tuple[Facts | None, ...]) -> frozenset[int]:
     return frozenset.intersection(*sets) if sets else frozenset()
 
 
-def _restore_zeros(file: IO[bytes], table: FactTable, constant: list[frozenset[int]], n_nodes: int) -> str:
+def _restore_zeros(file: IO[bytes], table: FactTable, constant: list[frozenset[int]], form: Form) -> str:
     """Nodes that are 0 for everyone are known only at the end. Write them back, and return the new digest."""
-    masks = [np.logical_or(*np.isin(pairs(n_nodes), list(nodes))) for nodes in constant]
+    masks = [np.logical_or(*np.isin(pairs(form.n_nodes), list(nodes))) for nodes in constant]
     digest = hashlib.sha256()
     for row in table:
         for fact, mask in zip(row, masks, strict=True):
-            edges = np.frombuffer(file.read(4 * len(mask)), np.float32)
+            edges = np.frombuffer(file.read(np.dtype(form.dtype).itemsize * len(mask)), form.dtype)
             if fact is not None and fact.peak:
                 edges = np.where(mask, np.float32(0), edges)
                 file.seek(-edges.nbytes, io.SEEK_CUR)

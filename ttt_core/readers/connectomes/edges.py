@@ -15,7 +15,7 @@ R_LIMIT = 1.0001
 """The largest correlation that rounding explains."""
 MIN_TIME_POINTS = 3
 _ASYMMETRY = 0.02  # of the largest value: far above rounding, far below any directed measure
-Edges = NDArray[np.float32]
+Edges = NDArray[np.floating]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Form:
     n_nodes: int
     triangle: str | None = None
     values: str | None = None
+    dtype: str = "<f4"
+    """Single precision can lose a small spread on a large mean, so some sources keep double."""
 
     @property
     def n_edges(self) -> int:
@@ -64,7 +66,7 @@ def nodes_for(n_edges: int) -> int | None:
     return n_nodes if n_nodes * (n_nodes - 1) // 2 == n_edges else None
 
 
-def as_matrix(edges: Edges, n_nodes: int) -> Edges:
+def as_matrix(edges: Edges, n_nodes: int) -> NDArray[np.float32]:
     """nodes × nodes, with NaN on the diagonal."""
     matrix = np.full(n_nodes * n_nodes, np.nan, np.float32)
     for places in _places(n_nodes):
@@ -78,7 +80,9 @@ def to_edges(batch: NDArray[Any], names: Sequence[str], form: Form) -> tuple[Edg
     with np.errstate(all="ignore"):  # what overflows or divides by zero becomes NaN below
         if form.kind == "timeseries":
             return np.stack([_correlate(*each) for each in zip(batch, facts, strict=True)]), facts
-        edges = _from_matrices(batch, facts) if form.kind == "matrix" else _from_vectors(batch, facts, form)
+        edges = (
+            _from_matrices(batch, facts, form) if form.kind == "matrix" else _from_vectors(batch, facts, form)
+        )
         peaks = np.maximum(edges.max(axis=1), -edges.min(axis=1))
         for row, fact, peak, zeros in zip(edges, facts, peaks, (edges == 0).any(axis=1), strict=True):
             fact.peak = float(peak) if np.isfinite(peak) else _mark_missing(row)
@@ -98,7 +102,7 @@ def _mark_missing(edges: Edges) -> float:
 def _from_vectors(batch: NDArray[Any], facts: list[Facts], form: Form) -> Edges:
     rows, columns = pairs(form.n_nodes)
     order = columns * (columns - 1) // 2 + rows if form.triangle == "lower" else np.arange(len(rows))
-    edges = batch.take(order, axis=1).astype(np.float32, copy=False)
+    edges = batch.take(order, axis=1).astype(form.dtype, copy=False)
     # A triangle with its diagonal is as long as one more node's without; the diagonal then lands here.
     beside = columns == rows + 1
     for vector, fact in zip(edges, facts, strict=True):
@@ -111,9 +115,9 @@ def _from_vectors(batch: NDArray[Any], facts: list[Facts], form: Form) -> Edges:
     return edges
 
 
-def _from_matrices(batch: NDArray[Any], facts: list[Facts]) -> Edges:
+def _from_matrices(batch: NDArray[Any], facts: list[Facts], form: Form) -> Edges:
     n_nodes = batch.shape[-1]
-    flat = np.ascontiguousarray(batch, np.float32).reshape(len(batch), -1)
+    flat = np.ascontiguousarray(batch, form.dtype).reshape(len(batch), -1)
     upper, lower = (flat.take(places, axis=1, mode="wrap") for places in _places(n_nodes))
     unit, equal = (flat[:, :: n_nodes + 1] == 1).mean(axis=1) > 0.5, (upper == lower).all(axis=1)
     for k, fact in enumerate(facts):

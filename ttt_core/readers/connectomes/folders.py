@@ -20,6 +20,7 @@ from ttt_core.readers.connectomes.shapes import commonest, guess_kind, guess_nod
 from ttt_core.readers.connectomes.stored import Stored
 
 _SAMPLES = 7
+_LARGE = 50  # beyond any r or Fisher z, for which single precision is ample
 _MAX_VALUES = 2**27
 _KIND_WORDS = {"matrix": "a connectivity matrix", "timeseries": "a time series", "edges": "an edge vector"}
 Loaded = tuple[NDArray[Any], Stored]
@@ -35,6 +36,8 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> P
     width = commonest(widths.values())
     model = next(name for name in widths if widths[name] == width)
     form, first = form_of(model, str(options.kind), width, options), samples[model][1]
+    if form.kind != "timeseries" and (np.nan_to_num(np.abs(samples[model][0]), posinf=0) > _LARGE).any():
+        form = replace(form, dtype="<f8")
 
     def checked(name: str, array: NDArray[Any], stored: Stored) -> NDArray[Any]:
         oriented = _oriented(array, stored, options)
@@ -60,7 +63,7 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> P
     by_owner = dict(zip(owners, files, strict=True))
 
     def read_one(participant: str) -> Participant:
-        edges = np.full((len(runs), form.n_edges), np.nan, np.float32)
+        edges = np.full((len(runs), form.n_edges), np.nan, form.dtype)
         facts: list[Facts | None] = [None] * len(runs)
         for place, run in enumerate(runs):
             if file := by_owner.get((participant, run)):

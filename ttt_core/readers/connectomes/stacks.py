@@ -47,6 +47,10 @@ def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> Plan:
     if participants is not None:
         check_labels(name, participants, n_participants, "participants")
     check_labels(name, runs, n_runs, "runs")
+    with reading(name), np.errstate(over="ignore"):
+        first = stored.part(axis, 0, 1)
+        if kind != "timeseries" and not np.array_equal(first, first.astype(np.float32), equal_nan=True):
+            form = replace(form, dtype="<f8")
     order = sorted(range(len(axes)), key=lambda place: _ORDER.index(axes[place]))
 
     def read(start: int, stop: int) -> list[Participant]:

@@ -1,0 +1,54 @@
+"""Two LAPACK routines, in place and without the GIL.
+
+`scipy.linalg` holds the GIL through both, which makes the folds' threads take turns. SciPy's Cython interface
+has the same routines as plain C functions, and ctypes lets go of the GIL when it calls one.
+"""
+
+import ctypes
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from scipy.linalg import cython_blas, cython_lapack
+
+from ttt_core.model.covariates import Floats
+
+_NAME = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+_POINTER = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def _routine(module: ModuleType, name: str, arguments: int) -> Callable[..., None]:
+    capsule = module.__pyx_capi__[name]
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(_POINTER(capsule, _NAME(capsule)))
+
+
+_POTRF, _TRSM = _routine(cython_lapack, "dpotrf", 5), _routine(cython_blas, "dtrsm", 11)
+
+
+def cholesky(matrix: Floats) -> None:
+    """Overwrite the upper triangle with U, where the matrix is Uᵀ · U."""
+    failure = ctypes.c_int64()
+    _POTRF(b"L", _number(len(matrix)), *_view(matrix), ctypes.byref(failure))
+    if failure.value:
+        raise np.linalg.LinAlgError("the matrix is not positive definite")
+
+
+def divide(rows: Floats, upper: Floats, transposed: bool) -> None:
+    """Overwrite `rows` with rows · U⁻¹, or rows · U⁻ᵀ."""
+    sizes, one = (_number(size) for size in rows.shape[::-1]), ctypes.byref(ctypes.c_double(1))
+    if rows.size:
+        _TRSM(b"L", b"L", b"T" if transposed else b"N", b"N", *sizes, one, *_view(upper), *_view(rows))
+
+
+def _view(array: Floats) -> tuple[int, Any]:
+    """Any slice of a C-ordered matrix, which LAPACK sees transposed."""
+    if array.dtype != np.float64 or array.strides[1] != array.itemsize:
+        raise ValueError("LAPACK needs contiguous rows of float64")
+    return array.ctypes.data, _number(array.strides[0] // array.itemsize)
+
+
+def _number(value: int) -> Any:
+    return ctypes.byref(ctypes.c_int64(value))  # little-endian, so a 32-bit LAPACK reads it too
