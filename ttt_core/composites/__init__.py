@@ -1,0 +1,1 @@
+"""Composites of tests: building, searching, confirming and scoring them."""
