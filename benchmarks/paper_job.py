@@ -52,9 +52,10 @@ def run_job(folder, name, scores, *options):
 
 
 def scikit_learn(table, precomputed):
-    """Seconds for the whole job, scaled up from two repeats and with no time for reading, and repeat 1's predictions.
+    """Seconds for the whole job, scaled up from two repeats, and the first repeat's predictions.
 
-    Single precision, no input checks, one fit for all scores and permutations, and folds spread over the cores.
+    Single precision, no input checks, one fit for all scores and permutations, folds spread over the
+    cores, and no time counted for reading.
     """
     edges = np.stack(list(demo.demo_edges()))
     networks = [np.ascontiguousarray(edges[:, :, mask].reshape(len(edges), -1)) for mask in MASKS]
@@ -128,9 +129,7 @@ def main():
             )
             if name == "exact":
                 floor = 1000 * 302 * 303 * 8 * np.logical_or.reduce(MASKS).sum() / rate
-                print(
-                    f"Its Gram matrices alone take {floor:.1f} s at that rate: {floor / complete.seconds:.0%} of it"
-                )
+                print(f"At that rate its Gram matrices take {floor:.1f} s, or {floor / complete.seconds:.0%}")
         ours, fast = load_result(folder / "out-exact"), load_result(folder / "out-quick")
         gap = np.abs(ours.arrays.predicted[0].swapaxes(1, 2) - predicted).max()
         targets.check("largest difference from scikit-learn", f"{gap:.1e}", gap < 1e-4, "1e-4")

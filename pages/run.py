@@ -2,20 +2,24 @@ from dataclasses import replace
 
 import streamlit as st
 
+from pages.widgets.access import signed_in
 from pages.widgets.context import may_see, start, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import go, link
 from pages.widgets.progress import duration, say_why_stopped, watch
 from pages.widgets.rankings import legend
 from pages.widgets.run_settings import advanced_settings, network_choice
-from pages.widgets.text import say
+from pages.widgets.text import explained, say
 from pages.widgets.view import choose
 from ttt_core.errors import InputError
 from ttt_core.figures.rankings import ranking_figure
 from ttt_core.model.cost import Size, seconds
+from ttt_core.model.memory import threads_that_fit
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, is_finished, partial_folder
 from ttt_core.workspace.results import RESULT_FILE, load_result
+
+VISITOR_SECONDS = 900
 
 
 def show_job(job: jobs.Job, analysis_id: str) -> None:
@@ -71,7 +75,7 @@ def show_settings() -> None:
         link("networks", "Define networks", study=study.id)
         return
     summary = st.container()
-    choices, settings = advanced_settings(study)
+    choices, settings, scheduler = advanced_settings(study)
     connectomes = study.connectomes
     runs = len(choices.runs or connectomes.runs)
     edges = [network.edge_mask(connectomes.n_nodes) for network in networks]
@@ -86,10 +90,19 @@ def show_settings() -> None:
         )
         say(
             f"{settings.repeats} × {settings.folds}-fold cross-validation with {settings.permutations:,} "
-            f"permutations will take about {duration(seconds(size, settings))} on this computer."
+            f"permutations will take about {duration(seconds(size, settings))} on this computer.",
+            "The cluster may be quicker." if scheduler else "",
         )
-        if st.button("Run the analysis", type="primary", disabled=not size.tests):
-            start(analysis_request(replace(study, choices=choices, networks=networks), settings))
+        with explained():
+            threads_that_fit(size, settings, 0 if scheduler else None)
+            if not signed_in() and seconds(size, settings) > VISITOR_SECONDS:
+                raise InputError(
+                    "That would keep this computer busy for long. Sign in, or choose fewer repeats."
+                )
+            if st.button("Run the analysis", type="primary", disabled=not size.tests):
+                start(
+                    analysis_request(replace(study, choices=choices, networks=networks), settings, scheduler)
+                )
 
 
 own_jobs = [job for job in jobs.list_jobs() if job.ranks_tests and may_see(job.study)]

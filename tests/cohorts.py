@@ -71,7 +71,7 @@ def analysed(study, **settings):
 
 
 def simulate(seed=0, n=60, n_nodes=12, n_runs=2, signal=1.0, confound=1.0):
-    """`memory` reflects node 1 (front), `speed` node 11 (back), `noise` nothing, and all of it age and site."""
+    """`memory` reflects node 1 (front), `speed` node 11 (back), and everything reflects age and site."""
     rng = np.random.default_rng(seed)
     age, site = rng.uniform(18, 70, n), rng.choice(["east", "north", "west"], n)
     nuisance = confound * ((age - 44) / 15 + (site == "east"))

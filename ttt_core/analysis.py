@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from ttt_core.cohort import Cohort, LeftOut, Measure
 from ttt_core.errors import InputError
+from ttt_core.model.cluster import cross_validate_on
 from ttt_core.model.crossval import Problem, Repeat, cross_validate, threads
+from ttt_core.model.memory import size_of, threads_that_fit
 from ttt_core.networks.network import Network
 from ttt_core.problem import build_problem, no_tests, usable_tests
 from ttt_core.progress import Progress, silent
@@ -32,6 +34,7 @@ def analyse(
     notes: Sequence[str] = (),
     inputs: Mapping[str, Any] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     cache: bool = True,
     progress: Progress = silent,
     on_partial: Callable[[Result], None] | None = None,
@@ -78,19 +81,21 @@ def analyse(
             on_partial(result_of(finished))
             due = time.monotonic() + max(1.0, 10 * (time.monotonic() - start))
 
-    for repeat in run_repeats(problem, connectomes.digest if cache else None, jobs, report):
+    for repeat in run_repeats(problem, connectomes.digest if cache else None, jobs, report, scheduler):
         finished.append(repeat)  # `report` reads the list as it grows
     return result_of(finished)
 
 
 def run_repeats(
-    problem: Problem, digest: str | None, jobs: int | None, progress: Progress
+    problem: Problem, digest: str | None, jobs: int | None, progress: Progress, scheduler: str | None = None
 ) -> Iterator[Repeat]:
     """Every repeat in order, computing only what the cache lacks.
 
-    `digest` is that of the connectomes, or None to leave the cache alone.
+    `digest` is that of the connectomes, or None to leave the cache alone. `scheduler` is a Dask cluster's.
     """
     n_repeats, n_networks = problem.settings.repeats, len(problem.networks)
+    if jobs is None or jobs > 0:
+        jobs = threads_that_fit(size_of(problem), problem.settings, 0 if scheduler else jobs) or 1
     with RepeatCache(problem, digest) as cache, threads(jobs) as pool:
         known = [
             {n: found for n in range(n_networks) if (found := cache.get(n, r))} for r in range(n_repeats)
@@ -116,7 +121,12 @@ def run_repeats(
                 progress((start + share * size) / work, f"{ready} of {n_repeats} repeats finished")
 
             part = replace(problem, networks=[problem.networks[network] for network in some])
-            for number, repeat in cross_validate(part, wanted, pool, advance):
+            computed = (
+                cross_validate_on(scheduler, part, wanted, advance)
+                if scheduler
+                else cross_validate(part, wanted, pool, advance)
+            )
+            for number, repeat in computed:
                 fresh = {network: repeat.of_network(place) for place, network in enumerate(some)}
                 cache.put(number, fresh)
                 known[number] |= fresh

@@ -34,6 +34,7 @@ def rank_tests(
     fold_column: str | None = None,
     measures: Mapping[str, Measure] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     cache: bool = True,
     progress: Progress = silent,
     **settings: Any,
@@ -47,6 +48,7 @@ def rank_tests(
     tests, covariates, groups, fold_column: columns of `scores`. Tests default to all other numeric columns.
     categories: the covariates whose numbers are codes.
     measures: a test's label, direction, minutes and reliability.
+    jobs, scheduler: how many cores to use, by default all; or the address of a Dask cluster.
     settings: any of `Settings`: repeats, folds, permutations, seed, sigma, ridge and edge_scaling.
 
     Raises `InputError`, a `ValueError`, for input that cannot be used.
@@ -83,6 +85,7 @@ def rank_tests(
         notes=notes,
         inputs=inputs,
         jobs=jobs,
+        scheduler=scheduler,
         cache=cache,
         progress=progress,
     )

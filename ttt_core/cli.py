@@ -21,6 +21,7 @@ COMMANDS = {
     "compare": "test the differences between tests or between networks",
     "control": "run a control analysis on a result",
     "report": "write a result's report as one HTML file",
+    "studies": "list, rename, export, import or delete the workspace's studies and analyses",
 }
 
 

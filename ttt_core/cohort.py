@@ -104,7 +104,7 @@ class Sample:
 
     @property
     def group_codes(self) -> NDArray[np.intp]:
-        """Groups numbered by their first members, so that names change nothing. Without groups, 0 to n − 1."""
+        """Groups numbered by their first members, so names change nothing. Without groups, 0 to n − 1."""
         return np.arange(len(self.rows)) if self.groups is None else pd.factorize(self.groups)[0]
 
 

@@ -67,9 +67,7 @@ def results_page(title: str) -> Opened:
         display.settings()
     result = stored_result(analysis.folder)
     if uses_set_aside(result):
-        st.info(
-            "This analysis includes people who have since been set aside for confirmation, so it is not shown."
-        )
+        st.info("This analysis is hidden: it includes people who have since been set aside for confirmation.")
         link("run", "Run the analysis without them", study=analysis.study or "")
         st.stop()
     return Opened(analysis, result)

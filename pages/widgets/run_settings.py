@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.widgets.access import signed_in
 from ttt_core.cohort import Choices
 from ttt_core.networks.builtin import SETS, builtin_networks
 from ttt_core.networks.network import Network
@@ -38,7 +39,8 @@ def network_choice(study: Study) -> tuple[Network, ...]:
     return study.networks if source == _OWN else builtin_networks(source, n_nodes)
 
 
-def advanced_settings(study: Study) -> tuple[Choices, Settings]:
+def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
+    """With the address of a Dask cluster, if one is given."""
     choices, paper = study.choices, Settings()
     with st.expander("Advanced"):
         st.caption("The defaults are those of Samardzija et al. 2026.")
@@ -61,10 +63,22 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings]:
             covariates = _without(study, "Covariates to leave out", choices.covariates)
         with right:
             runs = _without(study, "Runs to leave out", choices.runs or study.connectomes.runs)
+        scheduler = signed_in() and st.text_input(
+            "Dask cluster",
+            placeholder="None: use this computer",
+            help="The scheduler's address, such as tcp://host:8786. Participants' edges and scores are sent to it.",
+            key="run.scheduler",
+            persist_state="session",
+            width=480,
+        )
     chosen = replace(choices, tests=tests, covariates=covariates)
     if len(runs) < len(choices.runs or study.connectomes.runs):
         chosen = replace(chosen, runs=runs)
-    return chosen, Settings(edge_scaling="cohort" if scaling == "cohort" else "fold", **numbers)
+    return (
+        chosen,
+        Settings(edge_scaling="cohort" if scaling == "cohort" else "fold", **numbers),
+        (scheduler or "").strip() or None,
+    )
 
 
 def _without(study: Study, label: str, names: Sequence[str]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from ttt_core.errors import explain
 
 
 def md(text: str) -> str:
-    """Text that Markdown shows literally. A selectbox's options and a data frame's cells need no such care."""
+    """Text that Markdown shows literally. Selectboxes and data frames need no such care."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
 
 

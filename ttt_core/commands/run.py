@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--networks", action="append", metavar="SET|FILE", help=f"repeatable; sets: {', '.join(SETS)}")
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add("--jobs", type=int, metavar="N", help="cores; default: all")
+    add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
 
     add = parser.add_argument_group("participants and columns").add_argument
     add("--id-column", metavar="NAME", help="default: the column that matches the connectomes' IDs")
@@ -124,6 +125,7 @@ def run(options: Namespace) -> None:
             },
         },
         jobs=options.jobs,
+        scheduler=options.scheduler,
         progress=progress,
     )
     write_outputs(result, options.out)

@@ -41,17 +41,23 @@ class Analysis:
         return entry("analyses", self.id)
 
 
-def analysis_request(study: Study, settings: Settings) -> Request:
+def analysis_request(study: Study, settings: Settings, scheduler: str | None = None) -> Request:
     """The job that analyses the study as it is given here, with or without unsaved changes."""
     setup = setup_of(study)
     analysis_id = content_hash(METHOD_VERSION, study.revision, vars(settings))[:16]
     arguments = {"analysis_id": analysis_id, "study_id": study.id, "setup": setup, "settings": vars(settings)}
+    arguments |= {"scheduler": scheduler} if scheduler else {}
     title = f"Rank the tests of {study.name}"
     return Request(RANKING, arguments, title, study.id, analysis_id)
 
 
 def run_analysis(
-    analysis_id: str, study_id: str, setup: dict[str, Any], settings: dict[str, Any], progress: Progress
+    analysis_id: str,
+    study_id: str,
+    setup: dict[str, Any],
+    settings: dict[str, Any],
+    progress: Progress,
+    scheduler: str | None = None,
 ) -> None:
     progress(0, "Preparing the connections")
     study = replace(open_study(study_id), **setup_from(setup))
@@ -69,6 +75,7 @@ def run_analysis(
             "atlas": atlas
             and {"name": atlas.name, "source": study.atlas, "orientation": study.atlas_orientation},
         },
+        scheduler=scheduler,
         progress=progress,
         on_partial=lambda part: save_result(part, partial_folder(analysis_id), durable=False),
     )
@@ -105,6 +112,12 @@ def add_analysis(source: Path) -> Analysis:
 
 def open_analysis(analysis_id: str) -> Analysis:
     return Analysis(analysis_id, **read_json(entry("analyses", analysis_id) / ABOUT_FILE))
+
+
+def rename_analysis(analysis: Analysis, name: str) -> None:
+    write_json(
+        analysis.folder / ABOUT_FILE, {"name": name, "created": analysis.created, "study": analysis.study}
+    )
 
 
 def is_finished(analysis_id: str) -> bool:

@@ -1,10 +1,9 @@
 """Finished repeats, kept under a hash of all that they depend on. Anything here can be computed again."""
 
 import hashlib
-import shutil
 import sqlite3
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import diskcache
@@ -13,6 +12,7 @@ import numpy as np
 from ttt_core.hashing import content_hash
 from ttt_core.model.crossval import Problem, Repeat
 from ttt_core.settings import METHOD_VERSION
+from ttt_core.workspace.files import remove_folder
 from ttt_core.workspace.paths import area
 
 # Rows in the database are quicker to write than files, and deleted rows must not linger in it.
@@ -22,7 +22,7 @@ _SETTINGS = {
     "sqlite_page_size": 2**15,
     "sqlite_secure_delete": 1,
 }
-_DAMAGE = (sqlite3.Error, OSError, diskcache.Timeout)
+_AREA = "results-cache"
 
 
 class _BytesOnly(diskcache.Disk):
@@ -35,14 +35,16 @@ class _BytesOnly(diskcache.Disk):
 
 
 def open_cache() -> diskcache.Cache:
-    def connect() -> diskcache.Cache:
-        return diskcache.Cache(area("results-cache"), timeout=10, disk=_BytesOnly, **_SETTINGS)
+    return diskcache.Cache(area(_AREA), timeout=10, disk=_BytesOnly, **_SETTINGS)
 
-    try:
-        return connect()
-    except sqlite3.DatabaseError:
-        shutil.rmtree(area("results-cache"))
-        return connect()
+
+def forget_results(digest: str | None) -> None:
+    """Remove all that was computed from these connectomes, or everything where that cannot be told."""
+    if digest is not None:
+        with suppress(sqlite3.Error), open_cache() as store:
+            store.evict(digest, retry=True)
+            return
+    remove_folder(area(_AREA))
 
 
 class RepeatCache:
@@ -50,7 +52,7 @@ class RepeatCache:
 
     def __init__(self, problem: Problem, digest: str | None) -> None:
         self._problem, self._digest = problem, digest
-        self._store = None if digest is None else open_cache()
+        self._store: diskcache.Cache | None = None
         # The number of repeats or permutations changes no repeat, so a longer run reuses a shorter one.
         settings = vars(problem.settings) | {"repeats": None, "permutations": None}
         people = problem.edges.rows, problem.design, problem.scores, problem.groups, problem.fixed_folds
@@ -58,17 +60,33 @@ class RepeatCache:
         self._keys = [content_hash(common, columns) for columns in problem.networks]
 
     def __enter__(self) -> Self:
+        for _ in range(2):  # the first try may find the database damaged, and clear it away
+            if self._digest is not None and self._store is None:
+                with self._tolerant():
+                    self._store = open_cache()
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._store is not None:
             self._store.close()
 
+    @contextmanager
+    def _tolerant(self) -> Iterator[None]:
+        """A cache that is busy, full or damaged costs time, but must never cost a result."""
+        try:
+            yield
+        except (OSError, sqlite3.OperationalError, diskcache.Timeout):
+            pass
+        except sqlite3.DatabaseError:
+            self.__exit__()
+            self._store = None
+            remove_folder(area(_AREA))
+
     def get(self, network: int, repeat: int) -> Repeat | None:
         """None where the entry is absent, damaged, or has too few permutations."""
         key, entry = f"{self._keys[network]}/{repeat}", None
         if self._store is not None:
-            with suppress(*_DAMAGE):
+            with self._tolerant():
                 entry = self._store.get(key)
         if not isinstance(entry, bytes) or entry != _sealed(key, entry[32:]):
             return None
@@ -82,10 +100,9 @@ class RepeatCache:
         return Repeat(observed.reshape(scores.shape), predicted.reshape(1, *scores.shape), null[..., :wanted])
 
     def put(self, repeat: int, by_network: Mapping[int, Repeat]) -> None:
-        """A cache that cannot be written costs time later, but must not cost this result."""
         if self._store is None:
             return
-        with suppress(*_DAMAGE), self._store.transact():
+        with self._tolerant(), self._store.transact():
             for network, part in by_network.items():
                 key = f"{self._keys[network]}/{repeat}"
                 values = np.concatenate([part.observed, part.predicted, part.null], axis=None, dtype="<f4")

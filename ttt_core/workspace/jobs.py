@@ -15,15 +15,13 @@ from filelock import FileLock
 
 from ttt_core.errors import InputError
 from ttt_core.hashing import content_hash
-from ttt_core.workspace.files import read_json, write_json
+from ttt_core.workspace.files import read_json, remove_folder, write_json
 from ttt_core.workspace.paths import PACKAGE, area, entry, workspace
 
 State = Literal["queued", "running", "finished", "failed", "cancelled"]
 RANKING = "workspace.analyses:run_analysis"
 MOST_WAITING = 12
-_KILLED = (
-    "The job's process was stopped, by a restart or a lack of memory. Resume it to keep what it had finished."
-)
+_KILLED = "The job's process was stopped, by a restart or a lack of memory or disk space. It can be resumed."
 
 
 @dataclass(frozen=True)
@@ -146,6 +144,11 @@ def cancel(job_id: str) -> None:
                 time.sleep(0.01)
             if (last := _read(job_id)) and last.active:
                 last.save(state="cancelled", ended=time.time())
+
+
+def forget(job_id: str) -> None:
+    cancel(job_id)
+    remove_folder(entry("jobs", job_id))
 
 
 def _read(job_id: str) -> Job | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -25,8 +26,13 @@ def workspace() -> Path:
 def area(name: str) -> Path:
     """One of the workspace's folders, made on first use and open to its owner alone."""
     folder = workspace() / name
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir(mode=0o700, exist_ok=True)
+    if not folder.is_dir():
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # An empty folder made for the purpose is closed too. One that holds other things is not ours to close.
+        if {path.name for path in folder.parent.iterdir()} <= {"README.md"}:
+            with suppress(PermissionError):
+                folder.parent.chmod(0o700)
+        folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 

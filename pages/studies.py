@@ -1,0 +1,138 @@
+import io
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from pages.widgets.access import require_sign_in
+from pages.widgets.display import download
+from pages.widgets.links import link
+from pages.widgets.text import explained, md, say
+from ttt_core.errors import InputError
+from ttt_core.workspace.analyses import Analysis, list_analyses, rename_analysis
+from ttt_core.workspace.demo_study import DEMO
+from ttt_core.workspace.files import replacing
+from ttt_core.workspace.paths import workspace
+from ttt_core.workspace.removal import delete_analysis, delete_study
+from ttt_core.workspace.studies import open_study, study_names, update_study
+from ttt_core.workspace.transfer import SUFFIX, export, exported_files, import_file
+
+MOST_DOWNLOAD_BYTES = 1e9  # a download is held in memory
+
+
+def typed_path(text: str) -> Path:
+    return Path(text.strip().strip("\"'")).expanduser()
+
+
+@st.dialog("Rename")
+def rename(name: str, save: Callable[[str], object]) -> None:
+    with st.form("rename", border=False):
+        new = st.text_input("Name", name, max_chars=120).strip()
+        if st.form_submit_button("Save", type="primary") and new:
+            save(new)
+            st.rerun()
+
+
+@st.dialog("Export")
+def offer_export(item: str, name: str) -> None:
+    st.write("One file with everything that is saved here. **It holds participants' data.**")
+    stats = [path.stat() for path in exported_files(item).values()]
+    size = sum(stat.st_size for stat in stats)
+
+    def content() -> bytes:
+        export(item, file := io.BytesIO())
+        return file.getvalue()
+
+    if size <= MOST_DOWNLOAD_BYTES:
+        version = f"{item}{[stat.st_mtime_ns for stat in stats]}"
+        download(
+            f"Download ({max(size / 1e6, 1):,.0f} MB)", f"{name}{SUFFIX}", content, version, type="primary"
+        )
+    with st.form("export", border=False):
+        folder = st.text_input("Save it in a folder on this computer")
+        if st.form_submit_button("Save") and folder:
+            path = typed_path(folder) / f"{item}-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIX}"
+            if not path.parent.is_dir():
+                raise InputError(f"There is no folder {path.parent}. Check the path.")
+            with st.spinner("Writing the file…"), replacing(path) as file:
+                export(item, file)
+            st.success(f"Saved as {md(str(path))}")
+
+
+@st.dialog("Delete")
+def confirm_delete(question: str, delete: Callable[[], None]) -> None:
+    say(question, "This cannot be undone. Your original files are not touched.")
+    if st.button("Delete for good", type="primary"):
+        delete()
+        st.cache_resource.clear()
+        st.cache_data.clear()
+        st.rerun()
+
+
+def show_analysis(analysis: Analysis) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        made = time.strftime("%d %b %Y %H:%M", time.localtime(analysis.created))
+        with st.container():
+            link("overview", md(f"{analysis.name}, {made}"), analysis=analysis.id)
+        if st.button("Rename", key=f"rename.{analysis.id}", type="tertiary"):
+            rename(analysis.name, partial(rename_analysis, analysis))
+        if st.button("Export", key=f"export.{analysis.id}", type="tertiary"):
+            offer_export(analysis.id, analysis.name)
+        if st.button("Delete", key=f"delete.{analysis.id}", type="tertiary"):
+            question = f"Delete '{analysis.name}', with its searches and controls?"
+            confirm_delete(question, partial(delete_analysis, analysis))
+
+
+def show_study(study_id: str, name: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(md(name), anchor=False)
+        if study_id != DEMO and st.button("Rename", key=f"rename.{study_id}"):
+            rename(name, lambda new: update_study(study_id, name=new))
+        if st.button("Export", key=f"export.{study_id}"):
+            offer_export(study_id, name)
+        if st.button("Delete", key=f"delete.{study_id}"):
+            question = f"Delete '{name}', with its networks, composites, analyses, jobs and cached results?"
+            confirm_delete(question, partial(delete_study, study_id))
+    with explained():
+        study = open_study(study_id)
+        people, runs = study.connectomes.present.shape
+        say(
+            f"Participants: {people:,}. Runs: {runs}. Nodes: {study.connectomes.n_nodes}.",
+            f"Tests: {len(study.choices.tests or ())}. Networks: {len(study.networks)}.",
+        )
+    with st.container(horizontal=True):
+        for page, label in ("data", "Data"), ("networks", "Networks"), ("run", "Run"):
+            link(page, label, study=study_id)
+
+
+st.title("Studies", anchor=False)
+require_sign_in()
+names, analyses = study_names(), list_analyses()
+if st.session_state.pop("studies.imported", False):
+    st.success("Imported.")
+if not names and not analyses:
+    st.info("Nothing is saved yet. Add your own data, or import an exported study below.")
+    link("data", "Add your data")
+for key, title in names.items():
+    with st.container(border=True):
+        show_study(key, title)
+        for one in (one for one in analyses if one.study == key):
+            show_analysis(one)
+if loose := [one for one in analyses if one.study not in names]:
+    with st.container(border=True):
+        st.subheader("Results without a study", anchor=False)
+        for one in loose:
+            show_analysis(one)
+
+with st.expander("Import an exported study"), st.form("import", border=False, clear_on_submit=True):
+    upload = st.file_uploader("The exported file", type=[SUFFIX])
+    typed = st.text_input("Or, for a large file, its path on this computer")
+    if st.form_submit_button("Import") and (upload or typed):
+        with explained():
+            source, bar = upload or typed_path(typed), st.progress(0.0)
+            import_file(source, source.name, lambda share, step: (bar.progress(share, step), None)[1])
+            st.session_state["studies.imported"] = True
+            st.rerun()
+st.caption(f"All of this is kept in {md(str(workspace()))}, which only you can read.")

@@ -1,0 +1,56 @@
+"""`ttt studies`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import pandas as pd
+
+from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.errors import InputError
+from ttt_core.workspace.analyses import list_analyses, rename_analysis
+from ttt_core.workspace.files import replacing
+from ttt_core.workspace.paths import entry
+from ttt_core.workspace.removal import delete_analysis, delete_study
+from ttt_core.workspace.studies import study_names, update_study
+from ttt_core.workspace.transfer import export, import_file
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action")
+    actions.add_parser("list", help="print kind,id,name,study,folder; the default")
+    for action, purpose, words in (
+        ("rename", "give a study or analysis another name", ["id", "name"]),
+        ("export", "write a study with its analyses, or one analysis, to a file", ["id", "file"]),
+        ("import", "add an exported file to the workspace", ["file"]),
+        ("delete", "remove a study or analysis with everything derived from it", ["id"]),
+    ):
+        own = actions.add_parser(action, help=purpose)
+        for word in words:
+            own.add_argument(word, type=Path if word == "file" else str, metavar=word.upper())
+
+
+def run(options: Namespace) -> None:
+    studies, analyses = study_names(), {analysis.id: analysis for analysis in list_analyses()}
+    if "id" in options and options.id not in (*studies, *analyses):
+        raise InputError(f"No study or analysis has the ID '{options.id}'. 'ttt studies' lists them.")
+    match options.action:
+        case "rename" if options.id in studies:
+            update_study(options.id, name=options.name)
+        case "rename":
+            rename_analysis(analyses[options.id], options.name)
+        case "export":
+            with replacing(options.file) as file:
+                export(options.id, file, progress_lines())
+            note([f"Wrote {options.file}. It holds participants' data."])
+        case "import":
+            note([f"Imported with the ID {import_file(options.file, options.file.name, progress_lines())}."])
+        case "delete" if options.id in studies:
+            delete_study(options.id)
+        case "delete":
+            delete_analysis(analyses[options.id])
+        case _:
+            rows = [("study", key, name, "", str(entry("studies", key))) for key, name in studies.items()]
+            rows += [
+                ("analysis", one.id, one.name, one.study or "", str(one.folder)) for one in analyses.values()
+            ]
+            show(pd.DataFrame(rows, columns=["kind", "id", "name", "study", "folder"]))

@@ -1,0 +1,63 @@
+"""What an analysis will need in memory, before it starts."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from ttt_core.errors import InputError
+from ttt_core.model.cost import Size
+from ttt_core.model.crossval import Problem, cores
+from ttt_core.settings import Settings
+
+_PROGRAM = 250e6
+_BATCH = 600e6
+
+
+def size_of(problem: Problem) -> Size:
+    used = np.zeros(problem.edges.values.shape[1], dtype=bool)
+    for columns in problem.networks:
+        used[columns] = True
+    return Size(len(problem.groups), len(problem.scores), len(problem.networks), int(used.sum()))
+
+
+def memory_needed(size: Size, settings: Settings, threads: int) -> float:
+    """Bytes at the peak. With no threads, the work is done elsewhere and only its data are held."""
+    n, cells = size.participants, size.networks * size.tests
+    results = cells * (n * (12 * settings.repeats + 100) + 24 * settings.permutations)
+    edges = 4 * n * size.edges
+    if not threads:
+        return _PROGRAM + results + 3 * edges
+    grams = 2 * size.networks * n * n
+    if settings.edge_scaling == "fold":
+        per_fold = grams + 4 * size.edges
+        grams = int(max(per_fold, min(_BATCH, per_fold * settings.repeats * settings.folds)))
+    per_thread = 60e6 + n * n * (36 + 16 * size.networks / settings.folds)
+    return _PROGRAM + results + edges + grams + 8 * n * n + threads * per_thread
+
+
+def memory_free() -> float:
+    """`TTT_MEMORY_GB`, or else what the computer, and the container if there is one, can spare."""
+    if given := os.environ.get("TTT_MEMORY_GB"):
+        try:
+            return float(given) * 1e9
+        except ValueError:
+            raise InputError(f"TTT_MEMORY_GB must be a number, but is '{given}'.") from None
+    free = psutil.virtual_memory().available + psutil.Process().memory_info().rss
+    with suppress(OSError, ValueError):
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return float(free)
+
+
+def threads_that_fit(size: Size, settings: Settings, wanted: int | None) -> int:
+    """As many of the wanted threads as memory allows, which changes no result. Refuses if not even one fits."""
+    free, most = memory_free(), cores() if wanted is None else wanted
+    for threads in range(most, min(most, 1) - 1, -1):
+        if (needed := memory_needed(size, settings, threads)) <= free:
+            return threads
+    raise InputError(
+        f"This analysis needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free. Choose "
+        "fewer or smaller networks, or fewer runs, tests or repeats; close other programs; or use a cluster."
+    )

@@ -1,0 +1,45 @@
+"""Deleting a study or an analysis, with everything that was derived from it."""
+
+from contextlib import suppress
+
+from ttt_core.errors import InputError
+from ttt_core.workspace import jobs
+from ttt_core.workspace.analyses import Analysis, list_analyses, partial_folder
+from ttt_core.workspace.cache import forget_results
+from ttt_core.workspace.files import read_json, remove_folder
+from ttt_core.workspace.paths import entry
+from ttt_core.workspace.results import load_result
+from ttt_core.workspace.studies import STUDY_FILE
+
+
+def forget_job(job: jobs.Job) -> None:
+    jobs.forget(job.id)
+    if job.ranks_tests and job.analysis:
+        remove_folder(partial_folder(job.analysis))
+
+
+def delete_analysis(analysis: Analysis) -> None:
+    for job in jobs.list_jobs():
+        if job.analysis == analysis.id:
+            forget_job(job)
+    if analysis.study is None:  # otherwise the cache is the study's
+        with suppress(InputError, KeyError):
+            forget_results(load_result(analysis.folder).inputs["connectomes"]["sha256"])
+    remove_folder(analysis.folder)
+
+
+def delete_study(study_id: str) -> None:
+    """The study itself goes last, so that an interrupted deletion can be repeated."""
+    folder = entry("studies", study_id)
+    for job in jobs.list_jobs():
+        if job.study == study_id:
+            forget_job(job)
+    for analysis in list_analyses():
+        if analysis.study == study_id:
+            delete_analysis(analysis)
+    try:
+        digest = read_json(folder / STUDY_FILE)["connectomes"]["digest"]
+    except (InputError, OSError, KeyError):
+        digest = None
+    forget_results(digest)
+    remove_folder(folder)

@@ -1,0 +1,131 @@
+"""A study with its analyses, or one analysis, as a single file that another workspace can import."""
+
+import hashlib
+import json
+import re
+import secrets
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from ttt_core.errors import InputError
+from ttt_core.limits import MAX_ARCHIVE_BYTES, check_limit
+from ttt_core.mapped import each_row
+from ttt_core.progress import Progress, silent
+from ttt_core.workspace.analyses import ABOUT_FILE, list_analyses, open_analysis
+from ttt_core.workspace.demo_study import DEMO
+from ttt_core.workspace.files import FORMAT, new_folder, parse_json, read_json, scratch, write_json
+from ttt_core.workspace.paths import entry
+from ttt_core.workspace.results import load_result, save_result
+from ttt_core.workspace.studies import STUDY_FILE, open_study, read_study, study_names
+
+SUFFIX = ".ttt"
+_MANIFEST = "manifest.json"
+# Plain parts only: no drive, no backslash, and nothing that starts with a dot.
+_MEMBER = re.compile(r"(study|analyses/[a-z0-9]{1,40})(/[^/\\:.\0][^/\\:\0]*)+")
+
+
+def exported_files(item: str) -> dict[str, Path]:
+    """For a study's or an analysis's ID: each file's name in the archive, and where it is."""
+    if item in study_names():
+        own = [analysis for analysis in list_analyses() if analysis.study == item]
+        folders = {"study": open_study(item).folder} | {f"analyses/{one.id}": one.folder for one in own}
+    else:
+        folders = {f"analyses/{item}": open_analysis(item).folder}
+    found = {
+        f"{name}/{path.relative_to(folder).as_posix()}": path
+        for name, folder in folders.items()
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+    return {name: path for name, path in found.items() if _MEMBER.fullmatch(name)}
+
+
+def export(item: str, file: IO[bytes], progress: Progress = silent) -> None:
+    """Uncompressed, because edges barely shrink."""
+    files = exported_files(item)
+    with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+        archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "id": item}))
+        for count, (name, path) in enumerate(files.items()):
+            progress(count / len(files), "Writing the file")
+            archive.write(path, name)
+
+
+def import_file(file: Path | IO[bytes], name: str, progress: Progress = silent) -> str:
+    """Add what `export` wrote, and return its ID. What is here already is never replaced: a copy is added."""
+    with scratch() as staged:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                item = str(parse_json(archive.read(_MANIFEST), Path(name))["id"])
+                _unpack(archive, name, staged, progress)
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            KeyError,
+            EOFError,
+            NotImplementedError,
+            RuntimeError,
+        ) as error:
+            raise InputError(f"{name} is damaged, or is not an exported study. Export it again.") from error
+        progress(1, "Checking the contents")
+        moves = [*_staged_study(staged / "study", item, name)]
+        study_id = moves[0][1].name if moves else None
+        moves += [_staged_analysis(folder, study_id, item) for folder in sorted(staged.glob("analyses/*"))]
+        if not moves:
+            raise InputError(f"{name} holds no study and no analysis. Export it again.")
+        for source, target in moves:
+            with new_folder(target) as folder:
+                for path in source.iterdir():
+                    path.rename(folder / path.name)
+    return moves[0][1].name
+
+
+def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, progress: Progress) -> None:
+    members = [
+        member for member in archive.infolist() if member.filename != _MANIFEST and not member.is_dir()
+    ]
+    if not all(_MEMBER.fullmatch(member.filename) for member in members):
+        raise InputError(f"{name} holds files that no exported study has, so it was not imported.")
+    total = sum(member.file_size for member in members)
+    check_limit(name, total, MAX_ARCHIVE_BYTES, "bytes", "Export a smaller study.")
+    if total > shutil.disk_usage(folder).free:
+        raise InputError(f"{name} needs {total / 1e9:.1f} GB, and the disk has less. Free some space.")
+    for count, member in enumerate(members):
+        progress(count / len(members), "Unpacking")
+        archive.extract(member, folder)
+
+
+def _staged_study(folder: Path, item: str, name: str) -> Iterator[tuple[Path, Path]]:
+    if not folder.is_dir():
+        return
+    if not (folder / STUDY_FILE).is_file():
+        raise InputError(f"{name} lacks the study's description. Export it again.")
+    connectomes, digest = read_study(folder, item).connectomes, hashlib.sha256()
+    for row in each_row(connectomes.edges, range(len(connectomes.edges))):
+        digest.update(row.tobytes())
+    if digest.hexdigest() != connectomes.digest:  # cached results are filed under it
+        raise InputError(
+            f"{name}: the connectomes are not those that the study was saved with. Export it again."
+        )
+    del connectomes, row  # Windows cannot move a mapped file
+    if (
+        item == DEMO or entry("studies", item).exists()
+    ):  # visitors may see the demo, so nothing may pose as it
+        stored = read_json(folder / STUDY_FILE)
+        write_json(folder / STUDY_FILE, stored | {"name": f"{stored['name']} (imported)"})
+        item = secrets.token_hex(6)
+    yield folder, entry("studies", item)
+
+
+def _staged_analysis(folder: Path, study_id: str | None, item: str) -> tuple[Path, Path]:
+    result, about = load_result(folder), read_json(folder / ABOUT_FILE)
+    if result.inputs.get("study") != study_id:
+        inputs = {key: value for key, value in result.inputs.items() if key != "study"}
+        save_result(replace(result, inputs=inputs | ({"study": study_id} if study_id else {})), folder)
+    write_json(folder / ABOUT_FILE, about | {"study": study_id})
+    is_copy = study_id not in (None, item) or entry("analyses", folder.name).exists()
+    return folder, entry("analyses", secrets.token_hex(8) if is_copy else folder.name)
