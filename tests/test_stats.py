@@ -45,7 +45,7 @@ def test_summary_follows_from_the_predictions():
     row = summary.set_index(["network", "test"]).loc["back", "memory"]
     assert row["r2"] == pytest.approx(1 - ratio.mean(), abs=1e-6)
     assert row["r2_high"] - row["r2"] == pytest.approx(
-        1.96 * (2 / 60) ** 0.5 * influence.std(ddof=1), rel=1e-4
+        1.96 * (250 / 60) ** 0.25 * (2 / 60) ** 0.5 * influence.std(ddof=1), rel=1e-4
     )
     for column, family in ("q_tests", "network"), ("q_networks", "test"):
         np.testing.assert_allclose(

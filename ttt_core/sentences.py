@@ -1,22 +1,29 @@
-"""Rankings in plain words. No sentence claims more than its statistics."""
+"""Rankings and cards in plain words. No sentence claims more than its statistics."""
 
-from ttt_core.figures.rankings import OTHER, Side, ranked
-from ttt_core.readers.wording import counted
+import pandas as pd
+
+from ttt_core.ranking import LEVEL, OTHER, Side, findings, standing
+from ttt_core.readers.wording import counted, listed
 from ttt_core.result import Result
+from ttt_core.settings import Settings
 
 _NO_TEST = "There were no permutations, so nothing was tested against chance."
+_FEW_GROUPS = 30
+ASSOCIATION = (
+    "A prediction shows an association across people. It does not show that a network causes a score, and it "
+    "is no measure of one person."
+)
 
 
 def overview_sentences(result: Result) -> list[str]:
-    table = result.statistics
-    people = counted(len(result.sample.rows), "simulated participant" if result.simulated else "participant")
-    sentences = [f"How well each network predicts each test, in {people}."]
-    if not result.settings.permutations:
-        sentences.append(_NO_TEST)
+    sentences = [f"How well each network predicts each test, in {people(result, len(result.sample.rows))}."]
+    if untested := _untested(result):
+        sentences.append(untested)
     else:
-        found = table.loc[table["q_tests"] < 0.05, "test"].nunique()
+        table = findings(result)
         sentences.append(
-            f"Tests that some network predicts better than chance: {found} of {len(result.tests)}."
+            "Tests that some network predicts better than chance, allowing for the whole table: "
+            f"{table.loc[table['found'], 'test'].nunique()} of {len(result.tests)}."
         )
     if result.tests_left_out:
         sentences.append(f"{counted(len(result.tests_left_out), 'test')} could not be analysed; see below.")
@@ -24,20 +31,105 @@ def overview_sentences(result: Result) -> list[str]:
 
 
 def ranking_sentences(result: Result, by: Side, name: str) -> list[str]:
-    table = ranked(result, by, name)
-    best, found = table.iloc[0], (table[f"q_{OTHER[by]}s"] < 0.05).sum()
-    highest = (
-        f"The highest is {best[OTHER[by]]}: R² {best['r2']:z.2f} "
-        f"(95% interval {best['r2_low']:z.2f} to {best['r2_high']:z.2f}, {best['n']} participants)."
-    )
-    if not result.settings.permutations:
-        return [_NO_TEST, highest]
+    """The card's claims, so that a ranking and its card never disagree."""
+    table = standing(result, by, name)
+    return [card_headline(result, by, table), *card_sentences(result, by, table)]
+
+
+def card_headline(result: Result, by: Side, table: pd.DataFrame) -> str:
+    """`table`, here and below, is a `ranking.standing`."""
+    if untested := _untested(result):
+        return untested
+    name, found = table[by].iloc[0], table.loc[table["found"], OTHER[by]].tolist()
     if not found:
         none = f"{name} predicts no test" if by == "network" else f"No network predicts {name}"
-        return [f"{none} better than chance here, so the order below means little."]
-    share = f"{found} of {counted(len(table), OTHER[by])}"
+        return f"Nothing was found. {none} better than chance here."
+    share = f"{len(found)} of {counted(len(table), OTHER[by])}"
     claim = f"{name} predicts {share}" if by == "network" else f"{name} is predicted by {share}"
-    return [f"{claim} better than chance.", highest]
+    return f"{claim} better than chance" + ("." if len(found) == len(table) > 1 else f": {listed(found)}.")
+
+
+def card_sentences(result: Result, by: Side, table: pd.DataFrame) -> list[str]:
+    best = table.iloc[0]
+    if not _untested(result) and not table["found"].any():
+        top = table["r2_high"].max()
+        limit = f"An R² of up to {top:.2f} cannot be ruled out." if top >= 0.005 else ""
+        order = "The order below means little." if len(table) > 1 else ""
+        return [*filter(None, [order, limit]), *_hints(result, by, table)]
+    sentences = [
+        f"{'The highest is' if len(table) > 1 else 'For'} {best[OTHER[by]]}: R² {best['r2']:z.2f} "
+        f"(95% interval {best['r2_low']:z.2f} to {best['r2_high']:z.2f}, {best['n']} participants)."
+    ]
+    if best["found"] and best["r2_low"] <= 0:
+        sentences.append("The interval includes 0, so the prediction may be too weak to be of use.")
+    elif not best["found"] and table["found"].any():
+        sentences.append("That value itself could be chance.")
+    return [*sentences, *_leader(by, table), *_hints(result, by, table)]
+
+
+def sample_sentences(result: Result, table: pd.DataFrame, covariate_share: float | None) -> list[str]:
+    least, most = table["n"].min(), table["n"].max()
+    sentences = [f"Based on {f'{least:,} to ' * int(least < most)}{people(result, most)}."]
+    covariates = listed(result.sample.covariates)
+    if not covariates:
+        sentences.append(
+            "No covariates were removed, so age, site or head motion could explain a prediction."
+        )
+    elif covariate_share is None:
+        sentences.append(f"R² is a share of the variance left after removing {covariates}.")
+    else:
+        sentences.append(
+            f"The covariates ({covariates}) removed {covariate_share:.0%} of the test's variance; "
+            "R² is a share of the rest."
+        )
+    return [*sentences, *group_sentences(result), *[ASSOCIATION] * bool(table["found"].any())]
+
+
+def group_sentences(result: Result) -> list[str]:
+    groups = result.sample.groups
+    if groups is None or groups.nunique() >= _FEW_GROUPS:
+        return []
+    return [
+        f"With only {groups.nunique()} groups in '{groups.name}', intervals and comparisons speak of other "
+        "people from these same groups. New groups could differ by more."
+    ]
+
+
+def people(result: Result, count: int) -> str:
+    return counted(count, "simulated participant" if result.simulated else "participant")
+
+
+def _untested(result: Result) -> str | None:
+    count = result.settings.permutations
+    if not count:
+        return _NO_TEST
+    if result.partial:
+        return "Repeats are still to come, so nothing has been tested against chance yet."
+    if 1 / (count + 1) >= LEVEL:
+        return f"With {counted(count, 'permutation')}, nothing can beat chance. Run again with 1,000."
+    return None
+
+
+def _leader(by: Side, table: pd.DataFrame) -> list[str]:
+    rest, kind = table.iloc[1:], OTHER[by]
+    tied = rest.loc[rest["tied_with_leader"], kind].tolist()
+    if rest.empty:
+        return []
+    if not tied:
+        return [f"It stands out from every other {kind}."]
+    rivals = f"any other {kind}" if len(tied) == len(rest) > 1 else listed(tied, 4)
+    return [f"It cannot be told from {rivals}, so this sample does not show that it is the best."]
+
+
+def _hints(result: Result, by: Side, table: pd.DataFrame) -> list[str]:
+    """Accounts for the entries that have a star in the ranking and are not claimed."""
+    starred = table.loc[(table[f"q_{OTHER[by]}s"] < LEVEL) & ~table["found"], OTHER[by]].tolist()
+    if not starred:
+        return []
+    return [
+        f"Starred in the ranking, but too weak to count as a finding among all {len(result.statistics):,} "
+        f"results: {listed(starred, 4)}."
+    ]
 
 
 def settings_sentence(result: Result) -> str:
@@ -47,7 +139,16 @@ def settings_sentence(result: Result) -> str:
     scaling = "inside each fold" if settings.edge_scaling == "fold" else "once on the whole cohort (quick)"
     return (
         f"{counted(settings.repeats, 'repeat')} of {settings.folds}-fold cross-validation{folds}{groups}; "
-        f"{counted(settings.permutations, 'permutation')}; σ {settings.sigma:g}, λ {settings.ridge:g}, seed "
+        f"{counted(settings.permutations, 'permutation')}; {_model_words(settings)}, seed "
         f"{settings.seed}; edges scaled {scaling}. Runs: {', '.join(result.run_names)}. "
         f"Covariates: {', '.join(sample.covariates) or 'none'}."
     )
+
+
+def _model_words(settings: Settings) -> str:
+    if not settings.tune:
+        return f"σ {settings.sigma:g}, λ {settings.ridge:g}"
+    sigmas, ridges = (
+        ", ".join(f"{one:g}" for one in grid) for grid in (settings.sigma_grid, settings.ridge_grid)
+    )
+    return f"σ ({sigmas}) and λ ({ridges}) chosen for each score inside each training fold"

@@ -4,9 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.display import chart, download_table
+from pages.widgets.links import link
 from pages.widgets.text import say
 from pages.widgets.view import choose
-from ttt_core.figures.rankings import METRICS, Side, names_of, ranked, ranking_figure
+from ttt_core.figures.rankings import METRICS, ranking_figure
+from ttt_core.ranking import OTHER, Side, names_of, ranked, standing
 from ttt_core.result import Result
 from ttt_core.sentences import ranking_sentences
 
@@ -17,6 +19,7 @@ _TITLES = {
     **{"r2": "R²", "r2_low": "R², 95% from", "r2_high": "R², 95% to"},
     **{"r": "r", "r_low": "r, 95% from", "r_high": "r, 95% to"},
     **{"p": "p", "q_tests": "q across tests", "q_networks": "q across networks"},
+    **{"q_table": "q across the table", "q_leader": "q against the leader"},
 }
 
 
@@ -46,11 +49,24 @@ def ranking_page(result: Result, by: Side) -> str | None:
     panels = names if name == _ALL else [name]
     if name != _ALL:
         say(*ranking_sentences(result, by, name))
+        ways_on(by, name, f"{by}_card", "Its card")
     chart(ranking_figure(result, by, panels, metric), f"ranking by {by}")
     legend(result, by)
-    table = pd.concat([ranked(result, by, panel, metric) for panel in panels])
+    table = pd.concat(
+        [standing(result, by, panel).loc[ranked(result, by, panel, metric).index] for panel in panels]
+    )
     statistics(table, f"ranking by {by}", result.simulated)
     return None if name == _ALL else name
+
+
+def ways_on(by: Side, name: str, page: str, label: str, **more: str) -> None:
+    """Links about one test or network: to `page`, to its comparisons, and to the pages of `more`."""
+    view = {"analysis": st.query_params["analysis"], by: name}
+    with st.container(horizontal=True):
+        link(page, label, **view)
+        link("compare", f"Compare {OTHER[by]}s", between=f"{OTHER[by]}s", **view)
+        for other, text in more.items():
+            link(other, text, **view)
 
 
 def legend(result: Result, by: Side) -> None:
@@ -59,6 +75,8 @@ def legend(result: Result, by: Side) -> None:
         "**Coloured box:** the result over repeated splits of the participants. **Line under it:** the 95% "
         "interval, which says how much another sample could differ; judge by this, not by the box."
     )
+    if not result.partial:
+        text += " **Shaded rows:** the highest R², and those that cannot be told from it."
     if result.settings.permutations:
         text += " **Grey box:** chance, from shuffled scores."
     if result.settings.permutations and not result.partial:
@@ -74,9 +92,11 @@ def statistics(table: pd.DataFrame, name: str, simulated: bool) -> None:
         wanted = st.toggle("Show the numbers", key="show_numbers", persist_state="session")
         download_table("Download the table", name, table, simulated)
     if wanted:
-        formats = {"n": "%d", "p": "%.4f", "q_tests": "%.4f", "q_networks": "%.4f"}
+        formats = {"n": "%d"} | {key: "%.4f" for key in _TITLES if key[0] in "pq"}
         columns = {
             key: st.column_config.NumberColumn(title, format=formats.get(key, "%.3f"))
             for key, title in _TITLES.items()
         }
-        st.dataframe(table, hide_index=True, column_config=columns | {"network": "Network", "test": "Test"})
+        texts = {"network": "Network", "test": "Test", "found": "A finding"}
+        texts["tied_with_leader"] = "Cannot be told from the leader"
+        st.dataframe(table, hide_index=True, column_config=columns | texts)

@@ -1,32 +1,21 @@
 """Ranked box plots: tests within a network (the paper's Figure 1) and networks within a test (Figure 2)."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from ttt_core.figures.style import GREY, colours, figure, plain
+from ttt_core.ranking import OTHER, Side, names_of, ranked, standing
 from ttt_core.result import Result
 from ttt_core.stats.chance import stars
 from ttt_core.stats.power import Array
 
-Side = Literal["network", "test"]
 Trace = dict[str, Any]
 METRICS = {"r2": "Variance predicted (R²)", "r": "Correlation of predicted and observed (r)"}
-OTHER: dict[Side, Side] = {"network": "test", "test": "network"}
 _ROW, _GAP = 26, 86  # pixels
-
-
-def names_of(result: Result, side: Side) -> tuple[str, ...]:
-    return result.network_names if side == "network" else result.tests
-
-
-def ranked(result: Result, by: Side, name: str, metric: str = "r2") -> pd.DataFrame:
-    """The rows of `result.statistics` for one network or test, best first."""
-    table = result.statistics
-    return table[table[by] == name].sort_values(metric, ascending=False, kind="stable")
 
 
 def ranking_figure(result: Result, by: Side, names: Sequence[str], metric: str = "r2") -> go.Figure:
@@ -40,13 +29,16 @@ def ranking_figure(result: Result, by: Side, names: Sequence[str], metric: str =
     low = min(0, *(reach[0] for _, reach in panels))
     high = max(0.02, *(reach[1] for _, reach in panels))
     span = [low - 0.03 * (high - low), high + (0.16 if across > 1 else 0.08) * (high - low)]
-    traces, titles, axes = [], [], {}
+    traces, titles, bands, axes = [], [], [], {}
     for place, (name, table, (own, _)) in enumerate(zip(names, tables, panels, strict=True)):
         number = str(place + 1) if place else ""
         line, column = divmod(place, across)
         left = (column + 0.44) / across if across > 1 else 0
         top = 1 - line * (rows * row_height + _GAP) / height
         own.append(_stars(table, by, span[1]))
+        if rows > 1 and not result.partial:
+            tied = standing(result, by, name)["tied_with_leader"].loc[table.index]
+            bands += leader_bands(tied.tolist(), number)
         traces += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in own]
         axes[f"xaxis{number}"] = {
             **{
@@ -75,11 +67,20 @@ def ranking_figure(result: Result, by: Side, names: Sequence[str], metric: str =
         simulated=result.simulated,
         height=height + 100,
         annotations=titles,
+        shapes=bands,
         hovermode="y",
         mark_shift=22 if rows > 30 or across > 1 else 0,
         margin={"l": 10, "r": 10, "t": 44, "b": 10},
         **axes,
     )
+
+
+def leader_bands(tied: Sequence[bool], panel: str = "") -> list[dict[str, Any]]:
+    """Shading behind the rows, numbered from 0, that cannot be told from the leader."""
+    ends = np.flatnonzero(np.diff([0, *tied, 0])).reshape(-1, 2) - 0.5
+    style = {"type": "rect", "layer": "below", "fillcolor": "rgba(86,180,233,0.16)", "line": {"width": 0}}
+    across = {"xref": f"x{panel} domain", "x0": 0, "x1": 1, "yref": f"y{panel}"}
+    return [style | across | {"y0": start, "y1": end} for start, end in ends.tolist()]
 
 
 def hover_texts(table: pd.DataFrame, q_column: str) -> list[str]:

@@ -25,5 +25,19 @@ def fdr(p: Array, axis: int = -1) -> Array:
     return np.moveaxis(q, -1, axis)
 
 
+def table_q(observed: Array, null: Array) -> Array:
+    """The false discovery rate over a whole table, with permutations on the first axis of `null`.
+
+    Each cell is standardised and set against the permutations of all cells. Adjusting the cells' own p values
+    would not do: none is below 1 / permutations, so a lone strong cell in a large table could never pass.
+    """
+    if not len(null):
+        return np.full(observed.shape, np.nan)
+    values = np.concatenate([observed[None], null], dtype=np.float32).reshape(len(null) + 1, -1)
+    values = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-12)
+    reached = values.size - np.searchsorted(np.sort(values, axis=None), values[0])
+    return fdr(reached / values.size).reshape(observed.shape)
+
+
 def stars(q: float) -> str:
     return "*" * sum(bool(q < level) for level in (0.05, 0.01, 0.001))

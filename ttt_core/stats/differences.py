@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr
 
 from ttt_core.stats.intervals import Z_95, standard_error
 from ttt_core.stats.power import Array, power, r2_influence
@@ -40,3 +40,16 @@ def difference(
     first, second = ((np.where(both, observed, np.nan), predicted) for observed, predicted in (a, b))
     influence = (r2_influence(*first) - r2_influence(*second)).mean(axis=0)
     return Difference((power(*first)[0] - power(*second)[0]).mean(axis=0), standard_error(influence, groups))
+
+
+def published_p(a: Array, b: Array) -> Array:
+    """Welch's two-sided t-test over repeats (the first axis), as the paper has it. NaN with one repeat.
+
+    It takes repeats for independent samples, so it finds differences that are not there. Claim nothing by it.
+    """
+    if len(a) < 2:
+        return np.full(np.broadcast_shapes(a.shape, b.shape)[1:], np.nan)
+    first, second = (values.var(axis=0, ddof=1) / len(a) for values in (a, b))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        freedom = (len(a) - 1) * (first + second) ** 2 / (first**2 + second**2)
+        return 2 * stdtr(freedom, -np.abs(a.mean(axis=0) - b.mean(axis=0)) / np.sqrt(first + second))

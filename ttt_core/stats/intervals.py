@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from ttt_core.stats.power import Array
 
 Z_95 = 1.959963984540054
+SMALL_SAMPLE = 250
 
 
 def standard_error(influence: Array, groups: NDArray[np.intp] | None = None) -> Array:
@@ -13,6 +14,8 @@ def standard_error(influence: Array, groups: NDArray[np.intp] | None = None) -> 
 
     The √2 is there because each participant also trains the other folds' models. `groups` numbers the
     participants' families from 0: relatives are alike, so their influences are added before they are squared.
+    In a small sample each participant shapes the models more than the √2 allows for, so the error is widened
+    by (SMALL_SAMPLE / n)^¼. That factor is empirical: see benchmarks/calibration.py.
     """
     have = ~np.isnan(influence)
     n = have.sum(axis=-1)
@@ -25,7 +28,7 @@ def standard_error(influence: Array, groups: NDArray[np.intp] | None = None) -> 
         squares = np.square(np.add.reduceat(centred[..., order], starts, axis=-1)).sum(axis=-1)
         # With a few large groups, such as sites, this estimate is so noisy that it must not narrow an interval.
         variance = np.maximum(variance, squares * count / np.maximum(count - 1, 1))
-    return np.sqrt(2 * variance) / n
+    return np.sqrt(2 * variance) / n * np.maximum(SMALL_SAMPLE / n, 1) ** 0.25
 
 
 def interval(estimate: Array, error: Array) -> tuple[Array, Array]:

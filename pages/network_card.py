@@ -1,0 +1,31 @@
+import streamlit as st
+
+from pages.widgets.cards import opening, profile
+from pages.widgets.context import results_page
+from pages.widgets.display import chart
+from pages.widgets.links import link
+from pages.widgets.rankings import statistics
+from pages.widgets.text import md
+from ttt_core.cards import probes
+from ttt_core.figures.cards import own_brain
+
+opened = results_page("Network card")
+result = opened.result
+card = opening(result, "network")
+
+left, right = st.columns(2, gap="large")
+with left:
+    profile(result, card, "How well it predicts each test")
+with right:
+    if best := probes(result, card):
+        st.subheader("The tests that probe it best", anchor=False)
+    with st.container(gap=None):
+        for test, reading in best:
+            link("test_card", md(test), analysis=opened.analysis.id, test=test)
+            st.caption(md(reading))
+    if result.centres is None:
+        st.caption("To see this network on a brain, give the study an atlas and run the analysis again.")
+    else:
+        st.subheader("Its nodes", anchor=False)
+        chart(own_brain(result, card.name), "nodes of the network")
+statistics(card.table, "network card", result.simulated)

@@ -1,0 +1,38 @@
+import streamlit as st
+
+from pages.widgets.cards import opening, profile
+from pages.widgets.context import results_page
+from pages.widgets.display import chart
+from pages.widgets.links import link
+from pages.widgets.rankings import statistics
+from pages.widgets.text import md
+from ttt_core.figures.cards import FIT_LEGEND, fit_figure
+from ttt_core.figures.result_brain import power_brain
+
+opened = results_page("Test card")
+result = opened.result
+card = opening(result, "test")
+
+left, right = st.columns(2, gap="large")
+with left:
+    profile(result, card, "How well each network predicts it")
+with right:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Observed against predicted", anchor=False)
+        network = st.selectbox(
+            "Predicted from",
+            card.table["network"].tolist(),
+            key=f"fit.{result.key}.{card.name}",
+            label_visibility="collapsed",
+            width=220,
+        )
+    chart(fit_figure(result, network, card.name, participants=True), "observed against predicted")
+    st.caption(f"Grey points are participants. {FIT_LEGEND}")
+    link("network_card", f"The card of {md(network)}", analysis=opened.analysis.id, network=network)
+
+if result.centres is None:
+    st.caption("To see these networks on a brain, give the study an atlas and run the analysis again.")
+else:
+    st.subheader("The networks, coloured by how well they predict it", anchor=False)
+    chart(power_brain(result, card.name), "networks by R2")
+statistics(card.table, "test card", result.simulated)

@@ -1,0 +1,68 @@
+"""`differences.difference` for many pairs at once: matrix products take the place of an array for each pair."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.stats.differences import Difference
+from ttt_core.stats.intervals import standard_error
+from ttt_core.stats.power import Array
+
+Entries = tuple[Array, Array]
+"""Observed and predicted values, each repeats × entries × participants with NaN where missing."""
+
+MIN_SHARED = 20
+_TILE_VALUES = 1_000_000
+
+
+def differences_across(a: Entries, b: Entries, groups: NDArray[np.intp] | None = None) -> Difference:
+    """Each of `a` less each of `b`, as a × b. NaN where too few participants have both, or those do not vary."""
+    first, first_influence = _among(*a, _have(b))
+    second, second_influence = _among(*b, _have(a))
+    estimate = first - second.T
+    known = ~np.isnan(estimate)
+    error = np.full(estimate.shape, np.nan)
+    error[known] = standard_error((first_influence - second_influence.swapaxes(0, 1))[known], groups)
+    return Difference(estimate, error)
+
+
+def differences_within(entries: Entries, groups: NDArray[np.intp] | None = None) -> Difference:
+    """Every pair, in the order of `numpy.triu_indices(entries, 1)`."""
+    observed, predicted = entries
+    count, n = observed.shape[1:]
+    side = max(1, int((_TILE_VALUES / n) ** 0.5))
+    tiles = [slice(start, start + side) for start in range(0, count, side)]
+    found = np.empty((2, count, count))
+    for place, rows in enumerate(tiles):
+        for columns in tiles[place:]:
+            a, b = ((observed[:, some], predicted[:, some]) for some in (rows, columns))
+            tile = differences_across(a, b, groups)
+            found[:, rows, columns] = tile.estimate, tile.error
+    return Difference(*(values[np.triu_indices(count, 1)] for values in found))
+
+
+def _have(entries: Entries) -> NDArray[np.bool_]:
+    return ~np.isnan(entries[0][0])
+
+
+def _among(observed: Array, predicted: Array, subsets: NDArray[np.bool_]) -> tuple[Array, Array]:
+    """R² (entries × subsets) and its influences (… × participants) in each subset, as means over repeats."""
+    places: dict[bytes, int] = {}
+    back = [places.setdefault(subset.tobytes(), len(places)) for subset in subsets]
+    subsets = subsets[np.unique(back, return_index=True)[1]]
+    have = ~np.isnan(observed[0])
+    shared = have[:, None] & subsets
+    y, errors = (
+        np.where(have, values, np.float64(0)).swapaxes(0, 1)
+        for values in (observed, np.square(observed - predicted))
+    )
+    squares, count = np.square(y), shared.sum(axis=-1, keepdims=True)
+    weights = shared / np.maximum(count, 1)
+    mean, mean_square, error = (weights @ values.mT for values in (y, squares, errors))
+    total = mean_square - mean**2  # entries × subsets × repeats
+    total[(count < MIN_SHARED) | (total <= 1e-12 * mean_square)] = np.nan
+    slope = error / total**2
+    # slope · (y − mean)² − errors / total, with the square multiplied out and summed over repeats
+    influence = slope @ squares - (2 * slope * mean) @ y - (1 / total) @ errors
+    influence += (slope * mean**2).sum(axis=-1, keepdims=True)
+    influence = np.where(shared, influence / len(observed), np.nan)
+    return (1 - error / total).mean(axis=-1)[:, back], influence[:, back]
