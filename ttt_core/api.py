@@ -49,7 +49,7 @@ def rank_tests(
     categories: the covariates whose numbers are codes.
     measures: a test's label, direction, minutes and reliability.
     jobs, scheduler: how many cores to use, by default all; or the address of a Dask cluster.
-    settings: any of `Settings`: repeats, folds, permutations, seed, sigma, ridge and edge_scaling.
+    settings: any of `Settings`: repeats, folds, permutations, seed, sigma, ridge, edge_scaling and tune.
 
     Raises `InputError`, a `ValueError`, for input that cannot be used.
     """

@@ -82,6 +82,11 @@ class Result:
         """Whether repeats are still to come. Until they have, there are no p values."""
         return len(self.arrays.r2) < self.settings.repeats
 
+    @property
+    def linear(self) -> bool:
+        """Whether one model served every score, so that summed predictions are those of the summed scores."""
+        return not self.settings.tune
+
     @cached_property
     def key(self) -> str:
         """Names this very result, so that what was derived from another is never taken for its own."""

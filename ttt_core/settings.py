@@ -31,6 +31,9 @@ class Settings:
     sigma: float = 0.2
     ridge: float = 1.0
     edge_scaling: EdgeScaling = "fold"
+    tune: bool = False
+    """Choose σ and λ from their grids inside each training fold. Each score gets its own choice, so a sum of
+    tests' predictions is then no longer what a model of their summed scores would predict."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
@@ -42,6 +45,22 @@ class Settings:
             object.__setattr__(self, name, type(low)(float(value)))
         if self.edge_scaling not in get_args(EdgeScaling):
             raise InputError(f"'edge_scaling' must be 'fold' or 'cohort', but is {self.edge_scaling!r}.")
+        if self.tune not in (True, False):
+            raise InputError(f"'tune' must be True or False, but is {self.tune!r}.")
+        object.__setattr__(self, "tune", bool(self.tune))
+
+    @property
+    def sigma_grid(self) -> tuple[float, ...]:
+        """What tuning chooses from, and the control of σ and λ tries; like `ridge_grid`."""
+        return self._around("sigma", (0.25, 1, 4))
+
+    @property
+    def ridge_grid(self) -> tuple[float, ...]:
+        return self._around("ridge", (0.1, 0.3, 1, 3, 10))
+
+    def _around(self, name: str, factors: tuple[float, ...]) -> tuple[float, ...]:
+        low, high = RANGES[name]
+        return tuple(sorted({min(max(getattr(self, name) * factor, low), high) for factor in factors}))
 
     def permutations_in(self, repeat: int) -> int:
         """How many permutations use this repeat's folds: permutation b uses those of b mod repeats."""

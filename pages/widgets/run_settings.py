@@ -56,6 +56,12 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
             numbers[name] = column.number_input(
                 label, *RANGES[name], getattr(paper, name), help=meaning, **_kept(study, name)
             )
+        numbers["tune"] = st.toggle(
+            "Tune σ and λ",
+            help="Tries values around those above in each training fold, for each score and each shuffle. "
+            "It is slower, and worth trying for samples much smaller or larger than 300.",
+            **_kept(study, "tune"),
+        )
         left, middle, right = st.columns(3)
         with left:
             tests = _without(study, "Tests to leave out", choices.tests or ())
@@ -66,7 +72,7 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
         scheduler = signed_in() and st.text_input(
             "Dask cluster",
             placeholder="None: use this computer",
-            help="The scheduler's address, such as tcp://host:8786. Participants' edges and scores are sent to it.",
+            help="The scheduler's address, such as tcp://host:8786. Participants' data are sent to it.",
             key="run.scheduler",
             persist_state="session",
             width=480,

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import get_args
 
 from ttt_core.analysis import analyse
-from ttt_core.cohort import Choices
+from ttt_core.cohort import Choices, Cohort
 from ttt_core.commands.console import gather, names, note, progress_lines, show
 from ttt_core.commands.networks import add_network_options, networks_from
+from ttt_core.export import csv_text
 from ttt_core.networks.builtin import SETS
+from ttt_core.progress import Progress
 from ttt_core.readers.connectomes import CHOICES, ConnectomeOptions
 from ttt_core.readers.matching import build_cohort
 from ttt_core.readers.measures import read_measures
+from ttt_core.readers.quality import quality_report, quick_warnings, summarise_edges
 from ttt_core.readers.tables import TableOptions, read_table
 from ttt_core.settings import EdgeScaling, Settings
 from ttt_core.workspace.analyses import read_for_now
@@ -27,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--networks", action="append", metavar="SET|FILE", help=f"repeatable; sets: {', '.join(SETS)}")
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add("--jobs", type=int, metavar="N", help="cores; default: all")
+    add("--quality", action="store_true", help="make the full quality report, and write DIR/quality.csv")
     add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
 
     add = parser.add_argument_group("participants and columns").add_argument
@@ -48,7 +52,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--measures", type=Path, metavar="FILE", help="each test's label, direction, minutes and reliability")
 
     add = parser.add_argument_group("the model (docs/method.md)").add_argument
+    add("--tune", action="store_true", help="choose σ and λ inside each training fold; slower")
     for name, default in vars(Settings()).items():
+        if name == "tune":
+            continue
         choices = get_args(EdgeScaling) if name == "edge_scaling" else None
         add(f"--{name.replace('_', '-')}", type=type(default), choices=choices, help=f"default: {default}")
 
@@ -101,6 +108,7 @@ def run(options: Namespace) -> None:
     measures, remarks = read_measures(options.measures, list(cohort.scores)) if options.measures else ({}, ())
     note([*connectomes.notes, *cohort.notes, *resolved.notes, *remarks])
     options.out.mkdir(mode=0o700, parents=True, exist_ok=True)  # a bad path should fail before the long part
+    _check_quality(cohort, options, progress)
     source = {
         "path": str(options.connectomes.absolute()),
         "options": asdict(reading),
@@ -133,6 +141,15 @@ def run(options: Namespace) -> None:
     kind = "simulated results" if result.simulated else "results"
     note([f"Wrote the {kind} to {options.out}. To see them: ttt open {shlex.quote(str(options.out))}"])
     show(result.summary)
+
+
+def _check_quality(cohort: Cohort, options: Namespace, progress: Progress) -> None:
+    if options.quality:
+        report = quality_report(cohort, summarise_edges(cohort.connectomes, progress))
+        (options.out / "quality.csv").write_text(csv_text(report.findings), encoding="utf-8")
+        note([*report.sentences, f"Who is concerned stands in {options.out / 'quality.csv'}."])
+    elif warnings := quick_warnings(cohort):
+        note([*warnings, "Add --quality to see who is concerned, and to check the connectomes further."])
 
 
 def _condition(text: str) -> tuple[str, str]:

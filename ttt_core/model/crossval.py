@@ -1,7 +1,7 @@
 """Repeated cross-validation of every network, score and permutation."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,9 +17,13 @@ from ttt_core.model.edges import EdgeSource, Singles
 from ttt_core.model.folds import draw_folds
 from ttt_core.model.kernels import Distances, FoldGrams
 from ttt_core.model.permutations import donors, draw_orders
-from ttt_core.model.solvers import Solver
+from ttt_core.model.solvers import Model, Solver
+from ttt_core.model.tuning import Tuner
 from ttt_core.settings import Settings
 from ttt_core.stats.power import moments, power_from
+
+Exponents = Callable[[NDArray[np.intp]], Iterable[Floats]]
+"""Given an order of the participants, one fold's −σ · ‖a − b‖² / p for each network."""
 
 _FIRST_BATCHES = (40, 160)  # folds; small, so that there is soon something to show
 _TARGET_VALUES = 2_000_000  # how many permuted scores a thread holds at once
@@ -94,9 +98,13 @@ def cross_validate(
     train = np.concatenate([problem.training_sets(repeat) for repeat in range(settings.repeats)])
     in_fold = settings.edge_scaling == "fold"
     distances = Distances(problem.edges, problem.networks, problem.design, train, in_fold, pool)
-    fit = _FoldFitter(problem, distances)
+    fitter = FoldFitter(problem)
+
+    def fit(repeat: int, fold: FoldGrams) -> FoldResult:
+        return fitter(repeat, fold.train, lambda order: distances.scaled(fold, order, -settings.sigma))
+
     total, done, finished = len(repeats) * settings.folds, 0, []
-    gram_share = 0.85 if in_fold else 0.0
+    gram_share = (0.1 if settings.tune else 0.85) if in_fold else 0.0
     # Batches are cut from all folds, wanted or not, so that a resumed run repeats the same arithmetic.
     for batch in _batches(len(train), distances.batch_limit):
         if not len(batch := batch[np.isin(batch // settings.folds, repeats)]):
@@ -111,7 +119,7 @@ def cross_validate(
             finished.append(result)
             report(gram_share + (1 - gram_share) * count / len(batch))
             if len(finished) == settings.folds:
-                yield repeat, _join(finished, ~np.isnan(problem.scores))
+                yield repeat, fitter.join(finished)
                 finished = []
         done += len(batch)
 
@@ -122,7 +130,7 @@ def _batches(n_folds: int, limit: int) -> list[NDArray[np.intp]]:
 
 
 @dataclass(frozen=True, eq=False)
-class _FoldResult:
+class FoldResult:
     held_out: NDArray[np.intp]
     observed: Floats
     predicted: Floats
@@ -130,11 +138,11 @@ class _FoldResult:
     varies: NDArray[np.bool_]
 
 
-class _FoldFitter:
-    """Predicts one fold's held-out scores and permuted scores from every network."""
+class FoldFitter:
+    """Predicts one fold's held-out scores and permuted scores from any number of kernels."""
 
-    def __init__(self, problem: Problem, distances: Distances) -> None:
-        self._problem, self._distances = problem, distances
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
         self._have = ~np.isnan(problem.scores)
         self._scores = np.nan_to_num(problem.scores)[:, None, :]
         bases = training_bases(problem.design, self._have)
@@ -152,16 +160,20 @@ class _FoldFitter:
         ]
         return np.concatenate([self._scores, shuffled], axis=1)
 
-    def __call__(self, repeat: int, fold: FoldGrams) -> _FoldResult:
+    def models(self, solver: Solver, exponents: Iterable[Floats]) -> list[Model]:
+        """One for each exponent, which is overwritten."""
         settings = self._problem.settings
-        solver = Solver(self._have, fold.train)
+        if settings.tune:
+            return list(map(Tuner(solver, self._have, self._problem.design, settings).fit, exponents))
+        return [solver.fit(np.exp(exponent, out=exponent), settings.ridge) for exponent in exponents]
+
+    def __call__(self, repeat: int, training: NDArray[np.bool_], exponents: Exponents) -> FoldResult:
+        settings = self._problem.settings
+        solver = Solver(self._have, training)
         order, n_train = solver.order, solver.n_train
-        models = [
-            solver.fit(np.exp(exponent, out=exponent), settings.ridge)
-            for exponent in self._distances.scaled(fold, order, -settings.sigma)
-        ]
+        models = self.models(solver, exponents(order))
         have = self._have[:, order]
-        train = have & fold.train[order]
+        train = have & training[order]
         bases = training_bases(self._problem.design[order], train)
         sums = []
         for start in range(0, max(1, settings.permutations_in(repeat)), self._width):
@@ -172,16 +184,16 @@ class _FoldFitter:
             observed, predicted = observed[:, :, n_train:], np.array([model(seen) for model in models])
             sums.append(moments(observed[:, 1:], predicted[:, :, 1:], have[:, None, n_train:]))
         null = np.concatenate(sums, axis=-1)
-        return _FoldResult(
+        return FoldResult(
             order[n_train:], observed[:, 0].copy(), predicted[:, :, 0].copy(), null, sd[:, 0] > 0
         )
 
-
-def _join(folds: list[_FoldResult], have: NDArray[np.bool_]) -> Repeat:
-    back = np.argsort(np.concatenate([fold.held_out for fold in folds]))
-    keep = have & np.all([fold.varies for fold in folds], axis=0)[:, None]
-    observed = np.concatenate([fold.observed for fold in folds], axis=-1)[..., back]
-    predicted = np.concatenate([fold.predicted for fold in folds], axis=-1)[..., back]
-    null = np.stack(power_from(np.sum([fold.null_moments for fold in folds], axis=0)), axis=1)
-    observed, predicted = np.where(keep, observed, np.nan), np.where(keep, predicted, np.nan)
-    return Repeat(observed.astype(np.float32), predicted.astype(np.float32), null.astype(np.float32))
+    def join(self, folds: Sequence[FoldResult]) -> Repeat:
+        """All the folds of one repeat."""
+        back = np.argsort(np.concatenate([fold.held_out for fold in folds]))
+        keep = self._have & np.all([fold.varies for fold in folds], axis=0)[:, None]
+        observed = np.concatenate([fold.observed for fold in folds], axis=-1)[..., back]
+        predicted = np.concatenate([fold.predicted for fold in folds], axis=-1)[..., back]
+        null = np.stack(power_from(np.sum([fold.null_moments for fold in folds], axis=0)), axis=1)
+        observed, predicted = np.where(keep, observed, np.nan), np.where(keep, predicted, np.nan)
+        return Repeat(observed.astype(np.float32), predicted.astype(np.float32), null.astype(np.float32))

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from ttt_core.model.covariates import Floats
 from ttt_core.model.lapack import cholesky, divide
 
+Model = Callable[[Floats], Floats]
+"""Takes tests × columns × training rows, 0 where missing, and gives the same for the held-out rows."""
+
 _SHARED_UP_TO = 0.25  # the share of missing values past which a score's own factorisation is cheaper
 
 
@@ -48,18 +51,17 @@ class Solver:
             alike.setdefault(missing[test].tobytes(), []).append(int(test))
         self._own = [(tests, np.flatnonzero(~missing[tests[0]])) for tests in alike.values()]
 
-    def fit(self, kernel: Floats, ridge: float) -> Callable[[Floats], Floats]:
-        """Factor the kernel, which is overwritten, and return the function that predicts.
-
-        That takes tests × columns × training rows, 0 where missing, and gives the same for held-out rows.
-        """
+    def fit(self, kernel: Floats, ridge: float) -> Model:
+        """Factor the kernel, which is overwritten, and return the function that predicts."""
         n_train, held_out = self.n_train, np.arange(self.n_train, len(kernel))
         own = []
         for tests, rows in self._own:
             keep = np.concatenate([rows, held_out])
-            own.append((tests, rows, _smoother(kernel[keep].take(keep, axis=1), ridge, len(rows), 0)[1]))
+            own.append(
+                (tests, rows, inverse_and_smoother(kernel[keep].take(keep, axis=1), ridge, len(rows), 0)[1])
+            )
         if self._any_shared:
-            inverse, smoother = _smoother(kernel, ridge, n_train, self._n_gappy)
+            inverse, smoother = inverse_and_smoother(kernel, ridge, n_train, self._n_gappy)
         else:
             inverse, smoother = np.empty((0, n_train)), np.zeros((len(held_out), n_train))
         corrections = [_leave_out(gaps, inverse, smoother) for gaps in self._gaps]
@@ -76,7 +78,7 @@ class Solver:
         return predict
 
 
-def _smoother(kernel: Floats, ridge: float, n_train: int, n_last: int) -> tuple[Floats, Floats]:
+def inverse_and_smoother(kernel: Floats, ridge: float, n_train: int, n_last: int) -> tuple[Floats, Floats]:
     """With A = (K[train, train] + ridge · I)⁻¹: the last `n_last` rows of A, and K[held out, train] · A."""
     upper, last = kernel[:n_train, :n_train], slice(n_train - n_last, n_train)
     np.fill_diagonal(upper, 1 + ridge)
