@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.errors import InputError
-from ttt_core.limits import MAX_NODES, check_limit
+from ttt_core.limits import MAX_NODES, MAX_POINTS, check_limit
 from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.network import Network
 from ttt_core.networks.options import NetworkOptions
@@ -29,7 +29,6 @@ from ttt_core.readers.table import Table
 from ttt_core.readers.tables import read_table
 from ttt_core.readers.wording import counted, listed
 
-MAX_POINTS = 5_000
 # Peaks often lie just beyond the grey matter. A node's centre is further off than its border.
 _REACH_MM, _CENTRE_REACH_MM = 5, 20
 _WORDS = r"(mni(152)?|mm|peak|coord(inate)?s?|cent(re|er|roid))*"

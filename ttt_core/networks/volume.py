@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.errors import InputError
-from ttt_core.limits import check_limit
+from ttt_core.limits import MAX_VOXELS, check_limit
 
 IMAGE_SUFFIXES = (".nii.gz", ".nii", ".hdr", ".img", ".mgz")
-MAX_VOXELS = 200_000_000
 
 # A point on the border of two voxels goes to the left, anterior or superior one, however the image is
 # stored. That is what nearest-neighbour resampling does on the standard MNI grids.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from ttt_core.cohort import Connectomes
+from ttt_core.mapped import each_row
 from ttt_core.progress import Progress, silent
 
 _SKETCH_SIZE = 8
@@ -36,9 +37,26 @@ class EdgeSummary:
 
 
 def summarise_edges(connectomes: Connectomes, progress: Progress = silent) -> EdgeSummary:
-    """Two passes over the edges, one connectome at a time."""
+    """Three passes over the edges, one connectome at a time."""
     with threadpool_limits(1):  # the products are so small that waking threads costs more than it saves
         return _summarise(connectomes, progress)
+
+
+def find_copies(connectomes: Connectomes) -> NDArray[np.int64]:
+    """`EdgeSummary.copies` alone, in one quick pass.
+
+    Random projections keep distances, so copies can be found without comparing all pairs in full.
+    """
+    n_people, n_runs, n_edges = connectomes.edges.shape
+    directions = np.random.default_rng(0).standard_normal((_SKETCH_SIZE, n_edges), dtype=np.float32)
+    sketches, spread = np.zeros((n_people * n_runs, _SKETCH_SIZE)), np.zeros(n_people * n_runs)
+    with threadpool_limits(1):
+        for person, run, edges, has in _each(connectomes, silent, 0.0):
+            place = person * n_runs + run
+            spread[place] = (edges if has is None else edges[has]).std()
+            filled = edges if has is None else np.where(has, edges, np.float32(0))
+            sketches[place] = directions @ filled / np.sqrt(n_edges)
+    return _near_each_other(sketches, spread).reshape(n_people, n_runs)
 
 
 def _summarise(connectomes: Connectomes, progress: Progress) -> EdgeSummary:
@@ -46,9 +64,6 @@ def _summarise(connectomes: Connectomes, progress: Progress) -> EdgeSummary:
     total, count = np.zeros((n_runs, n_edges)), np.zeros((n_runs, n_edges), dtype=np.int32)
     n_missing = np.full((n_people, n_runs), n_edges, dtype=np.int64)
     strength, spread, likeness = np.full((3, n_people, n_runs), np.nan)
-    sketches = np.zeros((n_people, n_runs, _SKETCH_SIZE))
-    # Random projections keep distances, so copies can be found without comparing all pairs in full.
-    directions = np.random.default_rng(0).standard_normal((_SKETCH_SIZE, n_edges), dtype=np.float32)
     ends = np.triu_indices(connectomes.n_nodes, 1)
     empty_nodes = []
     for person, run, edges, has in _each(connectomes, progress, 0.0):
@@ -61,7 +76,6 @@ def _summarise(connectomes: Connectomes, progress: Progress) -> EdgeSummary:
             empty_nodes += [(person, run, node) for node in np.flatnonzero(degree == 0)]
         total[run] += edges
         count[run] += 1 if has is None else has
-        sketches[person, run] = directions @ edges / np.sqrt(n_edges)
     others = np.where(count > 1, count - 1, np.nan)
     for person, run, edges, _ in _each(connectomes, progress, 0.5):
         likeness[person, run] = _correlation(edges, (total[run] - edges) / others[run])
@@ -73,7 +87,7 @@ def _summarise(connectomes: Connectomes, progress: Progress) -> EdgeSummary:
         spread=spread,
         likeness=likeness,
         empty_nodes=np.array(empty_nodes, dtype=np.int64).reshape(-1, 3),
-        copies=_find_copies(sketches.reshape(-1, _SKETCH_SIZE), spread.ravel()).reshape(n_people, n_runs),
+        copies=find_copies(connectomes),
     )
 
 
@@ -81,13 +95,13 @@ def _each(
     connectomes: Connectomes, progress: Progress, start: float
 ) -> Iterator[tuple[int, int, NDArray[np.float32], NDArray[np.bool_] | None]]:
     """Each connectome that has a value, with the mask of its values where it has not all."""
-    everyone = np.asarray(connectomes.edges)
-    for person, present in enumerate(connectomes.present):
-        progress(start + person / len(everyone) / 2, "Checking the connectomes")
-        for run in np.flatnonzero(present).tolist():
-            has = np.isfinite(everyone[person, run])
+    n_people = len(connectomes.present)
+    for person, own in enumerate(each_row(connectomes.edges, range(n_people))):
+        progress(start + person / n_people / 2, "Checking the connectomes")
+        for run in np.flatnonzero(connectomes.present[person]).tolist():
+            has = np.isfinite(own[run])
             if has.any():
-                yield person, run, everyone[person, run], None if has.all() else has
+                yield person, run, own[run], None if has.all() else has
 
 
 def _correlation(edges: NDArray[np.float32], reference: NDArray[np.float64]) -> float:
@@ -101,7 +115,7 @@ def _correlation(edges: NDArray[np.float32], reference: NDArray[np.float64]) -> 
     return float(own @ reference / scale) if scale > 0 else np.nan
 
 
-def _find_copies(sketches: NDArray[np.float64], spread: NDArray[np.float64]) -> NDArray[np.int64]:
+def _near_each_other(sketches: NDArray[np.float64], spread: NDArray[np.float64]) -> NDArray[np.int64]:
     """`sketches` is connectomes × projections. Only neighbours on the first projection are compared."""
     copies = np.full(len(sketches), -1, dtype=np.int64)
     order = np.flatnonzero(spread > 0)

@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ttt_core.cohort import Cohort, Connectomes
-from ttt_core.readers.edge_summary import EdgeSummary, summarise_edges
+from ttt_core.readers.edge_summary import EdgeSummary, find_copies, summarise_edges
 from ttt_core.readers.matching import count_reasons
-from ttt_core.readers.wording import counted, listed
+from ttt_core.readers.score_quality import SOUND_SCORES, far_out, score_sentences, score_tables
+from ttt_core.readers.wording import counted
 
 __all__ = [
     "ConnectomeQuality",
@@ -18,15 +19,20 @@ __all__ = [
     "QualityReport",
     "connectome_quality",
     "quality_report",
+    "quick_warnings",
     "summarise_edges",
 ]
 
-_PILE_UP = 0.15
-"""The share at the lowest or highest score above which a floor or ceiling effect is reported."""
-_FAR_OUT = 3
-"""Tukey's outer fence, in interquartile ranges beyond the quartiles."""
-_ENOUGH = 10
-_SCORE_COLUMNS = ["test", "n", "missing", "mean", "sd", "min", "median", "max", "at_min", "at_max", "effect"]
+_MEANINGS = {
+    "missing_runs": "A run is missing for {}. Select fewer runs to keep them.",
+    "all_missing": "A matrix holds no values at all for {}. Check how it was made.",
+    "empty_nodes": "Some nodes have no signal for {}, as when a scan misses part of the brain.",
+    "duplicates": "The same connectome appears more than once, for {}. A copied file would make "
+    "predictions look better than they are, so check these before you run.",
+    "outliers": "A connectome stands far apart from the rest for {}. That alone leaves nobody out, but "
+    "check those scans for head motion or failed processing.",
+}
+_SOUND_CONNECTOMES = "No connectome is missing, empty, copied or far apart from the rest."
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +68,24 @@ class QualityReport:
     sentences: tuple[str, ...]
     """All findings in plain words, those on the connectomes included. They name no participant."""
     simulated: bool
+    warnings: tuple[str, ...]
+    """Those of the sentences that point to something to check."""
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """participant, finding, where (a run or test), detail: everyone whom the sentences count."""
+        found = self.connectomes
+        rows = [(one, "left out", "", reason) for one, reason in self.left_out.to_numpy()]
+        rows += [(one, "copied connectome", run, f"set {n}") for one, run, n in found.duplicates.to_numpy()]
+        rows += [(one, "missing run", run, "") for one, run in found.missing_runs.to_numpy()]
+        rows += [(one, "matrix without values", run, "") for one, run in found.all_missing.to_numpy()]
+        rows += [(one, "empty nodes", run, nodes) for one, run, _, nodes in found.empty_nodes.to_numpy()]
+        scores = [
+            (one, test, "outlying score", *rest) for one, test, *rest in self.outlying_scores.to_numpy()
+        ]
+        for one, where, finding, value, typical in [*found.outliers.to_numpy().tolist(), *scores]:
+            rows.append((one, finding, where, f"{value:.4g}, where {typical:.4g} is typical"))
+        return pd.DataFrame(rows, columns=["participant", "finding", "where", "detail"])
 
 
 def quality_report(cohort: Cohort, summary: EdgeSummary) -> QualityReport:
@@ -73,14 +97,8 @@ def quality_report(cohort: Cohort, summary: EdgeSummary) -> QualityReport:
     for row, name in zip(cohort.rows, cohort.participants, strict=True):
         names[row] = name
     connectomes = connectome_quality(cohort.connectomes, summary, cohort.runs, names)
-    scores = pd.DataFrame(
-        [_distribution(str(test), values.to_numpy()) for test, values in cohort.scores.items()],
-        columns=_SCORE_COLUMNS,
-    )
-    outlying = pd.DataFrame(
-        [row for test, values in cohort.scores.items() for row in _outlying_scores(str(test), values)],
-        columns=["participant", "test", "value", "typical"],
-    )
+    scores, outlying = score_tables(cohort.scores)
+    on_scores = score_sentences(scores, outlying)
     left = (
         f" Left out: {len(cohort.left_out):,} ({count_reasons(cohort.left_out)})." if cohort.left_out else ""
     )
@@ -95,10 +113,18 @@ def quality_report(cohort: Cohort, summary: EdgeSummary) -> QualityReport:
         sentences=(
             f"Matched and usable: {counted(len(matched), 'participant')}.{left}",
             *connectomes.sentences,
-            *_score_sentences(scores, outlying),
+            *(on_scores or [SOUND_SCORES]),
         ),
         simulated=cohort.connectomes.simulated,
+        warnings=tuple(text for text in (*connectomes.sentences, *on_scores) if text != _SOUND_CONNECTOMES),
     )
+
+
+def quick_warnings(cohort: Cohort) -> list[str]:
+    """The report's warnings on copied connectomes and on scores, which need no `EdgeSummary`."""
+    copied = _relevant_copies(find_copies(cohort.connectomes), cohort.runs).any(axis=1).sum()
+    on_copies = [_MEANINGS["duplicates"].format(counted(copied, "participant"))] if copied else []
+    return on_copies + score_sentences(*score_tables(cohort.scores))
 
 
 def connectome_quality(
@@ -117,8 +143,7 @@ def connectome_quality(
         return pd.DataFrame({"participant": people[person], "run": run_names[run]} | picked)
 
     n_empty, nodes = _empty_nodes(summary)
-    # A copy in a run that is not selected still casts doubt on the selected one.
-    relevant = np.isin(summary.copies, summary.copies[:, selected]) & (summary.copies >= 0)
+    relevant = _relevant_copies(summary.copies, np.flatnonzero(selected))
     person, run = np.nonzero(relevant)
     copy_sets = np.unique(summary.copies[relevant], return_inverse=True)[1] + 1
     duplicates = pd.DataFrame({"participant": people[person], "run": run_names[run], "copy_set": copy_sets})
@@ -128,7 +153,7 @@ def connectome_quality(
         ("unusual mean connectivity", summary.strength, False),
         ("unusual spread of connectivity", summary.spread, False),
     ):
-        far, typical = map(np.array, zip(*map(_far_out, values.T), strict=True))
+        far, typical = map(np.array, zip(*map(far_out, values.T), strict=True))
         far = far.T & (values < typical) if low_only else far.T
         outliers.append(table(far, finding=np.array(finding), value=values, typical=typical))
     tables = {
@@ -140,6 +165,11 @@ def connectome_quality(
     }
     mean_matrix = _mean_matrix(summary.mean[selected], connectomes.n_nodes)
     return ConnectomeQuality(**tables, mean_matrix=mean_matrix, sentences=_connectome_sentences(tables))
+
+
+def _relevant_copies(copies: NDArray[np.int64], runs: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """A copy in a run that is not selected still casts doubt on the selected one."""
+    return np.isin(copies, copies[:, runs]) & (copies >= 0)
 
 
 def _names(connectomes: Connectomes) -> list[str]:
@@ -164,77 +194,10 @@ def _mean_matrix(means: NDArray[np.float32], n_nodes: int) -> NDArray[np.float32
     return matrix
 
 
-def _far_out(values: NDArray[np.float64]) -> tuple[NDArray[np.bool_], float]:
-    """Which values lie beyond Tukey's outer fences, and the median."""
-    known = values[np.isfinite(values)]
-    if len(known) < _ENOUGH:
-        return np.zeros(len(values), dtype=bool), np.nan
-    low, median, high = np.percentile(known, [25, 50, 75])
-    # Where most share one value, as with a floor effect, the quartiles say nothing about the spread.
-    reach = _FAR_OUT * (high - low if high > low else 2 * known.std())
-    reach = max(reach, 1e-6 * np.abs(known).max())  # rounding is no finding
-    return (values < low - reach) | (values > high + reach), float(median)
-
-
-def _distribution(test: str, scores: NDArray[np.float64]) -> dict[str, object]:
-    known = scores[np.isfinite(scores)]
-    row: dict[str, object] = {
-        "test": test,
-        "n": len(known),
-        "missing": len(scores) - len(known),
-        "effect": "",
-    }
-    if not len(known):
-        return row
-    low, high = known.min(), known.max()
-    shares = {"floor": np.mean(known == low), "ceiling": np.mean(known == high)}
-    if low == high:
-        row["effect"] = "does not vary"
-    elif len(known) >= 2 * _ENOUGH and len(np.unique(known)) > 2:
-        row["effect"] = " and ".join(end for end, share in shares.items() if share > _PILE_UP)
-    row |= {"mean": known.mean(), "sd": known.std(ddof=1) if len(known) > 1 else np.nan}
-    row |= {"min": low, "median": np.median(known), "max": high}
-    return row | {"at_min": shares["floor"], "at_max": shares["ceiling"]}
-
-
-def _outlying_scores(test: str, scores: pd.Series) -> list[tuple[str, str, float, float]]:
-    values = scores.to_numpy()
-    far, typical = _far_out(values)
-    if len(np.unique(values[np.isfinite(values)])) <= 2:
-        return []
-    return [(scores.index[place], test, values[place], typical) for place in np.flatnonzero(far)]
-
-
 def _connectome_sentences(tables: dict[str, pd.DataFrame]) -> tuple[str, ...]:
-    meanings = {
-        "missing_runs": "A run is missing for {}. Select fewer runs to keep them.",
-        "all_missing": "A matrix holds no values at all for {}. Check how it was made.",
-        "empty_nodes": "Some nodes have no signal for {}, as when a scan misses part of the brain.",
-        "duplicates": "The same connectome appears more than once, for {}. A copied file would make "
-        "predictions look better than they are, so check these before you run.",
-        "outliers": "A connectome stands far apart from the rest for {}. That alone leaves nobody out, but "
-        "check those scans for head motion or failed processing.",
-    }
     found = [
         meaning.format(counted(tables[name]["participant"].nunique(), "participant"))
-        for name, meaning in meanings.items()
+        for name, meaning in _MEANINGS.items()
         if len(tables[name])
     ]
-    return tuple(found) or ("No connectome is missing, empty, copied or far apart from the rest.",)
-
-
-def _score_sentences(scores: pd.DataFrame, outlying: pd.DataFrame) -> list[str]:
-    sentences = [
-        f"{effect.capitalize()} effect in {listed(tests)}: over {_PILE_UP:.0%} of participants share the "
-        f"{end} score, so the test cannot tell them apart."
-        for effect, end in (("floor", "lowest"), ("ceiling", "highest"))
-        if (tests := scores["test"][scores["effect"].str.contains(effect)].tolist())
-    ]
-    if flat := scores["test"][scores["effect"] == "does not vary"].tolist():
-        sentences.append(f"Everyone has the same score in {listed(flat)}, so there is nothing to predict.")
-    if len(outlying):
-        sentences.append(
-            f"Far from the other scores: {counted(len(outlying), 'value')} in "
-            f"{listed(outlying['test'].unique())}. They stay in, so check them for typing errors."
-        )
-    return sentences or ["No test shows a floor, a ceiling or a score far from the others."]
+    return tuple(found) or (_SOUND_CONNECTOMES,)

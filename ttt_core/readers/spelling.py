@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 
 import pandas as pd
@@ -91,8 +92,8 @@ def proven_decimal_marks(texts: Iterable[str]) -> set[str]:
 
 
 def fold(text: str) -> str:
-    """Text without its letter case and padding."""
-    return " ".join(text.casefold().split())
+    """Text without its letter case and padding, and with one spelling for letters that look the same."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def level_key(text: str) -> str:

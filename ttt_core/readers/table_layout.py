@@ -113,7 +113,13 @@ def _guess_header(rows: list[Row], numeric: set[int]) -> tuple[int, int]:
 def _describes_columns(cells: list[str], below: list[str], numeric: set[int]) -> bool:
     """Whether a row holds descriptions or units, as the one under an NDA download's header does."""
     over_numbers = [cell for place, cell in enumerate(cells) if place in numeric and cell]
-    if not over_numbers or any(map(is_number, cells)) or not any(map(is_word, over_numbers)):
+    if not over_numbers or any(map(is_number, cells)):
+        return False
+    if not any(map(is_word, over_numbers)):  # a dash for "no unit", in a row that belongs to nobody
+        return not cells[0] and 0 not in numeric and set(cells) <= {"", "-", "–", "—"}
+    # `Attention,about 32` is data with a slip in it, which must be named and not skipped.
+    continues = any(mine and mine == theirs for mine, theirs in zip(cells, below, strict=False))
+    if continues or (cells[0] and all(re.search(r"\b\d", cell) for cell in over_numbers)):
         return False
     # A participant who has only remarks for scores still has an ID shaped like the next one.
     shapes = [[re.sub(r"\d+", "0", cell) for cell in row] for row in (cells, below)]

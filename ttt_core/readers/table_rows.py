@@ -22,6 +22,14 @@ _OCCASION = re.compile(
 )
 
 
+class SeveralRows(InputError):
+    """One ID has several rows. `column`, if there is one, tells them apart by its `values`."""
+
+    def __init__(self, message: str, column: str | None = None, values: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.column, self.values = column, tuple(values)
+
+
 @dataclass(frozen=True, eq=False)
 class TableRows:
     table: Table
@@ -132,15 +140,18 @@ def _several_rows(table: Table, id_column: str, repeated: list[list[int]]) -> In
     numbers = ", ".join(str(table.cells.index[position]) for position in rows[:6])
     others = f", as for {counted(len(repeated) - 1, 'other ID')}" if len(repeated) > 1 else ""
     remedy = "Keep one row for each participant, or choose another ID column."
+    values: list[str] = []
     if column := _occasion_column(table, id_column, repeated):
         values = sorted({text for text in table.texts[column] if text}, key=id_order)
         remedy = (
             f"They differ in '{column}', which holds {listed(values)}. Keep one of these with a filter, "
             f"such as {column}={values[0]} (in a command, after --where)."
         )
-    return InputError(
+    return SeveralRows(
         f"{table.name}: there are several rows for {quoted(table.texts[id_column][rows[0]])} "
-        f"(rows {numbers}){others}. {remedy}"
+        f"(rows {numbers}){others}. {remedy}",
+        column,
+        values,
     )
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
@@ -18,6 +19,7 @@ _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 60
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', re.IGNORECASE)
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\x1a]")
+_FENCE = re.compile(r"^ *```\w* *$", re.MULTILINE)
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'([-+]?[\d.,]+)""")
 
 
@@ -27,6 +29,7 @@ def read_text(path: Path, options: TableOptions) -> Grid:
     if best is None or "\0" in str(best):
         raise InputError(f"{path.name}: this is not a table that can be read. Save it as CSV UTF-8 or Excel.")
     text = re.sub(r"\r+\n|\r", "\n", _INVISIBLE.sub("", str(best)))
+    text = _FENCE.sub("", unicodedata.normalize("NFC", text))
     separator = options.separator
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]
@@ -90,6 +93,8 @@ def _guess_separator(text: str) -> str:
             scores[separator] = sum(_is_one_value(cell.strip()) for row in split for cell in row)
     if scores:
         return max(scores, key=scores.__getitem__)
+    if any("\t" in line.strip() for line in lines[:1]):  # columns of very different lengths
+        return "\t"
     return " " if _is_regular([line.split() for line in lines]) else ","
 
 

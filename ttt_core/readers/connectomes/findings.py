@@ -7,13 +7,10 @@ from statistics import median
 from ttt_core.errors import InputError
 from ttt_core.readers.connectomes.edges import R_LIMIT, Facts, Form
 from ttt_core.readers.connectomes.files import Ignored
+from ttt_core.readers.wording import counted
 
 _Z_LIMIT = 10  # the Fisher z of 0.999999996
 _CLEARLY_Z = 1.3
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def describe_values(facts: list[Facts], form: Form) -> str:

@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.errors import InputError
+from ttt_core.limits import MAX_FILE_VALUES
 from ttt_core.readers.connectomes.edges import Facts, Form, to_edges
 from ttt_core.readers.connectomes.files import File, Ignored, reading
-from ttt_core.readers.connectomes.findings import counted
 from ttt_core.readers.connectomes.formats import open_file
 from ttt_core.readers.connectomes.names import Owner, identify, natural_order, odd_names
 from ttt_core.readers.connectomes.options import ConnectomeOptions
 from ttt_core.readers.connectomes.plan import Participant, Plan, check_counts, form_of
 from ttt_core.readers.connectomes.shapes import commonest, guess_kind, guess_nodes_in, looks_like_matrix
 from ttt_core.readers.connectomes.stored import Stored
+from ttt_core.readers.wording import counted
 
 _SAMPLES = 7
 _LARGE = 50  # beyond any r or Fisher z, for which single precision is ample
-_MAX_VALUES = 2**27
 _KIND_WORDS = {"matrix": "a connectivity matrix", "timeseries": "a time series", "edges": "an edge vector"}
 Loaded = tuple[NDArray[Any], Stored]
 
@@ -97,7 +97,7 @@ def _load(file: File, options: ConnectomeOptions) -> Loaded:
     with ExitStack() as stack, reading(file.name):
         stored = open_file(file, options.variable, stack)
         sides = [side for side in stored.shape if side > 1]
-        if len(sides) > 2 or np.prod(sides) > _MAX_VALUES:
+        if len(sides) > 2 or np.prod(sides) > MAX_FILE_VALUES:
             raise InputError(
                 f"{file.name}: a {' × '.join(map(str, stored.shape))} array is more than one connectome. "
                 "Give a stack by itself, or pick it with `pattern`; otherwise save a file for each run."
