@@ -17,6 +17,12 @@ def standard_error(influence: Array, groups: NDArray[np.intp] | None = None) -> 
     In a small sample each participant shapes the models more than the √2 allows for, so the error is widened
     by (SMALL_SAMPLE / n)^¼. That factor is empirical: see benchmarks/calibration.py.
     """
+    n = (~np.isnan(influence)).sum(axis=-1)
+    return np.sqrt(2) * sampling_error(influence, groups) * np.maximum(SMALL_SAMPLE / n, 1) ** 0.25
+
+
+def sampling_error(influence: Array, groups: NDArray[np.intp] | None = None) -> Array:
+    """The standard error where these participants trained no model, as in a confirmation sample."""
     have = ~np.isnan(influence)
     n = have.sum(axis=-1)
     centred = np.nan_to_num(influence - np.mean(influence, axis=-1, keepdims=True, where=have))
@@ -28,7 +34,7 @@ def standard_error(influence: Array, groups: NDArray[np.intp] | None = None) -> 
         squares = np.square(np.add.reduceat(centred[..., order], starts, axis=-1)).sum(axis=-1)
         # With a few large groups, such as sites, this estimate is so noisy that it must not narrow an interval.
         variance = np.maximum(variance, squares * count / np.maximum(count - 1, 1))
-    return np.sqrt(2 * variance) / n * np.maximum(SMALL_SAMPLE / n, 1) ** 0.25
+    return np.sqrt(variance) / n
 
 
 def interval(estimate: Array, error: Array) -> tuple[Array, Array]:
