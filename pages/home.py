@@ -28,7 +28,7 @@ with own:
     st.subheader("Use your own data", anchor=False)
     if signed_in():
         st.write("You need connectomes or time series, and a table of scores. Nothing leaves this computer.")
-        link("data", "Add your data")
+        link("data", "Add your data", new="1")
         with st.expander("Open results from the command line"), st.form("open_results", border=False):
             folder = st.text_input("Folder that `ttt run --out` wrote").strip().strip("\"'")
             if st.form_submit_button("Open") and folder:

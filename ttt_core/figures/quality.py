@@ -11,7 +11,9 @@ _MOST_BARS = 40
 _DIVERGING = [[0, "#053061"], [0.25, "#4393C3"], [0.5, "#E4E4E4"], [0.75, "#E08214"], [1, "#7F3B08"]]
 
 
-def mean_matrix_figure(matrix: NDArray[np.float32], *, simulated: bool) -> go.Figure:
+def mean_matrix_figure(
+    matrix: NDArray[np.float32], *, simulated: bool, title: str = "Mean connectivity", height: int = 480
+) -> go.Figure:
     """`matrix` is nodes × nodes. Edges that nobody has are left blank."""
     sizes = np.abs(matrix[np.isfinite(matrix)])
     limit = (float(np.percentile(sizes, 99)) if sizes.size else 0) or 1.0
@@ -23,7 +25,7 @@ def mean_matrix_figure(matrix: NDArray[np.float32], *, simulated: bool) -> go.Fi
         "zmin": -limit,
         "zmax": limit,
         "colorscale": _DIVERGING,
-        "colorbar": {"title": {"text": "Mean connectivity", "side": "right"}, "thickness": 14},
+        "colorbar": {"title": {"text": title, "side": "right"}, "thickness": 14},
         "hoverongaps": False,
         "hovertemplate": "Nodes %{y} and %{x}: %{z:.2f}<extra></extra>",
     }
@@ -31,7 +33,7 @@ def mean_matrix_figure(matrix: NDArray[np.float32], *, simulated: bool) -> go.Fi
     return style.figure(
         [heatmap],
         simulated=simulated,
-        height=480,
+        height=height,
         xaxis=axis,
         yaxis=axis | {"autorange": "reversed", "scaleanchor": "x"},
     )

@@ -44,12 +44,16 @@ def resolve_networks(
     check_limit("The networks", len(sourced), MAX_NETWORKS, "networks", "Analyse fewer at a time.")
     networks = name_apart(sourced)
     for network in networks:
-        if network.pairs is None and network.rule == "within" and len(network.nodes) < 2:
-            raise InputError(
-                f"Network '{network.name}' has one node, so no edge lies within it. Add nodes, or use the "
-                "edges that touch it."
-            )
+        check_has_edges(network)
     return ResolvedNetworks(networks, chosen, tuple(notes))
+
+
+def check_has_edges(network: Network) -> None:
+    if network.pairs is None and network.rule == "within" and len(network.nodes) < 2:
+        raise InputError(
+            f"Network '{network.name}' has one node, so no edge lies within it. Add nodes, or use the "
+            "edges that touch it."
+        )
 
 
 def name_apart(sourced: Sequence[tuple[str, Network]]) -> tuple[Network, ...]:

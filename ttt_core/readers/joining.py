@@ -65,7 +65,7 @@ def join_tables(ids: Sequence[str] | None, count: int, tables: Sequence[Table], 
     )
 
 
-def _own_column(table: Table, name: str) -> str | None:
+def own_column(table: Table, name: str) -> str | None:
     """A table's column of that name, which may carry the table's name as joined columns do."""
     name = name.removesuffix(f" ({table.name})")
     return columns.find_column(table, name) if fold(name) in map(fold, table.texts) else None
@@ -76,7 +76,7 @@ def _filters(tables: Sequence[Table], where: Sequence[tuple[str, str]], source: 
     for name, value in where:
         held: set[str] = set()
         for table, own in zip(tables, filters, strict=True):
-            if column := _own_column(table, name):
+            if column := own_column(table, name):
                 own[column].append(value)
                 held.update(table.texts[column])
         if not held:
@@ -100,7 +100,7 @@ def _match_tables(
             f"{source}: the connectomes carry no IDs to match the rows with. If the rows are in the same "
             "order as the connectomes, say so by choosing to match by order (--match-by-order)."
         )
-    chosen = [_own_column(table, choices.id_column) if choices.id_column else None for table in tables]
+    chosen = [own_column(table, choices.id_column) if choices.id_column else None for table in tables]
     if choices.id_column and not any(chosen):
         columns.find_name((column for table in tables for column in table.texts), choices.id_column, source)
     matched: list[TableRows] = []

@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import streamlit as st
+
+from pages.widgets.access import offer_sign_in, require_sign_in, signed_in
+from pages.widgets.context import study_page
+from pages.widgets.data_import import new_study
+from pages.widgets.data_matching import matching_key, matching_section
+from pages.widgets.data_quality import checked, quality_section
+from pages.widgets.data_roles import roles_section
+from pages.widgets.data_state import remember, saved, show_messages
+from pages.widgets.data_tables import tables_of, tables_section
+from pages.widgets.links import link
+from pages.widgets.text import bullets, explained, md
+from ttt_core.errors import InputError
+from ttt_core.readers.wording import counted
+from ttt_core.workspace.demo_study import DEMO
+from ttt_core.workspace.studies import Study, study_names, update_study
+from ttt_core.workspace.study_tables import columns_of
+
+
+def connectomes_section(study: Study) -> None:
+    connectomes = study.connectomes
+    st.subheader("1. Connectomes", anchor=False)
+    runs = study.choices.runs or connectomes.runs
+    size = counted(len(connectomes.present), "participant"), counted(len(runs), "run")
+    with st.expander(
+        f"{', '.join(size)}, {connectomes.n_nodes:,} nodes{' (simulated)' * connectomes.simulated}"
+    ):
+        bullets(connectomes.notes)
+        if len(connectomes.runs) > 1:
+
+            def use(chosen: list[str]) -> None:
+                if not chosen:
+                    raise InputError("An analysis needs at least one run.")
+                some = tuple(run for run in connectomes.runs if run in chosen)
+                update_study(study.id, choices=replace(study.choices, runs=some))
+
+            label = "Runs to use. Whoever lacks one of them is left out."
+            saved(st.multiselect, label, f"runs.{study.id}", list(runs), use, options=connectomes.runs)
+
+
+def next_step(study: Study) -> None:
+    st.subheader("4. Check, and go on", anchor=False)
+    if not study.choices.tests:
+        st.info("Choose at least one test above.")
+        return
+    report = checked(study).report
+    st.success(md(report.sentences[0]))
+    if report.warnings:
+        warnings = "".join(f"\n- {md(sentence)}" for sentence in report.warnings)
+        st.warning(f"The quality report, at the top of this page, has details on these:\n{warnings}")
+    with st.container(horizontal=True):
+        if study.networks:
+            link("run", f"Run the analysis with {counted(len(study.networks), 'network')}", study=study.id)
+        link("networks", "See or change the networks" if study.networks else "Next: networks", study=study.id)
+
+
+def set_up(study: Study) -> None:
+    connectomes_section(study)
+    tables_section(study)
+    try:
+        tables = tables_of(study)
+    except InputError:  # shown above
+        return
+    if tables and (joined := matching_section(study, tables)):
+        columns = remember("columns", matching_key(study), lambda: columns_of(study, joined))
+        if not columns:
+            raise InputError(f"{joined.source}: there is no column beside the IDs. Add a table of scores.")
+        roles_section(study, columns)
+        next_step(study)
+
+
+def show_study() -> None:
+    study = study_page("Data")
+    if signed_in():
+        link("data", "Start a new study", new="1")
+    if study.id == DEMO:
+        st.caption("This is the quality report of the simulated demo study, whose data cannot be changed.")
+        quality_section(study)
+        if not signed_in():
+            offer_sign_in()
+        return
+    steps, quality = st.tabs(["Set up", "Quality report"], key=f"data.tab.{study.id}", on_change="rerun")
+    with quality if quality.open else steps, explained():
+        show_messages()
+        (quality_section if quality.open else set_up)(study)
+
+
+has_no_study = signed_in() and "study" not in st.query_params and not study_names().keys() - {DEMO}
+if "new" in st.query_params or has_no_study:
+    st.title("Data: a new study", anchor=False)
+    require_sign_in()
+    with explained():
+        new_study()
+else:
+    show_study()

@@ -1,0 +1,111 @@
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.access import offer_sign_in, signed_in
+from pages.widgets.context import study_page
+from pages.widgets.data_state import attempt, show_messages
+from pages.widgets.display import download_table
+from pages.widgets.links import link
+from pages.widgets.network_atlas import atlas_in_force, atlas_section
+from pages.widgets.network_edit import brain_section
+from pages.widgets.network_files import files_section
+from pages.widgets.network_state import RULES, atlas_of, save
+from pages.widgets.text import explained, say
+from ttt_core.networks.atlas import Atlas
+from ttt_core.networks.builtin import SETS, builtin_networks, union
+from ttt_core.networks.editing import added, without
+from ttt_core.readers.wording import counted
+from ttt_core.workspace.demo_study import DEMO
+from ttt_core.workspace.studies import Study
+
+
+def built_in(study: Study, atlas: Atlas | None) -> None:
+    offered = {name: one for name, one in SETS.items() if not one.n_nodes or (atlas and atlas.is_shen)}
+    name = st.radio(
+        "Set",
+        list(offered),
+        format_func=lambda n: SETS[n].title,
+        captions=[one.credit for one in offered.values()],
+    )
+    networks = builtin_networks(name, study.connectomes.n_nodes)
+    say(", ".join(network.name for network in networks))
+    more = added(study.networks, networks, name)
+    with st.container(horizontal=True):
+        if st.button("Add to the study's networks", type="primary", disabled=more == study.networks):
+            save(study, networks=more)
+            st.rerun()
+        if study.networks and st.button("Use only these", disabled=networks == study.networks):
+            save(study, networks=networks)
+            st.rerun()
+    if len(offered) < len(SETS):
+        st.caption("The other built-in sets are made of the nodes of the Shen-268 atlas, and need it.")
+
+
+def join_or_remove(study: Study, _: Atlas | None) -> None:
+    by_name = {network.name: network for network in study.networks}
+    names = st.multiselect("Networks", list(by_name), placeholder="Choose networks")
+    with st.container(horizontal=True):
+        if st.button("Add their union", type="primary", disabled=len(names) < 2):
+            joined = union([by_name[name] for name in names], study.connectomes.n_nodes)
+            save(study, networks=added(study.networks, [joined], "union"))
+            st.rerun()
+        st.button(
+            "Remove them",
+            disabled=not names,
+            on_click=attempt,
+            args=[lambda: save(study, networks=without(study.networks, names))],
+        )
+
+
+def network_list(study: Study) -> None:
+    n_nodes = study.connectomes.n_nodes
+    rows = [
+        (
+            one.name,
+            len(one.nodes),
+            int(one.edge_mask(n_nodes).sum()),
+            "Listed edges" if one.pairs else RULES[one.rule],
+        )
+        for one in study.networks
+    ]
+    st.dataframe(
+        pd.DataFrame(rows, columns=["Network", "Nodes", "Edges in a run", "It takes"]), hide_index=True
+    )
+    nodes = pd.DataFrame([(one.name, node) for one in study.networks for node in one.nodes])
+    download_table("Download the nodes", "networks", nodes.set_axis(["network", "node"], axis=1), False)
+
+
+study = study_page("Networks")
+atlas = None
+with st.container():
+    with explained():
+        atlas = atlas_of(study)
+    atlas_in_force(study, atlas)
+    if study.networks:
+        link("run", f"Run the analysis with {counted(len(study.networks), 'network')}", study=study.id)
+    else:
+        st.info("This study has no networks yet. Add some below.")
+show_messages()
+with st.container(), explained():
+    if study.networks or atlas:
+        brain_section(study, atlas, signed_in())
+if signed_in():
+    sections = {
+        "Add from files": files_section,
+        "Built-in sets": built_in,
+        "Join or remove": join_or_remove,
+        "Atlas": atlas_section,
+    }
+    first = "Add from files" if atlas else "Atlas"
+    tabs = st.tabs(list(sections), default=first, key=f"networks.tab.{study.id}.{first}", on_change="rerun")
+    for tab, section in zip(tabs, sections.values(), strict=True):
+        if tab.open:
+            with tab, explained():
+                if study.id == DEMO:
+                    st.caption("This is the demo study. Visitors who are not signed in can see its networks.")
+                section(study, atlas)
+if study.networks:
+    st.subheader("The study's networks", anchor=False)
+    network_list(study)
+if not signed_in():
+    offer_sign_in()

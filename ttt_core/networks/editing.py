@@ -1,0 +1,59 @@
+"""Changes to a study's list of networks. Each returns the new list, or refuses with the reason."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ttt_core.errors import InputError
+from ttt_core.limits import MAX_NETWORKS, check_limit
+from ttt_core.networks.atlas import Atlas
+from ttt_core.networks.network import Network
+from ttt_core.networks.resolve import check_has_edges, name_apart
+
+Networks = tuple[Network, ...]
+_SAME_PLACE_MM = 8  # a node's centre shifts by less between copies of one atlas on different grids
+
+
+def added(networks: Sequence[Network], new: Iterable[Network], source: str) -> Networks:
+    """Existing networks keep their names. One that is there already is not added twice."""
+    names = {network.name.casefold() for network in networks}
+    fresh = []
+    for network in new:
+        check_has_edges(network)
+        apart = network if source == network.name else replace(network, name=f"{network.name} ({source})")
+        if network not in networks and apart not in networks:
+            fresh.append(apart if network.name.casefold() in names else network)
+    check_limit("The study", len(networks) + len(fresh), MAX_NETWORKS, "networks", "Remove some first.")
+    return name_apart([(network.name, network) for network in (*networks, *fresh)])
+
+
+def changed(networks: Sequence[Network], name: str, new: Network) -> Networks:
+    """With `new` in the place of the network called `name`."""
+    new = replace(new, name=" ".join(new.name.split()), nodes=tuple(sorted(new.nodes)))
+    if not new.name:
+        raise InputError("A network needs a name. Type one.")
+    if any(other.name != name and other.name.casefold() == new.name.casefold() for other in networks):
+        raise InputError(f"There is a network named '{new.name}' already. Choose another name.")
+    if not new.nodes:
+        raise InputError(f"'{name}' must keep at least one node. To be rid of it, remove the network.")
+    check_has_edges(new)
+    return tuple(new if network.name == name else network for network in networks)
+
+
+def without(networks: Sequence[Network], names: Collection[str]) -> Networks:
+    return tuple(network for network in networks if network.name not in names)
+
+
+def displaced(networks: Sequence[Network], old: Atlas | None, new: Atlas | None, n_nodes: int) -> list[str]:
+    """The networks whose node numbers would mean other places, or unknown ones, under the new atlas."""
+    if old is None:
+        return []
+    centres = new.centres if new else np.full_like(old.centres, np.nan)
+    stays = np.linalg.norm(centres - old.centres, axis=1) <= _SAME_PLACE_MM
+    stays |= np.isnan(centres[:, 0]) & np.isnan(old.centres[:, 0])
+    return [
+        network.name
+        for network in networks
+        if not stays[np.array(network.nodes) - 1].all() and not network.edge_mask(n_nodes).all()
+    ]

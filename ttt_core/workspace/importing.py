@@ -1,0 +1,100 @@
+"""From uploaded files or a path to a saved study."""
+
+import os
+import weakref
+import zipfile
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from ttt_core.cohort import Connectomes
+from ttt_core.errors import InputError
+from ttt_core.progress import Progress, silent
+from ttt_core.readers.connectomes import ConnectomeOptions, read_connectomes
+from ttt_core.readers.edge_summary import EdgeSummary, summarise_edges
+from ttt_core.workspace.files import FORMAT, replacing, scratch
+from ttt_core.workspace.studies import Study, create_study
+
+SUMMARY_FILE = "edge_summary.npz"
+_READING_SHARE = 0.8
+
+
+class Uploads:
+    """Uploaded (name, content) pairs as files in the workspace's scratch area.
+
+    They are deleted on `close`, when this object is dropped with its session, or else with the scratch
+    folders of other ended processes.
+    """
+
+    def __init__(self, files: Iterable[tuple[str, bytes]]) -> None:
+        with ExitStack() as stack:
+            self._folder = stack.enter_context(scratch()) / "upload"
+            self.paths = [self._write(name, content) for name, content in files]
+            self.close = weakref.finalize(self, stack.pop_all().close)
+
+    @property
+    def source(self) -> Path:
+        """The one file, or the folder that was uploaded, or one that holds all the files."""
+        tops = {path.relative_to(self._folder).parts[0] for path in self.paths}
+        return self._folder / tops.pop() if len(tops) == 1 else self._folder
+
+    @property
+    def name(self) -> str:
+        """What the user would call it, or '' for loose files."""
+        return "" if self.source == self._folder else self.source.name
+
+    def _write(self, name: str, content: bytes) -> Path:
+        given = PureWindowsPath(name)  # which knows both kinds of slash, and drives
+        escapes = any(not part.strip(". ") or "\0" in part for part in given.parts)
+        if given.anchor or escapes or not given.parts or (os.name == "nt" and ":" in name):
+            raise InputError(f"The uploaded file {name!r} has a name that cannot be used. Rename it.")
+        path = self._folder.joinpath(*given.parts)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                file.write(content)
+        except (FileExistsError, NotADirectoryError):
+            raise InputError(
+                f"Two uploaded files are named '{name}'. Remove one, or upload their folder or a zip of it, "
+                "which keeps them apart."
+            ) from None
+        return path
+
+
+def import_study(name: str, source: Path, options: ConnectomeOptions, progress: Progress = silent) -> Study:
+    """Read connectomes into a new study. If reading fails or `progress` raises, nothing is left behind."""
+    if not (name := " ".join(name.split())):
+        raise InputError("The study needs a name. Type one.")
+
+    def reading(share: float, step: str) -> None:
+        progress(_READING_SHARE * share, step)
+
+    def checking(share: float, step: str) -> None:
+        progress(_READING_SHARE + (1 - _READING_SHARE) * share, step)
+
+    def finish(study: Study, folder: Path) -> Study:
+        _summarise_into(folder, study.connectomes, checking)
+        return study
+
+    return create_study(
+        name, lambda path: read_connectomes(source, options, into=path, progress=reading), finish
+    )
+
+
+def edge_summary(study: Study, progress: Progress = silent) -> EdgeSummary:
+    """The summary that was saved at import. One that is absent or damaged is computed again."""
+    damage = OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile
+    with suppress(*damage), (study.folder / SUMMARY_FILE).open("rb") as file:
+        stored = dict(np.load(file, allow_pickle=False))
+        if stored.pop("format") == FORMAT and stored.pop("digest") == study.connectomes.digest:
+            return EdgeSummary(**stored)
+    return _summarise_into(study.folder, study.connectomes, progress)
+
+
+def _summarise_into(folder: Path, connectomes: Connectomes, progress: Progress) -> EdgeSummary:
+    summary = summarise_edges(connectomes, progress)
+    with replacing(folder / SUMMARY_FILE) as file:
+        np.savez(file, format=FORMAT, digest=connectomes.digest, **vars(summary))
+    return summary

@@ -1,0 +1,163 @@
+"""Changing a study's tables and their matching, so that the columns' roles stay valid. No edge is read."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ttt_core.cohort import Choices
+from ttt_core.errors import InputError
+from ttt_core.readers.descriptions import ColumnInfo, describe_joined
+from ttt_core.readers.joining import Joined, own_column
+from ttt_core.readers.matching import join
+from ttt_core.readers.tables import TableOptions, read_table
+from ttt_core.workspace.demo_study import DEMO
+from ttt_core.workspace.studies import Study, TableFile, keep_file, update_study
+
+MOST_SUGGESTED_TESTS = 30
+"""More numeric columns than this are a whole database, from which the user will want to pick."""
+_MOST_MISSING = 0.05  # whoever lacks a covariate is left out, which a suggestion must not do to many
+
+Changed = tuple[Study, list[str]]
+"""The study as saved, and sentences on what else had to change."""
+
+
+def add_tables(
+    study: Study, files: Sequence[tuple[Path, TableOptions]], in_place_of: int | None = None
+) -> Changed:
+    """Copy tables into the study, after its others or in the place of one. All are added, or none."""
+    _refuse_demo(study)
+    for path, options in files:
+        read_table(path, options)
+    kept = [TableFile(_keep(study, path), _with_names_kept(study, options)) for path, options in files]
+    tables = list(study.tables)
+    tables[slice(len(tables), None) if in_place_of is None else slice(in_place_of, in_place_of + 1)] = kept
+    # A yes to matching by order was given for the old rows.
+    return _save(study, tuple(tables), replace(study.choices, match_by_order=False))
+
+
+def remove_table(study: Study, place: int) -> Changed:
+    return _save(study, study.tables[:place] + study.tables[place + 1 :], study.choices)
+
+
+def set_matching(study: Study, **changes: Any) -> Changed:
+    """Change any of `id_column`, `where` and `match_by_order`."""
+    return _save(study, study.tables, replace(study.choices, **changes))
+
+
+def columns_of(study: Study, joined: Joined) -> tuple[ColumnInfo, ...]:
+    """The columns, described without those who are set aside."""
+    aside = set(study.set_aside)
+    shown = {place: name for place, name in joined.participants.items() if place not in aside}
+    return describe_joined(replace(joined, participants=shown))
+
+
+def _refuse_demo(study: Study) -> None:
+    if study.id == DEMO:
+        raise InputError("Visitors can see the demo, so its data cannot be changed. Start a new study.")
+
+
+def _keep(study: Study, path: Path) -> str:
+    return keep_file(study.folder, path.name, path.read_bytes())
+
+
+def _with_names_kept(study: Study, options: TableOptions) -> TableOptions:
+    return replace(options, names_file=options.names_file and _keep(study, Path(options.names_file)))
+
+
+def _files(study: Study) -> set[str]:
+    return {file for table in study.tables for file in (table.file, table.options.names_file) if file}
+
+
+def _save(old: Study, tables: tuple[TableFile, ...], choices: Choices) -> Changed:
+    _refuse_demo(old)
+    new, notes = _without_stale_matching(replace(old, tables=tables, choices=choices))
+    joined = _try_join(new)
+    if joined or not tables:  # otherwise the roles wait until the rows can be matched
+        new, on_roles = _fit_roles(new, _try_join(old), joined)
+        notes += on_roles
+    choices = replace(new.choices, tests=new.choices.tests or ())
+    saved = update_study(old.id, tables=tables, choices=choices, measures=new.measures)
+    for file in _files(old) - _files(saved) - {saved.atlas}:
+        saved.path(file).unlink(missing_ok=True)
+        with suppress(OSError):  # the same content may be there under another name
+            saved.path(file).parent.rmdir()
+    return saved, notes
+
+
+def _try_join(study: Study) -> Joined | None:
+    try:
+        return join(study.connectomes, study.read_tables(), study.choices)
+    except InputError:
+        return None
+
+
+def _without_stale_matching(study: Study) -> Changed:
+    tables, choices = study.read_tables(), study.choices
+    named = {name for name, _ in choices.where} | set(filter(None, [choices.id_column]))
+    gone = {name for name in named if not any(own_column(table, name) for table in tables)}
+    choices = replace(
+        choices,
+        id_column=None if choices.id_column in gone else choices.id_column,
+        where=tuple(pair for pair in choices.where if pair[0] not in gone),
+    )
+    notes = [f"No table has the column '{name}' now, so it no longer picks rows." for name in sorted(gone)]
+    return replace(study, choices=choices), notes
+
+
+def _fit_roles(study: Study, before: Joined | None, after: Joined | None) -> Changed:
+    """Roles follow their columns, and new columns get the suggested ones."""
+    choices, now = study.choices, _names_now(before, after)
+    had = [*(choices.tests or ()), *choices.covariates, *filter(None, [choices.groups, choices.fold_column])]
+
+    def carried(names: Sequence[str] | None) -> tuple[str, ...]:
+        return tuple(now[name] for name in names or () if name in now)
+
+    choices = replace(
+        choices,
+        tests=carried(choices.tests),
+        covariates=carried(choices.covariates),
+        categories=carried(choices.categories),
+        groups=now.get(choices.groups or ""),
+        fold_column=now.get(choices.fold_column or ""),
+    )
+    notes = []
+    if after and (lost := [f"'{name}'" for name in had if name not in now]):
+        notes.append(f"These columns had a role and are no longer there: {', '.join(lost)}.")
+    if after and (before or not had):
+        known = {now[name] for name in before.columns if name in now} if before else set()
+        suggested = _suggest(choices, [info for info in columns_of(study, after) if info.name not in known])
+        if suggested != choices:
+            notes.append("Roles were suggested from the new columns' names and values. Check them below.")
+        choices = suggested
+    measures = {now[test]: measure for test, measure in study.measures.items() if test in now}
+    return replace(study, choices=choices, measures=measures), notes
+
+
+def _names_now(before: Joined | None, after: Joined | None) -> dict[str, str]:
+    """A column gains its table's name when another table has one like it, and loses it again."""
+    if after is None:
+        return {}
+    homes = {(rows.table.name, own): c.name for c in after.columns.values() for rows, own in c.sources}
+    moved = {
+        column.name: homes[rows.table.name, own]
+        for column in (before.columns.values() if before else ())
+        for rows, own in column.sources
+        if (rows.table.name, own) in homes
+    }
+    return moved | {name: name for name in after.columns}
+
+
+def _suggest(choices: Choices, columns: Sequence[ColumnInfo]) -> Choices:
+    filters = {name for name, _ in choices.where}
+    tests = [info.name for info in columns if info.role == "test" and info.name not in filters]
+    full = [info for info in columns if info.n_missing <= _MOST_MISSING * (info.n_values + info.n_missing)]
+    covariates = [info for info in full if info.role == "covariate"]
+    return replace(
+        choices,
+        tests=(*(choices.tests or ()), *(tests if len(tests) <= MOST_SUGGESTED_TESTS else ())),
+        covariates=(*choices.covariates, *(info.name for info in covariates)),
+        categories=(*choices.categories, *(info.name for info in covariates if info.looks_coded)),
+        groups=choices.groups or next((info.name for info in columns if info.role == "group"), None),
+    )
