@@ -1,0 +1,79 @@
+import html
+
+import streamlit as st
+
+from pages.widgets import shelf
+from pages.widgets.builder_tabs import TABS
+from pages.widgets.composer import compose
+from pages.widgets.context import results_page
+from pages.widgets.display import chart
+from pages.widgets.text import explained, md, say
+from pages.widgets.view import choose
+from ttt_core.composites.advice import Advice, advise
+from ttt_core.composites.evaluate import Evaluation, evaluate_composite
+from ttt_core.composites.sentences import EXPLORATORY, advice_sentences, cautions, formula
+from ttt_core.figures.composite import networks_figure
+from ttt_core.stats.differences import Difference
+
+
+def headline(evaluation: Evaluation, advice: Advice) -> None:
+    """One element rather than five metrics, because each element adds to the time that a redraw takes."""
+
+    def shown(found: Difference | None, absent: str) -> tuple[str, str]:
+        return (
+            (f"{found.estimate:+z.3f}", f"95%: {found.low:z.3f} to {found.high:z.3f}")
+            if found
+            else ("–", absent)
+        )
+
+    row, minutes = evaluation.table.set_index("network").loc[advice.network], evaluation.minutes
+    figures = {
+        "Variance predicted (R²)": (
+            f"{row['r2']:z.3f}",
+            f"95%: {row['r2_low']:z.3f} to {row['r2_high']:z.3f}",
+        ),
+        "Gain over best member": shown(advice.gain, "add a second test"),
+        "Lead over other networks": shown(advice.isolated, "there is one network"),
+        "Minutes": (f"{minutes:g}", "to give") if minutes else ("–", "a test's time is not set"),
+        "Participants": (str(evaluation.n), f"of {len(evaluation.have)}"),
+    }
+    cells = "".join(
+        f"<div><small>{label}</small><div style='font-size:1.7rem;line-height:1.2'>{value}</div>"
+        f"<small style='opacity:.75'>{note}</small></div>"
+        for label, (value, note) in figures.items()
+    )
+    st.html(
+        f"<b id='formula'>{html.escape(formula(evaluation.composite))}</b>"
+        f"<div style='display:flex;flex-wrap:wrap;gap:.5rem 2rem;margin-top:.4rem'>{cells}</div>"
+    )
+
+
+opened = results_page("Composite builder")
+result = opened.result
+controls, shown = st.columns([1, 2], gap="large")
+with controls:
+    network = choose("Network", "network", result.network_names)
+    composite = compose(opened, network)
+if composite is None:
+    shown.info("Choose one or more tests to build a composite.")
+    st.stop()
+
+with shown, explained():
+    evaluation = evaluate_composite(result, composite)
+    advice = advise(evaluation, network)
+    headline(evaluation, advice)
+    # A fixed place for what comes and goes keeps the figures below from being built anew.
+    with st.container():
+        say(*advice_sentences(advice))
+        if remarks := cautions(evaluation, advice.opposed):
+            (st.warning if advice.opposed else st.caption)(md(" ".join(remarks)))
+    chart(networks_figure(evaluation.table, network, result.simulated), "composite by network")
+    with controls.container():
+        shelf.save_form(opened, composite)
+        st.caption(EXPLORATORY)
+    for tab, draw in zip(
+        st.tabs(list(TABS), key="builder.tab", on_change="rerun"), TABS.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                draw(opened, evaluation, advice)

@@ -1,0 +1,134 @@
+import streamlit as st
+
+from pages.widgets import shelf
+from pages.widgets.access import require_sign_in
+from pages.widgets.builder_tabs import numbers
+from pages.widgets.context import Opened, results_page, study_page
+from pages.widgets.display import chart
+from pages.widgets.links import link
+from pages.widgets.progress import offer
+from pages.widgets.scoring import sheet_section
+from pages.widgets.text import bullets, md, say
+from pages.widgets.view import choose
+from ttt_core.composites.composite import Composite
+from ttt_core.composites.confirm_sentences import look_sentences, record_cautions, record_lines
+from ttt_core.composites.sentences import formula
+from ttt_core.figures.composite import networks_figure
+from ttt_core.workspace import confirmation
+from ttt_core.workspace.studies import Study, open_study
+
+STEPS = {"sample": "1. Set people aside", "confirm": "2. Confirm a composite", "sheet": "3. Scoring sheet"}
+
+
+def record(study: Study) -> None:
+    if events := confirmation.history(study):
+        st.subheader("The record", anchor=False)
+        bullets(record_lines(events))
+
+
+def warn(study: Study) -> None:
+    for caution in record_cautions(confirmation.history(study), confirmation.sample_name(study)):
+        st.warning(md(caution))
+
+
+def sample_step(study: Study) -> None:
+    say(
+        "A composite that was chosen on some people always looks better on them than it is. Set a random "
+        "third aside before you explore: no page or search will use them, and they can judge your final "
+        "choice."
+    )
+    require_sign_in()
+    if study.set_aside:
+        st.success(f"{len(study.set_aside)} participants are set aside.")
+        warn(study)
+        link("run", "Analyse the others", study=study.id)
+        with st.popover("Release them"):
+            st.write("They return to new analyses. This goes on record, and is shown with every later look.")
+            if st.button("Release, and record it"):
+                confirmation.release(study.id)
+                st.rerun()
+    else:
+        if confirmation.has_been_analysed(study):
+            st.warning(
+                "This study has been analysed already, so those you set aside now have helped to shape what "
+                "you have seen. Every confirmation will say so. Analyses that include them will be hidden "
+                "until you release them."
+            )
+        if study.choices.groups:
+            say(f"Each '{study.choices.groups}' is kept whole.")
+        if st.button("Set a random third aside", type="primary"):
+            with st.spinner("Drawing the sample…"):
+                confirmation.set_aside(study.id)
+            st.rerun()
+    record(study)
+
+
+def saved_choice(opened: Opened) -> Composite:
+    saved = shelf.saved(opened, Composite)
+    if not saved:
+        st.info("There is no saved composite yet. Build one, name it and save it.")
+        link("builder", "Open the builder", analysis=opened.analysis.id)
+        st.stop()
+    composite = saved[choose("Saved composite", "composite", list(saved), width=360)]
+    say(formula(composite))
+    return composite
+
+
+def confirm_step(opened: Opened) -> None:
+    require_sign_in()
+    if opened.analysis.study is None:
+        st.info("This result was opened from a folder. A confirmation sample needs a study.")
+        link("data", "Add the data as a study")
+        return
+    study, result = open_study(opened.analysis.study), opened.result
+    if not study.set_aside:
+        st.info("Nobody is set aside in this study, so there is no one to confirm a composite on.")
+        link("confirm", "Set people aside", step="sample", study=study.id)
+        record(study)
+        return
+    composite = saved_choice(opened)
+    network = choose("The network that you expect to predict it", "network", result.network_names, width=360)
+    warn(study)
+    event = confirmation.find_look(study, result, composite, network)
+    if event and (look := event.look):
+        verdict, *details = look_sentences(look)
+        (st.success if verdict.startswith("Confirmed") else st.info)(md(verdict))
+        say(*details)
+        chart(networks_figure(look.table, network, result.simulated), "confirmation")
+        st.caption(
+            "Only the network that you named was put to the test. The others are there for comparison."
+        )
+        numbers(look.table, "confirmation", result.simulated)
+    else:
+        say(
+            f"This trains on the {len(result.sample.rows)} analysed participants and tests on the "
+            f"{len(study.set_aside)} set aside. Every look goes on record for good, and each further one "
+            "weakens the others, so choose first."
+        )
+        offer(confirmation.confirm_request(opened.analysis, study, composite, network), "Confirm")
+    record(study)
+
+
+# The steps stay within reach even where the heading has nothing to show and stops the page.
+heading, steps = st.container(), st.container()
+with steps:
+    step = choose(
+        "Step",
+        "step",
+        list(STEPS),
+        st.segmented_control,
+        format_func=STEPS.get,
+        required=True,
+        label_visibility="collapsed",
+    )
+if step == "sample":
+    with heading:
+        chosen = study_page("Confirm and score")
+    sample_step(chosen)
+else:
+    with heading:
+        opened = results_page("Confirm and score")
+    if step == "confirm":
+        confirm_step(opened)
+    else:
+        sheet_section(opened.result, saved_choice(opened))

@@ -1,0 +1,110 @@
+import pandas as pd
+import streamlit as st
+
+from pages.widgets import shelf
+from pages.widgets.builder_tabs import numbers
+from pages.widgets.composer import address_of
+from pages.widgets.context import Opened, results_page
+from pages.widgets.display import chart
+from pages.widgets.links import link
+from pages.widgets.text import bullets, md, say
+from pages.widgets.view import choose, hold
+from ttt_core import demo
+from ttt_core.composites.composite import Composite
+from ttt_core.composites.sentences import formula, subscore_notes, subscore_sentences
+from ttt_core.composites.subscores import MOST_PARTS, WHOLE, Scale, Subscores, compare_subscores
+from ttt_core.figures.subscores import subscores_figure
+from ttt_core.result import Result
+from ttt_core.workspace.composites import fits
+
+NEW = " new"  # no saved name starts with a space
+EXAMPLE = Scale(Composite(tuple((part, 1) for part in demo.SCALE_PARTS), raw_points=True), demo.SCALE)
+
+
+def declare(opened: Opened) -> Scale | None:
+    tests, key = opened.result.tests, f"scale.{opened.analysis.id}"
+    with st.container(border=True):
+        left, right = st.columns([2, 1])
+        parts = left.multiselect(
+            "Parts", tests, key=f"{key}.parts", max_selections=MOST_PARTS, persist_state="session"
+        )
+        column = right.selectbox(
+            "Column that holds the published total",
+            tests,
+            None,
+            key=f"{key}.column",
+            placeholder="None: work it out from the parts",
+            persist_state="session",
+        )
+        if len(parts) < 2:
+            say("Choose the two or more subscores that a published composite is made of.")
+            return None
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            weights = [
+                (
+                    part,
+                    st.number_input(
+                        md(f"Weight of {part}"), value=1.0, step=1.0, key=f"{key}.{part}", width=200
+                    ),
+                )
+                for part in parts
+            ]
+            standardised = st.toggle("Standardise the parts first", key=f"{key}.standardised")
+        scale = Scale(Composite(tuple(weights), raw_points=not standardised), column)
+        shelf.save_form(opened, scale)
+    return scale
+
+
+@st.cache_resource(max_entries=8, show_spinner="Comparing the parts with the whole…")
+def compared(_result: Result, key: str, simulated: bool, _scale: Scale, described: str) -> Subscores:
+    return compare_subscores(_result, _scale)
+
+
+def verdict_table(found: Subscores) -> pd.DataFrame:
+    verdicts = found.verdicts
+    words = verdicts["verdict"].replace({"noise": "looks like noise"})
+    cells = verdicts.assign(cell=words + verdicts["adds"].map(" ({:+z.3f})".format))
+    table = cells.pivot(index="network", columns="part", values="cell")
+    return table.loc[verdicts["network"].unique(), list(found.scale.parts.tests)].rename_axis("Network")
+
+
+opened = results_page("Subscores")
+result = opened.result
+saved = shelf.saved(opened, Scale)
+scales = saved | ({EXAMPLE.name: EXAMPLE} if result.simulated and fits(EXAMPLE, result) else {}) | saved
+bar = st.container(horizontal=True, vertical_alignment="bottom")
+with bar:
+    titles = {NEW: "Declare a composite and its parts…"}
+    name = choose(
+        "Published composite", "scale", [*scales, NEW], format_func=lambda n: titles.get(n, n), width=360
+    )
+scale = scales.get(name) or declare(opened)
+if scale is None:
+    st.stop()
+
+found = compared(result, result.key, result.simulated, scale, repr(scale))
+if "network" not in st.query_params and "view.network" not in st.session_state:
+    wholes = found.table[found.table["version"] == WHOLE]
+    hold("network", wholes["network"][wholes["r2"].idxmax()])
+with bar:
+    network = choose("Network", "network", result.network_names, width=300)
+    together = st.toggle("Draw all networks", disabled=not 1 < len(result.networks) <= 24)
+    if name in saved:
+        shelf.delete_button(opened, scale)
+
+first, *verdicts = subscore_sentences(found, network)
+say(first)
+bullets(verdicts)
+chart(subscores_figure(found, result.network_names if together else [network]), "subscores")
+st.caption(
+    "**Box:** the result over repeated splits. **Line under it:** the 95% interval; judge by this. **Star:** "
+    "clearly different from the whole. "
+    + md(" ".join([f"Formula: {formula(scale.parts)}.", *subscore_notes(found)]))
+)
+st.subheader("What each part adds to R², in every network", anchor=False)
+st.dataframe(verdict_table(found))
+link("builder", "Open the formula in the builder", network=network, **address_of(opened, scale.parts))
+details = st.expander("Show the numbers", key="subscore_numbers", on_change="rerun")
+if details.open:
+    with details:
+        numbers(found.table, "subscores", result.simulated)

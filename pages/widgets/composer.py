@@ -1,0 +1,99 @@
+"""The builder's controls. The composite lives in the address, so a link or a reload gives the same one."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.context import Opened
+from pages.widgets.text import md
+from ttt_core.composites.composite import Composite, composite_text, parse_composite
+from ttt_core.errors import InputError
+
+_UNITS = {False: "Standardised", True: "Raw points"}
+_STEP = 0.05
+
+
+def address_of(opened: Opened, composite: Composite) -> dict[str, str]:
+    """The arguments of `go("builder", …)` that open this composite."""
+    view = {"analysis": opened.analysis.id, "tests": composite_text(composite, opened.result)}
+    return view | ({"points": "raw"} if composite.raw_points else {})
+
+
+def put(opened: Opened, weights: dict[str, float], raw_points: bool) -> None:
+    """Make this the composite on show."""
+    text = composite_text(Composite(tuple(weights.items())), opened.result) if weights else ""
+    view = {"tests": text, "points": "raw" if raw_points else "standardised"}
+    st.session_state[f"builder.{opened.analysis.id}"] = view
+    if any(st.query_params.get(key) != value for key, value in view.items()):
+        st.query_params.update(view)
+
+
+def compose(opened: Opened, network: str) -> Composite | None:
+    """Draw the controls, and return the composite, or None while no test is ticked."""
+    result = opened.result
+    weights, raw = _current(opened, network)
+    put(opened, weights, raw)
+
+    # Several controls can change before the page is drawn again, so each starts from the latest state.
+    def tick(tests: list[str]) -> None:
+        now, raw_now = _current(opened, network)
+        put(opened, {test: now.get(test, result.measure(test).direction) for test in tests}, raw_now)
+
+    def set_units(raw_points: bool) -> None:
+        put(opened, _current(opened, network)[0], raw_points)
+
+    def set_weight(test: str, new: Callable[[float, Any], float], chosen: Any) -> None:
+        now, raw_now = _current(opened, network)
+        put(opened, {name: new(old, chosen) if name == test else old for name, old in now.items()}, raw_now)
+
+    st.multiselect("Tests", result.tests, **_bound("builder.tests", list(weights), tick))
+    st.segmented_control(
+        "Weights apply to",
+        list(_UNITS),
+        format_func=_UNITS.__getitem__,
+        required=True,
+        help="Standardised: a weight of 1 gives each test the same say. Raw points: scores are added as they "
+        "are, as most published totals do, so a test with a wider spread has more say.",
+        **_bound("builder.raw", raw, set_units),
+    )
+    for test, weight in weights.items():
+        size = _bound(f"weight.{test}", abs(float(weight)), partial(set_weight, test, _resized))
+        sign = _bound(f"subtract.{test}", weight < 0, partial(set_weight, test, _signed))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.slider(md(test), 0.0, float(max(2, math.ceil(abs(weight)))), step=_STEP, format="%.2f", **size)
+            st.toggle("Subtract", **sign)
+    return Composite(tuple(weights.items()), raw) if weights else None
+
+
+def _bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
+    """A widget's arguments, so that it shows `value` and reports a new one."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: change(st.session_state[key])}
+
+
+def _resized(weight: float, size: float) -> float:
+    """Dragging to 0 stops one step short, or the slider would vanish under the pointer."""
+    return math.copysign(round(size, 10) or _STEP, weight)
+
+
+def _signed(weight: float, subtract: bool) -> float:
+    return -abs(weight) if subtract else abs(weight)
+
+
+def _current(opened: Opened, network: str) -> tuple[dict[str, float], bool]:
+    """From the address, or else this session, or else the two tests that the network predicts best."""
+    result = opened.result
+    last = st.session_state.get(f"builder.{opened.analysis.id}", {})
+    for view in st.query_params, last:
+        if "tests" in view:
+            raw = view.get("points") == "raw"
+            try:
+                return dict(parse_composite(view["tests"], result).weights) if view["tests"] else {}, raw
+            except InputError as error:
+                st.warning(md(f"The composite in the address cannot be shown. {error}"))
+    r2 = result.arrays.r2[:, result.network_names.index(network)].mean(axis=0)
+    best = [result.tests[place] for place in (-r2).argsort()[:2]]
+    return {test: float(result.measure(test).direction) for test in best}, False

@@ -1,0 +1,64 @@
+"""`ttt composite`"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.composites.advice import advise
+from ttt_core.composites.composite import Composite, parse_composite
+from ttt_core.composites.evaluate import evaluate_composite
+from ttt_core.composites.sentences import advice_sentences, cautions, formula
+from ttt_core.errors import InputError
+from ttt_core.readers.columns import find_name
+from ttt_core.result import Result
+from ttt_core.workspace.composites import all_saved, run_test, save_composite
+from ttt_core.workspace.results import load_result
+
+SIMULATED = "These results are from simulated data."
+
+
+def add_composite_options(parser: ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--tests", metavar="A,B,C=-1", help="a bare name takes its test's direction")
+    which.add_argument("--saved", metavar="NAME", help="a composite that was saved before")
+    parser.add_argument("--raw-points", action="store_true", help="weights are per point, not per SD")
+
+
+def chosen_composite(options: Namespace, result: Result) -> Composite:
+    if options.tests is not None:
+        return replace(parse_composite(options.tests, result), raw_points=options.raw_points)
+    if options.saved is None:
+        raise InputError("Say which composite: list its tests with --tests, or name it with --saved.")
+    if options.raw_points:
+        raise InputError("A saved composite keeps its own units. Leave out --raw-points, or use --tests.")
+    saved = {one.name: one for one in all_saved(options.folder, result) if isinstance(one, Composite)}
+    if not saved:
+        raise InputError(f"{options.folder} has no saved composite. Save one with --tests and --save.")
+    return saved[find_name(saved, options.saved, str(options.folder), "saved composite")]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add_composite_options(parser)
+    add("--save", metavar="NAME", help="keep the composite, for the report and the dashboard")
+    add("--permutations", type=int, default=0, metavar="N", help="refit it and test it against chance")
+    add("--connectomes", type=Path, metavar="PATH", help="their new place, if they have moved")
+
+
+def run(options: Namespace) -> None:
+    result = load_result(options.folder)
+    composite = chosen_composite(options, result)
+    evaluation = evaluate_composite(result, composite)
+    table = evaluation.table
+    advice = advise(evaluation, table["network"][table["r2"].idxmax()])
+    note([formula(composite), *advice_sentences(advice), *cautions(evaluation, advice.opposed)])
+    note([SIMULATED] * result.simulated)
+    if options.save is not None:
+        save_composite(options.folder, result, composite, options.save)
+        note([f"Saved as '{options.save}'."])
+    if options.permutations:
+        arguments = composite, options.permutations, options.connectomes, progress_lines()
+        table = table.merge(run_test(options.folder, result, *arguments), on="network")
+    show(table)

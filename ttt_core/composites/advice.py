@@ -1,0 +1,110 @@
+"""A composite seen from one network: what it gains, and what adding or removing each test would do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ttt_core.composites.composite import places, residual_sds, weights_per_sd
+from ttt_core.composites.evaluate import Evaluation, network_place
+from ttt_core.model.covariates import Floats
+from ttt_core.problem import MIN_PARTICIPANTS
+from ttt_core.stats.differences import Difference, difference
+
+_CLEARLY = 2.58  # standard errors; 1% two-sided
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    network: str
+    best_member: str
+    """The member that this network predicts best, among the composite's participants."""
+    gain: Difference | None
+    """The composite's R² less that member's. None for a single test."""
+    rival: str | None
+    """The best other network, if there is one."""
+    isolated: Difference | None
+    changes: pd.DataFrame
+    """`test, action, n, r2, change`, best first. R² is NaN where the step would leave nothing to judge."""
+    opposed: tuple[str, ...]
+    """Members that, as weighted, clearly fall when the rest of the composite rises."""
+
+
+def advise(evaluation: Evaluation, network: str) -> Advice:
+    """A test would be added with a weight of 1 in its own direction."""
+    result, tests = evaluation.result, evaluation.composite.tests
+    place, groups, arrays = network_place(result, network), result.sample.group_codes, result.arrays
+    members, weights = places(result, tests), weights_per_sd(result, evaluation.composite)
+    have = ~np.isnan(arrays.observed[0])
+    observed = arrays.observed.astype(np.float64)
+    errors = observed - arrays.predicted[:, place]
+    observed[:, ~have] = errors[:, ~have] = 0
+
+    own = evaluation.observed, evaluation.predicted[:, place]
+    best = members[_single_r2(observed, errors, evaluation.have)[members].argmax()]
+    gain = isolated = rival = None
+    if len(members) > 1:
+        gain = difference(own, (arrays.observed[:, best], arrays.predicted[:, place, best]), groups)
+    r2 = evaluation.r2.mean(axis=0)
+    if len(r2) > 1:
+        other = int(np.where(np.arange(len(r2)) == place, -np.inf, r2).argmax())
+        rival = result.network_names[other]
+        isolated = difference(own, (own[0], evaluation.predicted[:, other]), groups)
+
+    current = np.zeros(len(result.tests))
+    current[members] = weights
+    added = np.array([result.measure(test).direction for test in result.tests], dtype=np.float64)
+    if evaluation.composite.raw_points:
+        added *= residual_sds(result, result.tests)
+    n, stepped = _stepped_r2(observed, errors, have, current, np.where(current != 0, -current, added))
+    order = np.argsort(-stepped, kind="stable")
+    changes = pd.DataFrame(
+        {"test": np.array(result.tests)[order], "action": np.where(current != 0, "remove", "add")[order]}
+        | {"n": n[order], "r2": stepped[order], "change": stepped[order] - r2[place]}
+    )
+    against = _against_the_rest(observed.mean(axis=0)[members][:, evaluation.have] * weights[:, None])
+    opposed = tuple(test for test, flagged in zip(tests, against, strict=True) if flagged)
+    return Advice(network, result.tests[best], gain, rival, isolated, changes, opposed)
+
+
+def _single_r2(observed: Floats, errors: Floats, among: NDArray[np.bool_]) -> Floats:
+    """Each test's mean R² among these participants, for the tests that they all have."""
+    counts = among.astype(np.float64)
+    total = np.square(observed) @ counts - np.square(observed @ counts) / counts.sum()
+    return 1 - (np.square(errors) @ counts / np.maximum(total, 1e-30)).mean(axis=0)
+
+
+def _stepped_r2(
+    observed: Floats, errors: Floats, have: NDArray[np.bool_], weights: Floats, steps: Floats
+) -> tuple[NDArray[np.intp], Floats]:
+    """For each test, the participants and mean R² once its weight alone has moved by its step.
+
+    observed, errors: repeats × tests × participants, 0 where missing. Each step has its own participants:
+    removing a test wins back those who lack only that one. The sums of squares are expanded, so that no
+    stepped composite is ever formed.
+    """
+    member = (weights != 0)[:, None]
+    lacking = (member & ~have).sum(axis=0)
+    among = np.where(member, lacking == ~have, (lacking == 0) & have).astype(np.float64)
+    n = among.sum(axis=1)
+
+    def sums(values: Floats) -> tuple[Floats, Floats, Floats]:
+        whole, own = weights @ values, values * among
+        apart = np.square(whole) @ among.T + np.square(steps) * np.vecdot(own, own)
+        together = apart + 2 * steps * np.matvec(own, whole)
+        return whole @ among.T + steps * np.vecdot(values, among), together, apart
+
+    (first, second, apart), squared_errors = sums(observed), sums(errors)[1]
+    total = second - np.square(first) / np.maximum(n, 1)
+    usable = (n >= MIN_PARTICIPANTS) & (total > 1e-10 * apart).all(axis=0)
+    r2 = 1 - (squared_errors / np.where(usable, total, 1)).mean(axis=0)
+    return n.astype(np.intp), np.where(usable, r2, np.nan)
+
+
+def _against_the_rest(weighted: Floats) -> NDArray[np.bool_]:
+    """weighted: members × participants."""
+    own = weighted - weighted.mean(axis=1, keepdims=True)
+    rest = own.sum(axis=0) - own
+    spread = np.sqrt(np.vecdot(own, own) * np.vecdot(rest, rest))
+    return np.vecdot(own, rest) < -_CLEARLY * spread / np.sqrt(own.shape[1])

@@ -1,0 +1,119 @@
+"""Composites and subscores in plain words. No sentence claims more than its statistics."""
+
+from ttt_core.composites.advice import Advice
+from ttt_core.composites.composite import Composite
+from ttt_core.composites.evaluate import Evaluation
+from ttt_core.composites.subscores import PART, SAME, WHOLE, Subscores
+from ttt_core.readers.wording import counted, listed
+from ttt_core.stats.differences import Difference
+
+EXPLORATORY = (
+    "What you try here is exploratory: the more composites you try on these participants, the more the best "
+    "one flatters itself, and neither the intervals nor the p values allow for that."
+)
+
+
+def formula(composite: Composite) -> str:
+    """`a + b − 0.5 × c (standardised)`."""
+    terms = [
+        f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):.3g} × '}{test}"
+        for test, weight in composite.weights
+    ]
+    return (
+        f"{' '.join(terms).removeprefix('+ ')} ({'raw points' if composite.raw_points else 'standardised'})"
+    )
+
+
+def with_interval(estimate: float, low: float, high: float, sign: str = "") -> str:
+    return f"{estimate:{sign}z.3f} (95% interval {low:z.3f} to {high:z.3f})"
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def advice_sentences(advice: Advice) -> list[str]:
+    sentences = []
+    if advice.gain:
+        sentences.append(
+            f"From {advice.network}, the composite is predicted {ranked(advice.gain)} its best member, "
+            f"{advice.best_member} ({p_text(float(advice.gain.p))})."
+        )
+    if advice.isolated:
+        sentences.append(
+            f"{advice.network} predicts it {ranked(advice.isolated)} the best other network, {advice.rival} "
+            f"({p_text(float(advice.isolated.p))})."
+        )
+    return sentences
+
+
+def cautions(evaluation: Evaluation, opposed: tuple[str, ...] = ()) -> list[str]:
+    tests, sentences = evaluation.composite.tests, []
+    if opposed:
+        who = "pull against each other" if len(tests) == 2 else "pull" + "s" * (len(opposed) == 1)
+        sentences.append(
+            f"{listed(opposed)} {who}{'' if len(tests) == 2 else ' against the other members'}: with these "
+            "directions, what the tests share cancels out. Unless you mean a contrast, check the directions."
+        )
+    everyone, lacking = len(evaluation.have), evaluation.result.sample.scores[list(tests)].isna().sum()
+    if evaluation.n < everyone:
+        sentences.append(
+            f"Missing scores leave {evaluation.n} of {everyone} participants; {lacking.max()} lack "
+            f"'{lacking.idxmax()}'."
+        )
+    if (lacking < everyone - evaluation.n).any():
+        sentences.append(
+            "Each member's model was trained on all who have that test, so these figures are not exactly "
+            "those of a model refitted on the composite. The permutation test does refit it."
+        )
+    return sentences
+
+
+def subscore_notes(found: Subscores) -> list[str]:
+    notes = [
+        f"Every version is judged on the same {counted(int(found.table['n'].iloc[0]), 'participant')}, and "
+        f"verdicts allow for all {found.comparisons} comparisons (Bonferroni)."
+    ]
+    if found.agreement is not None and found.agreement < SAME:
+        notes.append(
+            f"'{found.scale.column}' is not simply the sum of these parts (r = {found.agreement:.3f}), so "
+            "each part's verdict is about that sum."
+            + " Check the parts, their weights and their signs."
+            * (found.agreement < 0.9)
+        )
+    return notes
+
+
+def subscore_sentences(found: Subscores, network: str) -> list[str]:
+    """The whole, then a verdict on each part, for one network."""
+    table, verdicts = (rows[rows["network"] == network] for rows in (found.table, found.verdicts))
+    whole = table[table["version"] == WHOLE].iloc[0]
+    sentences = [
+        f"{found.scale.name} from {network}: R² {with_interval(*whole[['r2', 'r2_low', 'r2_high']])}."
+    ]
+    if (table["r2_low"] <= 0).all():
+        sentences.append("This network predicts no version clearly, so the verdicts below mean little.")
+    alone = table[table["version"] == PART].set_index("part")
+    for row in verdicts.itertuples():
+        own, effect = alone.loc[row.part], f"{'falls' if row.adds > 0 else 'rises'} by {abs(row.adds):.3f}"
+        sentence = f"{row.part} {_verdict(row.verdict, row.adds, row.p)}: without it R² {effect}"
+        sentence += f" (corrected {p_text(row.p_bonferroni)})."
+        if own["p_bonferroni"] < 0.05:
+            how = "better" if own["difference"] > 0 else "worse"
+            sentence += f" Alone it is predicted clearly {how} than the whole (R² {own['r2']:z.3f})."
+        sentences.append(sentence)
+    return sentences
+
+
+def _verdict(verdict: str, adds: float, p: float) -> str:
+    if verdict != "unclear":
+        return {"noise": "looks like noise to this network"}.get(verdict, verdict)
+    return (
+        "makes no clear difference" if p >= 0.05 else f"may {'help' if adds > 0 else 'hurt'}, but not clearly"
+    )
+
+
+def ranked(found: Difference) -> str:
+    if found.p >= 0.05:
+        return "neither clearly better nor clearly worse than"
+    return "better than" if found.estimate > 0 else "worse than"

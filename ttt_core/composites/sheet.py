@@ -1,0 +1,182 @@
+"""A scoring sheet: all that it takes to work a composite out for someone new, without a scan."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ttt_core.composites.composite import Composite, parse_composite, residual_sds, weights_per_sd
+from ttt_core.composites.evaluate import check_composite
+from ttt_core.errors import InputError
+from ttt_core.model.covariates import Floats, training_bases
+from ttt_core.problem import design_matrix
+from ttt_core.readers.columns import find_column, levels, numbers
+from ttt_core.readers.ids import is_id_name
+from ttt_core.readers.spelling import fold, level_key
+from ttt_core.readers.tables import Table, table_from_frame
+from ttt_core.readers.wording import counted, listed
+from ttt_core.result import Result
+
+RESEARCH = (
+    "This is a research measure. It has not been validated for diagnosis or for decisions about a person, "
+    "and it compares people with one study's participants, not with population norms."
+)
+SIMULATED = "It was made from SIMULATED data, and describes no real person."
+AVERAGE = "(average)"
+"""The category to give someone whose own was not in the study. It adjusts nothing."""
+MISSING = "not scored: a value is missing or not a number"
+UNSEEN = "not scored: a category was not in the study"
+OUTSIDE = "scored, but a value is outside the study's range"
+SCORED = "scored"
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """A numeric covariate."""
+
+    name: str
+    centre: float
+    low: float
+    high: float
+    slopes: Floats
+    """For each member: points per unit above the centre."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A member's z is (score − mean − adjustments) / SD, and the composite is the weighted sum of those."""
+
+    name: str
+    simulated: bool
+    n: int
+    members: pd.DataFrame
+    """Indexed by test: `weight` (per SD), `mean`, `sd`, `lowest` and `highest`."""
+    quantities: tuple[Quantity, ...]
+    categories: Mapping[str, Mapping[str, Floats]]
+    """For each covariate and category, each member's adjustment in points."""
+    mean: float
+    """Of the composite in the study, like `sd`."""
+    sd: float
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*self.members.index, *(quantity.name for quantity in self.quantities), *self.categories]
+
+    @property
+    def warning(self) -> str:
+        return f"{RESEARCH} {SIMULATED}" if self.simulated else RESEARCH
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    table: pd.DataFrame
+    """A row for each row given: its number, its IDs, `composite`, `composite_z` and `outcome`."""
+    notes: tuple[str, ...]
+
+
+def scoring_sheet(result: Result, composite: Composite | str) -> Sheet:
+    """Each member's covariate regression is fitted on all of the result's participants who have it."""
+    if isinstance(composite, str):
+        composite = parse_composite(composite, result)
+    check_composite(result, composite)
+    covariates, given = result.sample.covariates, result.sample.scores[list(composite.tests)]
+    scores, design = given.to_numpy(np.float64).T, design_matrix(covariates)
+    (n, width), centre = design.shape, design.mean(axis=0)
+    # The fit is linear, so its values at the centre and one unit along each column give its coefficients.
+    train = np.pad(~np.isnan(scores), ((0, 0), (0, width + 1)))
+    bases = training_bases(np.vstack([design, centre, centre + np.eye(width)]), train)
+    level = np.nanmean(scores, axis=1, keepdims=True)
+    fitted = level + np.matvec(bases, np.vecmat(np.nan_to_num(scores - level), bases[:, :n]))
+    slopes, start = (fitted[:, n + 1 :] - fitted[:, n, None]).T, 0
+    quantities, categories = [], {}
+    for name, values in covariates.items():
+        if pd.api.types.is_float_dtype(values):
+            quantities.append(Quantity(str(name), centre[start], values.min(), values.max(), slopes[start]))
+            start += 1
+        else:
+            own = slice(start, start := start + values.nunique())
+            adjustments = dict(zip(values.unique(), slopes[own] - centre[own] @ slopes[own], strict=True))
+            categories[str(name)] = {key: adjustments[key] for key in sorted(adjustments)}
+            categories[str(name)].setdefault(AVERAGE, np.zeros(len(scores)))
+    weights, sds = weights_per_sd(result, composite), residual_sds(result, composite.tests)
+    members = {
+        "weight": weights,
+        "mean": fitted[:, n],
+        "sd": sds,
+        "lowest": given.min(),
+        "highest": given.max(),
+    }
+    sums = pd.Series((weights / sds) @ (scores - fitted[:, :n]))
+    name, table = composite.name or "Composite", pd.DataFrame(members, list(composite.tests))
+    return Sheet(
+        name, result.simulated, sums.count(), table, tuple(quantities), categories, sums.mean(), sums.std()
+    )
+
+
+def apply_sheet(
+    sheet: Sheet, scores: Table | pd.DataFrame, columns: Mapping[str, str] | None = None
+) -> Scored:
+    """Score every row, or say why not. `columns` names the column for each input that is called otherwise."""
+    table = table_from_frame(scores) if isinstance(scores, pd.DataFrame) else scores
+    column = _columns(sheet, table, columns or {})
+    numeric = [*sheet.members.index, *(quantity.name for quantity in sheet.quantities)]
+    read = {name: numbers(table, column[name]) for name in numeric}
+    values = np.array([one.values for one in read.values()]).T
+    members, notes = sheet.members, list(table.notes)
+    expected = np.tile(members["mean"].to_numpy(), (len(values), 1))
+    for quantity in sheet.quantities:
+        expected += np.outer(read[quantity.name].values - quantity.centre, quantity.slopes)
+    lacking = dict(zip(numeric, np.isnan(values).T, strict=True))
+    unseen = np.zeros(len(values), dtype=bool)
+    for name, adjustments in sheet.categories.items():
+        known = {level_key(key): points for key, points in adjustments.items()}
+        texts = levels(table, column[name])[0]
+        expected += [known.get(level_key(text), np.full(len(members), np.nan)) for text in texts]
+        lacking[name] = np.array(texts) == ""
+        if strange := {text for text in texts if text and level_key(text) not in known}:
+            unseen |= np.isin(texts, list(strange))
+            notes.append(
+                f"'{name}' holds {listed(sorted(strange))}, which the study did not have. Use one of "
+                f"{listed([key for key in adjustments if key != AVERAGE], 12)}, or {AVERAGE} for no "
+                "adjustment."
+            )
+    low = [*members["lowest"], *(quantity.low for quantity in sheet.quantities)]
+    high = [*members["highest"], *(quantity.high for quantity in sheet.quantities)]
+    outside = (values < low) | (values > high)
+    cases = [np.any(list(lacking.values()), axis=0), unseen, outside.any(axis=1)]
+    outcome = np.select(cases, [MISSING, UNSEEN, OUTSIDE], SCORED)
+    composite = (values[:, : len(members)] - expected) @ (members["weight"] / members["sd"]).to_numpy()
+    flagged = {MISSING: lacking, OUTSIDE: dict(zip(numeric, outside.T, strict=True))}
+    details = [
+        "; ".join(name for name, flags in flagged.get(case, {}).items() if flags[row])
+        for row, case in enumerate(outcome)
+    ]
+    notes += [
+        f"Read {code} as missing in {counted(count, 'cell')} of '{column[name]}'."
+        for name, one in read.items()
+        for code, count in one.codes.items()
+    ]
+    notes += [f"{counted(count, 'row')} {case}." for case, count in Counter(outcome.tolist()).most_common()]
+    ids = [name for name in table.texts if is_id_name(name)]
+    ids = ids or [name for name in list(table.texts)[:1] if name not in column.values()]
+    made = {"composite": composite, "composite_z": (composite - sheet.mean) / sheet.sd}
+    given = {"row": table.cells.index} | {name: table.texts[name] for name in ids}
+    return Scored(pd.DataFrame(given | made | {"outcome": outcome, "check": details}), tuple(notes))
+
+
+def unmatched(sheet: Sheet, table: Table) -> list[str]:
+    """The sheet's inputs that the table has no column for."""
+    return [name for name in sheet.inputs if fold(name) not in map(fold, table.texts)]
+
+
+def _columns(sheet: Sheet, table: Table, named: Mapping[str, str]) -> dict[str, str]:
+    if strangers := [name for name in named if name not in sheet.inputs]:
+        raise InputError(f"The sheet does not use {listed(strangers)}. It uses {listed(sheet.inputs, 20)}.")
+    if absent := [name for name in unmatched(sheet, table) if name not in named]:
+        raise InputError(
+            f"{table.name}: there is no column for {listed(absent, 12)}. Add what is missing, or say which "
+            f"column holds it, as in --column '{absent[0]}=COLUMN'."
+        )
+    return {name: find_column(table, named.get(name, name)) for name in sheet.inputs}
