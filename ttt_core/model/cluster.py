@@ -48,8 +48,8 @@ def cross_validate_on(
                     yield from future.result()
                 except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
                     raise InputError(
-                        "The cluster lost this work: its scheduler stopped, or its workers keep dying, perhaps "
-                        "for lack of memory. Finished repeats are kept, so run the analysis again to resume."
+                        "The cluster lost this work: its scheduler stopped, or its workers keep dying, "
+                        "perhaps for lack of memory. Finished repeats are kept, so run it again to resume."
                     ) from error
 
 

@@ -52,7 +52,7 @@ def memory_free() -> float:
 
 
 def threads_that_fit(size: Size, settings: Settings, wanted: int | None) -> int:
-    """As many of the wanted threads as memory allows, which changes no result. Refuses if not even one fits."""
+    """As many of the wanted threads as memory allows, which changes no result. Refuses if none fits."""
     free, most = memory_free(), cores() if wanted is None else wanted
     for threads in range(most, min(most, 1) - 1, -1):
         if (needed := memory_needed(size, settings, threads)) <= free:

@@ -19,7 +19,6 @@ from ttt_core.workspace.paths import area
 _SETTINGS = {
     "size_limit": 4 * 2**30,
     "disk_min_file_size": 2**17,
-    "sqlite_page_size": 2**15,
     "sqlite_secure_delete": 1,
 }
 _AREA = "results-cache"

@@ -28,7 +28,7 @@ def area(name: str) -> Path:
     folder = workspace() / name
     if not folder.is_dir():
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # An empty folder made for the purpose is closed too. One that holds other things is not ours to close.
+        # An empty folder made for the purpose is closed too. One that holds other things is not ours.
         if {path.name for path in folder.parent.iterdir()} <= {"README.md"}:
             with suppress(PermissionError):
                 folder.parent.chmod(0o700)

@@ -1,0 +1,113 @@
+"""What a visitor without the token can reach, on a server of the test's own."""
+
+import http.client
+import logging
+import sys
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from pages.widgets.links import PAGES
+from tests.cohorts import analysed, simulate
+from tests.dashboard import TOKEN, app_test, serve, settle
+from ttt_core import Settings
+from ttt_core.cohort import Choices
+from ttt_core.server import Access, without_data
+from ttt_core.workspace import jobs
+from ttt_core.workspace.analyses import analysis_request
+
+STREAMLIT = sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true", "--server.port"
+EVERY_PAGE = [name for section in PAGES.values() for name in section]
+SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+
+
+def ask(server, path, method="GET", body=None, **headers):
+    connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=30)
+    connection.request(method, path, body, headers)
+    return connection.getresponse()
+
+
+def private_study():
+    cohort = simulate()
+    cohort.table = cohort.table.rename(columns={"site": "Private site"})
+    study = cohort.study("Private study", choices=Choices(tests=("memory",), covariates=("Private site",)))
+    return study, analysed(study)
+
+
+def test_a_visitor_sees_no_study_path_or_upload(demo_analysis, workspace):
+    study, analysis = private_study()
+    job = jobs.submit(analysis_request(study, Settings(repeats=2)))
+    jobs.cancel(job.id)
+    for name in EVERY_PAGE:
+        for view in {}, {"study": study.id, "analysis": analysis.id, "job": job.id}:
+            page = app_test(name, **view)
+            shown = "".join(str(getattr(element, "proto", "")) for element in page.main)
+            assert "Private" not in shown, name
+            assert "sub-0" not in shown, name
+            assert str(workspace) not in shown, name
+            assert not page.get("file_uploader"), name
+            assert not [box for box in page.text_input if "path" in box.label or "older" in box.label], name
+
+
+def test_the_owner_sees_them(signed_in):
+    private_study()
+    assert "Private study" in app_test("overview").selectbox[0].options[0]
+
+
+@pytest.mark.browser
+def test_the_guards_of_streamlit_run(workspace, new_page):
+    _, analysis = private_study()
+    with serve(workspace, STREAMLIT) as server:
+        listening = psutil.Process(server.process.pid).net_connections()
+        assert {one.laddr.ip for one in listening if one.status == "LISTEN"} == {"127.0.0.1"}
+        assert f"{server.url}/?token={TOKEN}" in server.log.read_text()
+        assert "default-src 'self'" in ask(server, "/").getheader("Content-Security-Policy")
+        for path in "/", "/media/x", "/_stcore/health":
+            assert ask(server, path, Host="other.invalid").status == 400
+        assert ask(server, "/_stcore/upload_file/a/b", "PUT", b"x").read() == b"Sign in to upload files."
+        assert ask(server, "/?token=wrong").getheader("Set-Cookie") is None
+        assert "HttpOnly" in ask(server, f"/?token={TOKEN}").getheader("Set-Cookie")
+        handshake = SOCKET | {"Sec-WebSocket-Key": "A" * 22 + "=="}
+        assert ask(server, "/_stcore/stream", Origin=server.url, **handshake).status == 101
+        assert ask(server, "/_stcore/stream", Origin="http://127.0.0.1:1", **handshake).status == 403
+
+        visitor = new_page()
+        visitor.goto(
+            f"{server.url}/overview?analysis={analysis.id}"
+        )  # the server's first page is a deep link
+        expect(visitor.get_by_text("This link's analysis is not here")).to_be_visible()
+        for code in "wrong", TOKEN:
+            visitor.get_by_label("Access code").fill(code)
+            visitor.get_by_role("button", name="Sign in").click()
+            expect(
+                visitor.get_by_text("Add your data" if code == TOKEN else "not the current one")
+            ).to_be_visible()
+
+        owner = new_page()
+        owner.goto(server.link(f"by-test?analysis={analysis.id}&metric=r"))
+        expect(owner.locator(".boxlayer path").first).to_be_attached()
+        settle(owner)
+        assert "metric=r&" in owner.url + "&"
+        assert TOKEN not in owner.url
+
+
+def test_a_ticket_works_once():
+    access = Access(None)
+    ticket = access.ticket()
+    assert [access.accepts(code) for code in ("", ticket, ticket, access.token)] == [False, True, False, True]
+    assert access.token != Access(None).token
+    assert not access.signed_in({access.cookie_name: access.token})
+
+
+def test_logs_keep_the_place_of_an_error_and_not_its_text(caplog):
+    (logger := logging.getLogger("filtered")).addFilter(without_data)
+    participant = "-".join(["sub", "0042"])
+    try:
+        raise KeyError(participant)
+    except KeyError:
+        logger.exception("Uncaught")
+    assert "test_access.py" in caplog.text
+    assert "KeyError" in caplog.text
+    assert participant not in caplog.text

@@ -1,0 +1,132 @@
+import io
+import json
+import stat
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.cohorts import analysed, simulate
+from tests.dashboard import app_test, text_of, wait_until
+from ttt_core import InputError, Measure, Network, Settings, load_result
+from ttt_core.cli import main
+from ttt_core.workspace import jobs
+from ttt_core.workspace.analyses import analysis_request, list_analyses, reopen_cohort
+from ttt_core.workspace.cache import open_cache
+from ttt_core.workspace.paths import area
+from ttt_core.workspace.studies import create_study, open_study, setup_of, study_names, update_study
+from ttt_core.workspace.transfer import export, import_file
+
+
+def exported(item):
+    export(item, file := io.BytesIO())
+    return file
+
+
+def repacked(file, change):
+    with zipfile.ZipFile(file) as source, zipfile.ZipFile(changed := io.BytesIO(), "w") as target:
+        members = {name: source.read(name) for name in source.namelist()}
+        for name, content in (members | change(members)).items():
+            target.writestr(name, content)
+    return changed
+
+
+def test_a_study_reopens_as_it_was_saved():
+    networks = (Network("pairs", (1, 2, 5), pairs=((1, 2), (2, 5))), Network("inner", (3, 4, 7), "within"))
+    fields = {"networks": networks, "measures": {"speed": Measure("Tempo", -1, 4, 0.8)}, "set_aside": (3, 4)}
+    study = open_study(update_study(simulate().study().id, **fields).id)
+    assert {name: getattr(study, name) for name in fields} == fields
+    result = load_result(analysed(study).folder)
+    assert (result.tests, result.networks) == (("memory", "Tempo", "noise"), networks)
+    assert [one.name for one in result.sample.left_out] == ["sub-004", "sub-005"]
+
+
+def test_a_failed_import_leaves_nothing(workspace):
+    def read(path):
+        path.write_text("half")
+        raise InputError("bad file")
+
+    with pytest.raises(InputError, match="bad file"):
+        create_study("Broken", read)
+    assert not [path for path in workspace.rglob("*") if path.is_file()]
+
+
+def test_export_and_import_in_another_workspace(tmp_path, monkeypatch, capsys):
+    study = simulate().study()
+    expected = load_result(analysed(study).folder)
+    assert main(["studies", "export", study.id, str(tmp_path / "study.ttt")]) == 0
+    monkeypatch.setenv("TTT_WORKSPACE", str(tmp_path / "elsewhere"))
+    for _ in range(2):
+        assert main(["studies", "import", str(tmp_path / "study.ttt")]) == 0
+    assert sorted(study_names().values()) == ["Small study", "Small study (imported)"]
+    assert {analysis.study for analysis in list_analyses()} == set(study_names())
+    main(["studies", "delete", study.id])
+    (analysis,) = list_analyses()
+    assert setup_of(open_study(analysis.study)) == setup_of(study)
+    pd.testing.assert_frame_equal((result := load_result(analysis.folder)).summary, expected.summary)
+    np.testing.assert_array_equal(reopen_cohort(result).connectomes.edges, study.connectomes.edges)
+    main(["studies", "rename", analysis.id, "First look"])
+    main(["studies"])
+    assert pd.read_csv(io.StringIO(capsys.readouterr().out))["name"].tolist()[1] == "First look"
+
+
+def test_one_analysis_travels_without_its_study():
+    analysis = analysed(simulate().study())
+    assert import_file(exported(analysis.id), "one.ttt") != analysis.id
+    assert {one.study for one in list_analyses()} == {analysis.study, None}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda _: {"manifest.json": '{"format": 2}'}, "has format 2, and this release reads up to format 1"),
+        (lambda _: {"study/../../outside": "x"}, "holds files that no exported study has"),
+        (lambda files: {"study/edges.npy": files["study/edges.npy"][:-1] + b"!"}, "are not those that the"),
+        (lambda files: {"study/edges.npy": files["study/edges.npy"][:-99]}, "is damaged"),
+        (lambda files: {name: "x" for name in files if name.endswith(".npz")}, "is damaged"),
+    ],
+)
+def test_a_bad_file_is_refused_and_changes_nothing(workspace, change, message):
+    study = simulate().study()
+    analysed(study)
+    file, before = repacked(exported(study.id), change), sorted(workspace.rglob("*"))
+    with pytest.raises(InputError, match=message):
+        import_file(file, "study.ttt")
+    assert sorted(workspace.rglob("*")) == before
+
+
+def test_an_import_cannot_pose_as_the_demo():
+    file = repacked(
+        exported(simulate().study().id), lambda _: {"manifest.json": '{"format": 1, "id": "demo"}'}
+    )
+    assert import_file(file, "study.ttt") != "demo"
+
+
+def test_a_newer_study_is_listed_and_refused(signed_in):
+    path = simulate().study().folder / "study.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    assert "has format 2, and this release reads up to format 1. Upgrade" in text_of(app_test("studies"))
+
+
+def test_deleting_a_study_removes_all_that_came_from_it(workspace):
+    kept, doomed = simulate(1).study("Kept"), simulate(2).study("Doomed")
+    analysed(kept)
+    leftover = load_result(analysed(doomed).folder).arrays.predicted[0, 0].tobytes()
+    job = jobs.submit(analysis_request(doomed, Settings(repeats=1000)))
+    wait_until(lambda: list(area("partial").glob("*/result.npz")))
+    assert main(["studies", "delete", doomed.id]) == 0
+    assert jobs.find_job(job.id) is None
+    assert [analysis.study for analysis in list_analyses()] == list(study_names()) == [kept.id]
+    with open_cache() as store:
+        assert len(store) == 2 * 4
+    everything = b"".join(path.read_bytes() for path in workspace.rglob("*") if path.is_file())
+    for trace in b"Doomed", doomed.id.encode(), doomed.connectomes.digest.encode(), leftover[:64]:
+        assert trace not in everything
+
+
+def test_the_workspace_is_its_owners_alone(tmp_path, monkeypatch):
+    (folder := tmp_path / "made by hand").mkdir(mode=0o755)
+    monkeypatch.setenv("TTT_WORKSPACE", str(folder))
+    analysed(simulate().study())
+    assert {stat.S_IMODE(path.stat().st_mode) for path in [folder, *folder.iterdir()]} == {0o700}
