@@ -2,9 +2,10 @@
 
 python -m benchmarks.calibration prints the table in docs/comparisons.md.
 
-Every block of edges has the same loadings and every factor the same strength, so scores of one kind are equally
-predictable, and equally so from each network. The truth that an interval should cover comes from scikit-learn:
-the score of a model trained on as many people as a fold's, in a large fresh sample, averaged over cohorts.
+Every block of edges has the same loadings and every factor the same strength, so scores of one kind are
+equally predictable, and equally so from each network. The truth that an interval should cover comes from
+scikit-learn: the score of a model trained on as many people as a fold's, in a large fresh sample, averaged
+over cohorts.
 """
 
 from dataclasses import dataclass
@@ -60,7 +61,7 @@ ERRORS, COVERAGES = ["tests", "networks", "overlapping"], ["R²", "r", "differen
 
 
 def draw_people(rng, n, people):
-    """Edges, age, scores (kinds · factors × n) and groups. Relatives share half of all variance, sites a tenth."""
+    """Edges, age, scores (tests × n) and groups. Relatives share half of all variance, and sites a tenth."""
     if people == "families":
         groups, shared = np.repeat(np.arange(n), rng.integers(1, 5, n))[:n], 0.5
     elif people == "sites":
@@ -123,7 +124,7 @@ def judge(cohorts):
 
 
 def verdicts(arrays, groups, truth):
-    """For each kind of score, the share of one cohort's comparisons that erred, and of intervals that covered."""
+    """For each kind of score, the share of a cohort's comparisons that erred and intervals that covered."""
     tests = np.arange(len(KINDS) * FACTORS).reshape(len(KINDS), FACTORS)
     neighbours, weaker = np.roll(tests, 1, axis=1), np.roll(tests, 1, axis=0)
 

@@ -5,7 +5,7 @@ from pages.widgets.context import results_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.rankings import statistics
-from pages.widgets.text import md
+from pages.widgets.text import md, say
 from ttt_core.cards import probes
 from ttt_core.figures.cards import own_brain
 
@@ -19,10 +19,12 @@ with left:
 with right:
     if best := probes(result, card):
         st.subheader("The tests that probe it best", anchor=False)
-    with st.container(gap=None):
-        for test, reading in best:
+    for test, reading in best:
+        name, text = st.columns([1, 2], vertical_alignment="center")
+        with name:
             link("test_card", md(test), analysis=opened.analysis.id, test=test)
-            st.caption(md(reading))
+        with text:
+            say(reading)
     if result.centres is None:
         st.caption("To see this network on a brain, give the study an atlas and run the analysis again.")
     else:

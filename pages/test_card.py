@@ -5,7 +5,6 @@ from pages.widgets.context import results_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.rankings import statistics
-from pages.widgets.text import md
 from ttt_core.figures.cards import FIT_LEGEND, fit_figure
 from ttt_core.figures.result_brain import power_brain
 
@@ -28,7 +27,7 @@ with right:
         )
     chart(fit_figure(result, network, card.name, participants=True), "observed against predicted")
     st.caption(f"Grey points are participants. {FIT_LEGEND}")
-    link("network_card", f"The card of {md(network)}", analysis=opened.analysis.id, network=network)
+    link("network_card", "This network's card", analysis=opened.analysis.id, network=network)
 
 if result.centres is None:
     st.caption("To see these networks on a brain, give the study an atlas and run the analysis again.")

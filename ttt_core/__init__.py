@@ -8,6 +8,9 @@ __version__ = "0.1.0"
 # Imported on first use, so that `ttt` and a waiting job start without loading the scientific libraries.
 _PUBLIC = {
     "rank_tests": "api",
+    "card": "cards",
+    "compare": "comparisons",
+    "write_report": "report",
     "Result": "result",
     "Settings": "settings",
     "Measure": "cohort",

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ttt_core.composites.composite import Composite, composite_arrays, composite_text
+from ttt_core.composites.evaluate import check_composite
 from ttt_core.errors import InputError
 from ttt_core.ranking import LEAST_DIFFERENCE, LEVEL, Side, entries_of, names_of, place_of
 from ttt_core.readers.wording import counted
@@ -21,15 +22,15 @@ Between = Literal["tests", "networks", "composites"]
 COLUMNS = ["within", "a", "b", "difference", "low", "high", "p", "q", "p_published"]
 WITHIN: dict[str, Side] = {"tests": "network", "networks": "test", "composites": "network"}
 CHOSEN_HERE = (
-    "A composite that was chosen by looking at these participants has an unfair advantage here. Judge it by its "
-    "search's held-out result, or confirm it in other people."
+    "A composite that was chosen by looking at these participants has an unfair advantage here. Judge it by "
+    "its search's held-out result, or confirm it in other people."
 )
 
 
 def compare(
     result: Result, between: Between, within: str | None = None, composites: Sequence[Composite] = ()
 ) -> pd.DataFrame:
-    """Every pair: `a`'s R² less `b`'s on the `n` participants who have both, with its interval and two-sided p.
+    """Every pair: `a`'s R² less `b`'s on the `n` who have both, with its interval and two-sided p.
 
     between: `tests` within each network; `networks` within each test and each of `composites`; or
         `composites`, against each other and against every test, within each network.
@@ -46,7 +47,7 @@ def compare(
     if between != "composites" and len(result.tests if between == "tests" else result.networks) < 2:
         raise InputError(f"This analysis has only one {between[:-1]}, so there is no pair to compare.")
     every = [*names_of(result, side), *(named if side == "test" else ())]
-    sums = {name: composite_arrays(result, composite) for name, composite in named.items()}
+    sums = {name: _summed(result, composite) for name, composite in named.items()}
     tables = [_within(result, side, name, sums) for name in (every if within is None else [within])]
     return pd.concat(tables, ignore_index=True)
 
@@ -79,7 +80,7 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
     if np.isnan(gap):
         return [
             f"{a} and {b} cannot be compared.",
-            f"That needs {MIN_SHARED} participants who have both, with scores that vary; {pair['n']} have both.",
+            f"That needs {MIN_SHARED} participants with both, and scores that vary; {pair['n']} have both.",
         ]
     high, low = (a, b) if gap > 0 else (b, a)
     if pair["q"] >= LEVEL:
@@ -92,11 +93,21 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
         verdict = f"{within} predicts {high} better than it predicts {low}."
     return [
         verdict,
-        f"The R² of {a} less that of {b} is {gap:z.3f} (95% interval {pair['low']:z.3f} to {pair['high']:z.3f}), "
-        f"in {people(result, pair['n'])}.",
+        f"The R² of {a} less that of {b} is {gap:z.3f} "
+        f"(95% interval {pair['low']:z.3f} to {pair['high']:z.3f}), in {people(result, pair['n'])}.",
         f"p is {pair['p']:.2g}"
         + (f", or {pair['q']:.2g} allowing for all {counted(n_pairs, 'pair')}." if n_pairs > 1 else "."),
     ]
+
+
+def _summed(result: Result, composite: Composite) -> Entries:
+    """NaN throughout where the composite cannot be evaluated, so that only its own pairs are empty."""
+    observed, predicted = composite_arrays(result, composite)
+    try:
+        check_composite(result, composite)
+    except InputError:
+        return observed * np.nan, predicted * np.nan
+    return observed, predicted
 
 
 def _within(result: Result, side: Side, name: str, sums: dict[str, Entries]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What a ranking shows: which entries beat chance in the whole table, and which cannot be told from the leader."""
+"""Which entries of a ranking beat chance in the whole table, and which cannot be told from the leader."""
 
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -14,6 +14,13 @@ from ttt_core.stats.pairs import Entries, differences_across
 
 Side = Literal["network", "test"]
 OTHER: dict[Side, Side] = {"network": "test", "test": "network"}
+TITLES = {
+    **{"network": "Network", "test": "Test", "n": "Participants"},
+    **{"r2": "R²", "r2_low": "R², 95% from", "r2_high": "R², 95% to"},
+    **{"r": "r", "r_low": "r, 95% from", "r_high": "r, 95% to"},
+    **{"p": "p", "q_tests": "q across tests", "q_networks": "q across networks"},
+    **{"q_table": "q across the table", "q_leader": "q against the leader"},
+}
 LEVEL = 0.05
 LEAST_DIFFERENCE = 0.01
 """In R². Two nearly identical predictions have so small an error that a trivial gap can be significant."""
@@ -78,7 +85,7 @@ def _standing(result: Result, by: Side, name: str) -> pd.DataFrame:
         (observed[:, [leader]], predicted[:, [leader]]), entries, result.sample.group_codes
     )
     rest, q = np.arange(len(table)) != leader, np.full(len(table), np.nan)
-    # Any entry might have led, so the family is all k(k − 1)/2 pairs, with a p of 1 for those without the leader.
+    # Any entry might have led, so the family is all k(k − 1)/2 pairs; those without the leader get a p of 1.
     q[rest] = np.minimum(fdr(np.nan_to_num(gap.p[0, rest], nan=1)) * len(table) / 2, 1)
     behind = (q < LEVEL) & (gap.estimate[0] >= LEAST_DIFFERENCE) & (table["r2"].max() > 0)
     return table.assign(q_leader=q, tied_with_leader=~behind).sort_values(

@@ -46,7 +46,7 @@ def card_headline(result: Result, by: Side, table: pd.DataFrame) -> str:
         return f"Nothing was found. {none} better than chance here."
     share = f"{len(found)} of {counted(len(table), OTHER[by])}"
     claim = f"{name} predicts {share}" if by == "network" else f"{name} is predicted by {share}"
-    return f"{claim} better than chance" + ("." if len(found) == len(table) > 1 else f": {listed(found)}.")
+    return f"{claim} better than chance" + ("." if len(found) == len(table) > 1 else f": {_some(found, 5)}.")
 
 
 def card_sentences(result: Result, by: Side, table: pd.DataFrame) -> list[str]:
@@ -99,6 +99,11 @@ def people(result: Result, count: int) -> str:
     return counted(count, "simulated participant" if result.simulated else "participant")
 
 
+def _some(names: list[str], most: int) -> str:
+    """A last name takes no more room than "and 1 more"."""
+    return listed(names, most + (len(names) == most + 1))
+
+
 def _untested(result: Result) -> str | None:
     count = result.settings.permutations
     if not count:
@@ -117,7 +122,7 @@ def _leader(by: Side, table: pd.DataFrame) -> list[str]:
         return []
     if not tied:
         return [f"It stands out from every other {kind}."]
-    rivals = f"any other {kind}" if len(tied) == len(rest) > 1 else listed(tied, 4)
+    rivals = f"any other {kind}" if len(tied) == len(rest) > 1 else _some(tied, 4)
     return [f"It cannot be told from {rivals}, so this sample does not show that it is the best."]
 
 
@@ -128,7 +133,7 @@ def _hints(result: Result, by: Side, table: pd.DataFrame) -> list[str]:
         return []
     return [
         f"Starred in the ranking, but too weak to count as a finding among all {len(result.statistics):,} "
-        f"results: {listed(starred, 4)}."
+        f"results: {_some(starred, 4)}."
     ]
 
 
@@ -139,13 +144,13 @@ def settings_sentence(result: Result) -> str:
     scaling = "inside each fold" if settings.edge_scaling == "fold" else "once on the whole cohort (quick)"
     return (
         f"{counted(settings.repeats, 'repeat')} of {settings.folds}-fold cross-validation{folds}{groups}; "
-        f"{counted(settings.permutations, 'permutation')}; {_model_words(settings)}, seed "
+        f"{counted(settings.permutations, 'permutation')}; {model_words(settings)}, seed "
         f"{settings.seed}; edges scaled {scaling}. Runs: {', '.join(result.run_names)}. "
         f"Covariates: {', '.join(sample.covariates) or 'none'}."
     )
 
 
-def _model_words(settings: Settings) -> str:
+def model_words(settings: Settings) -> str:
     if not settings.tune:
         return f"σ {settings.sigma:g}, λ {settings.ridge:g}"
     sigmas, ridges = (

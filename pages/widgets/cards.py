@@ -1,33 +1,41 @@
 """What the test card and the network card share."""
 
+import html
+from collections.abc import Sequence
+
 import streamlit as st
 
 from pages.widgets.display import chart
 from pages.widgets.rankings import ways_on
-from pages.widgets.text import md, say
 from pages.widgets.view import choose
 from ttt_core.cards import Card, card_of
-from ttt_core.figures.cards import PROFILE_LEGEND, profile_figure
+from ttt_core.figures.cards import profile_figure, profile_legend
 from ttt_core.ranking import Side, names_of
 from ttt_core.result import Result
-
-MOST_ROWS = 25
 
 
 def opening(result: Result, side: Side) -> Card:
     """The choice of test or network, and its card's sentences."""
     card = card_of(result, side, choose(side.title(), side, names_of(result, side), width=360))
-    with st.container(border=True):
-        st.markdown(f"**{md(card.headline)}**")
-        say(*card.sentences)
-        st.caption(md(" ".join(card.basis)))
+    verdict_box(card.headline, card.sentences, card.basis)
     further = {"brain_map": "Where in the brain", "controls": "Controls"} if card.found else {}
     ways_on(side, card.name, f"by_{side}", "The full ranking", **further)
     return card
 
 
+def verdict_box(headline: str, sentences: Sequence[str], small_print: Sequence[str]) -> None:
+    """Not Markdown, which makes a link of a name that looks like an address even when it is escaped."""
+    styles = "font-weight:600;font-size:1.15rem", "", "font-size:.875rem;opacity:.8"
+    texts = headline, " ".join(sentences), " ".join(small_print)
+    paragraphs = (
+        f"<p style='margin:0 0 .4rem;max-width:70rem;{style}'>{html.escape(text)}</p>"
+        for style, text in zip(styles, texts, strict=True)
+        if text
+    )
+    st.container(border=True).html("".join(paragraphs))
+
+
 def profile(result: Result, card: Card, title: str) -> None:
     st.subheader(title, anchor=False)
-    chart(profile_figure(result, card, MOST_ROWS), f"{card.side} profile")
-    cut = f" These are the highest {MOST_ROWS} of {len(card.table)}." * (len(card.table) > MOST_ROWS)
-    st.caption(PROFILE_LEGEND + cut)
+    chart(profile_figure(result, card), f"{card.side} profile")
+    st.caption(profile_legend(card))

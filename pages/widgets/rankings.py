@@ -8,19 +8,12 @@ from pages.widgets.links import link
 from pages.widgets.text import say
 from pages.widgets.view import choose
 from ttt_core.figures.rankings import METRICS, ranking_figure
-from ttt_core.ranking import OTHER, Side, names_of, ranked, standing
+from ttt_core.ranking import OTHER, TITLES, Side, names_of, ranked, standing
 from ttt_core.result import Result
 from ttt_core.sentences import ranking_sentences
 
 _ALL = "(all)"
 _MOST_PANELS, _MOST_BOXES = 24, 500
-_TITLES = {
-    **{"network": "Network", "test": "Test", "n": "Participants"},
-    **{"r2": "R²", "r2_low": "R², 95% from", "r2_high": "R², 95% to"},
-    **{"r": "r", "r_low": "r, 95% from", "r_high": "r, 95% to"},
-    **{"p": "p", "q_tests": "q across tests", "q_networks": "q across networks"},
-    **{"q_table": "q across the table", "q_leader": "q against the leader"},
-}
 
 
 def metric_choice() -> str:
@@ -92,10 +85,10 @@ def statistics(table: pd.DataFrame, name: str, simulated: bool) -> None:
         wanted = st.toggle("Show the numbers", key="show_numbers", persist_state="session")
         download_table("Download the table", name, table, simulated)
     if wanted:
-        formats = {"n": "%d"} | {key: "%.4f" for key in _TITLES if key[0] in "pq"}
+        formats = {"n": "%d"} | {key: "%.4f" for key in TITLES if key[0] in "pq"}
         columns = {
             key: st.column_config.NumberColumn(title, format=formats.get(key, "%.3f"))
-            for key, title in _TITLES.items()
+            for key, title in TITLES.items()
         }
         texts = {"network": "Network", "test": "Test", "found": "A finding"}
         texts["tied_with_leader"] = "Cannot be told from the leader"

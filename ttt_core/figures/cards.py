@@ -15,13 +15,10 @@ from ttt_core.result import Result
 from ttt_core.stats.intervals import Z_95
 
 LEAST_IN_BIN, _MOST_BINS = 10, 10
-PROFILE_LEGEND = (
-    "Lines are 95% intervals. Filled points beat chance, allowing for the whole table. Shaded rows hold the "
-    "highest R² and those that cannot be told from it."
-)
+MOST_ROWS = 25
 FIT_LEGEND = (
-    "Blue points are means of participants with similar predictions, with 95% intervals. They rise from left to "
-    "right where a network predicts a test. On the dashed line, observed equals predicted."
+    "Blue points are means of participants with similar predictions, with 95% intervals. They rise from "
+    "left to right where a network predicts a test. On the dashed line, observed equals predicted."
 )
 
 
@@ -45,25 +42,51 @@ def row_axis(names: list[str]) -> dict[str, object]:
     return ticks | {"range": [len(names) - 0.5, -0.5], "fixedrange": True, "zeroline": False}
 
 
-def profile_figure(result: Result, card: Card, most: int | None = None) -> go.Figure:
-    """R² with its interval for the card's entries, or for the `most` highest."""
-    table = card.table.iloc[:most].reset_index(drop=True)
+def profile_figure(result: Result, card: Card) -> go.Figure:
+    """R² with its interval for the card's entries, or for the highest of many."""
+    table = card.table.iloc[:MOST_ROWS].reset_index(drop=True)
     traces = [
         interval_trace(part[["r2", "r2_low", "r2_high"]], bool(found))
         | {"hovertext": hover_texts(part, "q_table"), "hoverinfo": "text"}
         for found, part in table.groupby("found")
     ]
-    # The scale holds 0 and has a least span, so that noise never looks strong.
-    span = [min(0, table["r2_low"].min()) - 0.01, max(0.1, table["r2_high"].max()) + 0.01]
     return figure(
         traces,
         simulated=result.simulated,
         height=max(300, 90 + 22 * len(table)),
         hovermode="y",
         shapes=leader_bands(table["tied_with_leader"].tolist()) if len(table) > 1 else [],
-        xaxis={"title": {"text": METRICS["r2"]}, "range": span, "fixedrange": True},
+        xaxis=_r2_axis(table),
         yaxis=row_axis(table[OTHER[card.side]].tolist()),
     )
+
+
+def profile_legend(card: Card) -> str:
+    count = len(card.table)
+    return (
+        "Lines are 95% intervals."
+        + " Filled points beat chance, allowing for the whole table." * card.found
+        + " Shaded rows hold the highest R² and those that cannot be told from it." * (count > 1)
+        + f" These are the highest {MOST_ROWS} of {count}." * (count > MOST_ROWS)
+    )
+
+
+def composite_figure(table: pd.DataFrame, simulated: bool) -> go.Figure:
+    """A composite's R² in each network, with its interval."""
+    table = table.sort_values("r2", ascending=False, ignore_index=True)
+    return figure(
+        [interval_trace(table[["r2", "r2_low", "r2_high"]], strong=True) | {"hoverinfo": "x"}],
+        simulated=simulated,
+        height=100 + 22 * len(table),
+        xaxis=_r2_axis(table),
+        yaxis=row_axis(table["network"].tolist()),
+    )
+
+
+def _r2_axis(table: pd.DataFrame) -> dict[str, object]:
+    # The scale holds 0 and has a least span, so that noise never looks strong.
+    span = [min(0, table["r2_low"].min()) - 0.01, max(0.1, table["r2_high"].max()) + 0.01]
+    return {"title": {"text": METRICS["r2"]}, "range": span, "fixedrange": True}
 
 
 def fit_figure(result: Result, network: str, test: str, participants: bool) -> go.Figure:

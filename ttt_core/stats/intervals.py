@@ -1,4 +1,4 @@
-"""Uncertainty about the sample, from the participants' influences. The spread over repeats says nothing of it."""
+"""Uncertainty about the sample, from participants' influences. The spread over repeats tells nothing."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +32,7 @@ def sampling_error(influence: Array, groups: NDArray[np.intp] | None = None) -> 
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         count = np.logical_or.reduceat(have[..., order], starts, axis=-1).sum(axis=-1)
         squares = np.square(np.add.reduceat(centred[..., order], starts, axis=-1)).sum(axis=-1)
-        # With a few large groups, such as sites, this estimate is so noisy that it must not narrow an interval.
+        # With a few large groups, such as sites, this estimate is too noisy to narrow an interval by.
         variance = np.maximum(variance, squares * count / np.maximum(count - 1, 1))
     return np.sqrt(variance) / n
 

@@ -1,4 +1,4 @@
-"""`differences.difference` for many pairs at once: matrix products take the place of an array for each pair."""
+"""`differences.difference` for many pairs at once: by matrix products, not an array for each pair."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ _TILE_VALUES = 1_000_000
 
 
 def differences_across(a: Entries, b: Entries, groups: NDArray[np.intp] | None = None) -> Difference:
-    """Each of `a` less each of `b`, as a × b. NaN where too few participants have both, or those do not vary."""
+    """Each of `a` less each of `b`, as a × b. NaN where too few have both, or those do not vary."""
     first, first_influence = _among(*a, _have(b))
     second, second_influence = _among(*b, _have(a))
     estimate = first - second.T

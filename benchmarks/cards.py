@@ -1,0 +1,107 @@
+"""How quick the cards, the rankings and the report are, and how often cards find something in noise.
+
+python -m benchmarks.cards
+
+Only the shape of a result matters to these times, so the networks are small and the edges noise.
+"""
+
+import os
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import ttt_core
+from benchmarks.measure import TTT, Targets, whole_process
+from ttt_core.cards import card_of, probes
+from ttt_core.figures.cards import fit_figure, own_brain, profile_figure
+from ttt_core.figures.rankings import ranking_figure
+from ttt_core.figures.result_brain import power_brain
+from ttt_core.networks.network import Network
+from ttt_core.ranking import findings, standing
+from ttt_core.sentences import ranking_sentences
+from ttt_core.workspace.results import save_result
+
+COHORTS = 300
+
+
+def simulated(seed, n, tests, networks, signal, **settings):
+    """Every test is equally predictable from every network. Scores are skewed, and each has gaps."""
+    rng = np.random.default_rng(seed)
+    nodes, factor = 6 * networks, rng.normal(size=n)
+    upper = np.triu(rng.normal(size=(n, nodes, nodes)) + 0.3 * factor[:, None, None], 1) / 5
+    scores = np.exp(0.4 * (signal * factor[:, None] + rng.normal(size=(n, tests))))
+    scores[rng.random(scores.shape) < 0.02] = np.nan
+    table = pd.DataFrame(scores).add_prefix("test ").assign(age=rng.uniform(18, 70, n))
+    sets = [Network(f"network {k}", tuple(range(6 * k + 1, 6 * k + 7)), "within") for k in range(networks)]
+    options = {"match_by_order": True, "covariates": ["age"], "edge_scaling": "cohort", "cache": False}
+    result = ttt_core.rank_tests(upper + upper.mT, table, sets, **options, **settings)
+    return replace(result, centres=rng.normal(0, 25, (nodes, 3)), simulated=True)
+
+
+def test_card(result):
+    card = card_of(result, "test", result.tests[0])
+    fit = fit_figure(result, card.table["network"].iloc[0], card.name, participants=True)
+    return [profile_figure(result, card), fit, power_brain(result, card.name)]
+
+
+def network_card(result):
+    card = card_of(result, "network", result.network_names[0])
+    probes(result, card)
+    return [profile_figure(result, card), own_brain(result, card.name)]
+
+
+def ranking(result):
+    ranking_sentences(result, "network", result.network_names[0])
+    return [ranking_figure(result, "network", result.network_names[:1])]
+
+
+def seconds(view, result):
+    """The median of five, each on a result of which nothing has been remembered, up to the figures' JSON."""
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        for figure in view(replace(result)):
+            figure.to_json()
+        times.append(time.perf_counter() - start)
+    return np.median(times)
+
+
+def speed(targets, workspace):
+    for tests, networks, limit, report_limit in (21, 6, 0.3, 10), (146, 17, 1.0, 60):
+        result, size = simulated(0, 302, tests, networks, 0.6), f"{tests} tests × {networks} networks"
+        for view in test_card, network_card, ranking:
+            took = seconds(view, result)
+            name = f"{view.__name__.replace('_', ' ').capitalize()}, {size}"
+            targets.check(name, f"{took * 1000:.0f} ms", took < limit, f"{limit:g} s")
+        save_result(result, folder := Path(workspace) / str(tests))
+        cost = whole_process([*TTT, "report", folder], workspace)
+        shown = f"{cost}, a file of {(folder / 'report.html').stat().st_size / 1e6:.0f} MB"
+        targets.check(f"ttt report, {size}", shown, cost.seconds < report_limit, f"{report_limit} s")
+
+
+def honesty(targets):
+    quick = {"n": 100, "tests": 8, "networks": 4, "repeats": 3, "jobs": 1}
+    noise = (simulated(seed, signal=0, permutations=199, **quick) for seed in range(COHORTS))
+    rate = np.mean([findings(result)["found"].any() for result in noise])
+    targets.check("Noise cohorts with a finding on any card", f"{rate:.1%}", rate <= 0.08, "8%")
+    equal = [simulated(seed, signal=0.6, permutations=0, **quick) for seed in range(COHORTS)]
+    for by, name in ("network", "network 0"), ("test", "test 0"):
+        rate = np.mean([not standing(result, by, name)["tied_with_leader"].all() for result in equal])
+        targets.check(f"Equals told from the leader, by {by}", f"{rate:.1%}", rate <= 0.08, "8%")
+
+
+def main():
+    targets = Targets()
+    with tempfile.TemporaryDirectory() as workspace:
+        os.environ["TTT_WORKSPACE"] = workspace
+        speed(targets, workspace)
+        honesty(targets)
+    targets.finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+import time
+
+import streamlit as st
+
+from pages.widgets.context import results_page
+from pages.widgets.display import download
+from pages.widgets.links import link
+from pages.widgets.text import bullets, say
+from ttt_core.composites.split_store import finished_settings
+from ttt_core.readers.wording import counted, listed
+from ttt_core.report.contents import Contents
+from ttt_core.report.document import report_html
+from ttt_core.report.methods import CITATION, methods_paragraph
+from ttt_core.report.tables import report_workbook
+
+opened = results_page("Report")
+result, folder = opened.result, opened.analysis.folder
+say("One file to send or print. It opens in any browser, without this program and without the internet.")
+
+participants = st.toggle(
+    "Include participants' IDs and individual values",
+    key=f"report.participants.{opened.analysis.id}",
+    help="Adds a point for each participant, who was left out or missed most, and the notes on your files.",
+)
+if participants:
+    st.warning("These files will identify participants. Share them as you would the data.")
+else:
+    st.caption("Neither file will hold a participant's ID or row.")
+
+contents = Contents(folder, result)
+name = "report" + "-simulated" * result.simulated + "-with-participants" * participants
+version = str(time.time_ns())
+with st.container(horizontal=True):
+    download(
+        "Download the report",
+        f"{name}.html",
+        lambda: report_html(contents, participants).encode(),
+        version,
+        type="primary",
+    )
+    download("Download all tables", f"{name}.xlsx", lambda: report_workbook(contents, participants), version)
+
+st.subheader("What it holds", anchor=False)
+composites = listed(one.name for one in contents.composites)
+searched = finished_settings(folder, result)
+with st.spinner("Looking for controls…"):
+    controls = listed(dict.fromkeys(control.title for control in contents.controls))
+bullets(
+    [
+        f"The overview, and cards for {counted(len(result.tests), 'test')} and "
+        f"{counted(len(result.networks), 'network')}. Each figure saves as SVG or PNG.",
+        f"Saved composites: {composites or 'none yet'}.",
+        f"Searches for composites: {'their held-out results' if searched else 'not run yet'}.",
+        f"Controls: {controls or 'none yet'}.",
+    ]
+)
+with st.container(horizontal=True):
+    link("builder", "Save a composite", analysis=opened.analysis.id)
+    link("controls", "Run a control", analysis=opened.analysis.id)
+
+st.subheader("Methods", anchor=False)
+say(methods_paragraph(result))
+st.subheader("Citation", anchor=False)
+say(CITATION)

@@ -1,0 +1,20 @@
+"""`ttt report`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ttt_core.commands.console import note
+from ttt_core.report import write_report
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="a folder that 'ttt run --out' wrote")
+    add("--workbook", action="store_true", help="also write all tables to DIR/report.xlsx")
+    add("--participants", action="store_true", help="include participants' IDs and individual values")
+
+
+def run(options: Namespace) -> None:
+    paths = write_report(options.folder, participants=options.participants, workbook=options.workbook)
+    holds = "participants' IDs and values" if options.participants else "no participant's ID or row"
+    note(f"Wrote {path}. It holds {holds}." for path in paths)

@@ -1,0 +1,96 @@
+"""The methods paragraph, written from a result's own settings."""
+
+from ttt_core import __version__
+from ttt_core.networks.network import Network
+from ttt_core.readers.wording import counted, listed
+from ttt_core.result import Result
+from ttt_core.sentences import group_sentences, model_words, people
+from ttt_core.stats.intervals import SMALL_SAMPLE
+
+CITATION = (
+    "Samardzija A, Shen X, Luo W, Greene AS, Mehta S, Tokoglu F, Arora J, Woods SW, Katz RB, Sanacora G, "
+    "Srihari VH, Scheinost D, Constable RT. Using connectome-based predictive models to reveal the systems "
+    "standardized tests and clinical symptoms are reflecting. Nature Communications 17, 7650 (2026). "
+    "doi:10.1038/s41467-026-73941-0"
+)
+
+
+def methods_paragraph(result: Result) -> str:
+    """It names no participant and no file."""
+    return " ".join([*_data(result), *_model(result), *_inference(result)])
+
+
+def _data(result: Result) -> list[str]:
+    sample, counts = result.sample, result.sample.counts
+    sentences = [
+        f"We analysed {counted(len(result.tests), 'test')} in {people(result, len(sample.rows))} with "
+        f"Testing the Tests {__version__}, following Samardzija et al. (2026)."
+    ]
+    # A filter's values, like the reasons for leaving people out, can be IDs.
+    if filters := dict.fromkeys(column for column, _ in result.inputs.get("choices", {}).get("where", ())):
+        sentences.append(f"Participants were selected by {listed(filters, len(filters))}.")
+    if sample.left_out:
+        sentences.append(f"We left out {counted(len(sample.left_out), 'other person', 'other people')}.")
+    sentences.append(
+        f"Connectomes had {result.n_nodes:,} nodes and {counted(len(result.run_names), 'run')} "
+        f"({', '.join(result.run_names)})."
+    )
+    if counts.get("edges_dropped") or counts.get("values_filled"):
+        sentences.append(
+            f"We dropped {counted(counts['edges_dropped'], 'edge')} that over half of the participants "
+            f"lacked, and filled {counted(counts['values_filled'], 'missing value')} with the edge's mean."
+        )
+    rules: dict[str, list[str]] = {}
+    for network in result.networks:
+        rules.setdefault(_rule(network), []).append(f"{network.name}, {counted(len(network.nodes), 'node')}")
+    kinds = ", or ".join(f"{rule} ({'; '.join(networks)})" for rule, networks in rules.items())
+    return [*sentences, f"A network's features were {kinds}, concatenated over runs."]
+
+
+def _rule(network: Network) -> str:
+    if network.pairs is not None:
+        return "the edges of a given mask"
+    return (
+        f"the edges with {'at least one end' if network.rule == 'touching' else 'both ends'} among its nodes"
+    )
+
+
+def _model(result: Result) -> list[str]:
+    settings, sample = result.settings, result.sample
+    covariates = listed(sample.covariates, sample.covariates.shape[1])
+    adjusted = f"regressed on {covariates}" if covariates else "centred, with no covariates,"
+    scaled = (
+        "both were divided by their SD in those participants"
+        if settings.edge_scaling == "fold"
+        else "scores were divided by their SD in those participants, and edges by theirs in the whole cohort"
+    )
+    folds = f"seed {settings.seed}" if sample.folds is None else f"folds from '{sample.folds.name}'"
+    groups = "" if sample.groups is None else f", keeping each '{sample.groups.name}' in one fold"
+    return [
+        "Each test was predicted from each network by kernel ridge regression with a Gaussian kernel, "
+        f"exp(−σ · squared distance / number of edges), with {model_words(settings)}.",
+        f"We ran {counted(len(result.arrays.r2), 'repeat')} of {settings.folds}-fold cross-validation "
+        f"({folds}){groups}.",
+        f"Edges and scores were {adjusted} in each fold's training participants; {scaled}.",
+        "R² and Pearson r were pooled over folds and averaged over repeats.",
+    ]
+
+
+def _inference(result: Result) -> list[str]:
+    count, grouped = result.settings.permutations, result.sample.groups is not None
+    chance = (
+        f"R² was tested against {counted(count, 'permutation')} of each score's residuals"
+        f"{', within and between groups of equal size' * grouped} (one-sided). Stars show Benjamini–Hochberg "
+        "false discovery rates within a network or a test; sentences claim a prediction only where R² is "
+        "positive and the rate over the whole table, from the pooled standardised permutations, is under 5%."
+    )
+    small = result.statistics["n"].min() < SMALL_SAMPLE
+    widened = f", and the error widened by ({SMALL_SAMPLE} / n)^¼ below that n" if small else ""
+    return [
+        chance if count else "No permutations were run, so nothing was tested against chance.",
+        "Intervals and tests of differences came from each participant's influence on R²"
+        f"{', summed within groups' * grouped}, with the variance doubled because participants also train "
+        f"the other folds' models{widened}.",
+        "Comparisons with a ranking's leader allowed for all of the ranking's pairs.",
+        *group_sentences(result),
+    ]
