@@ -60,7 +60,8 @@ def download(
     Data that is made only on a click needs a `version` that changes with it.
     """
     mark = hashlib.sha256(version.encode() if callable(data) else data).hexdigest()[:8]
-    file_name = f"{_file_name(Path(name).stem)}-{mark}{Path(name).suffix}"
+    suffix = ".nii.gz" if name.endswith(".nii.gz") else Path(name).suffix
+    file_name = f"{_file_name(name.removesuffix(suffix))}-{mark}{suffix}"
     st.download_button(label, data, file_name, on_click="ignore", key=f"download.{name}", **more)
 
 

@@ -14,7 +14,7 @@ from ttt_core.figures.style import plain
 from ttt_core.readers.wording import counted, listed
 from ttt_core.result import Result
 from ttt_core.stats.chance import fdr
-from ttt_core.stats.intervals import standard_error
+from ttt_core.stats.intervals import sampling_error
 from ttt_core.stats.power import Array
 
 SMALLEST_GROUP = 5  # a smaller one supports no test, and its mean comes close to being one person's row
@@ -133,6 +133,6 @@ def _correlation(a: Array, b: Array, groups: NDArray[np.intp]) -> tuple[Array, A
         n = (~np.isnan(a * b)).sum(axis=-1)
         r = np.nansum(a * b, axis=-1) / n
     products = np.where(np.isnan(r)[..., None], 0, a * b)
-    # Relatives and unequal spreads can widen the textbook error. The √2 of an R² does not apply here.
-    error = np.maximum(standard_error(products, groups) / np.sqrt(2), np.maximum(n - 1, 1) ** -0.5)
+    # Relatives and unequal spreads can widen the textbook error.
+    error = np.maximum(sampling_error(products, groups), np.maximum(n - 1, 1) ** -0.5)
     return r, 2 * ndtr(-np.abs(r) / error)

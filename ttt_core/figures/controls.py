@@ -14,6 +14,11 @@ from ttt_core.stats.power import Array
 
 _DIVERGING = [[0, CONTRAST], [0.5, "#F4F4F4"], [1, ACCENT]]
 _MOST_NUMBERS = 600  # beyond this, cells are too narrow for digits
+_GRID_PANELS = {
+    "mean_r2": "Mean R²",
+    "order_of_tests": "Order of tests (ρ)",
+    "order_of_networks": "Order of networks (ρ)",
+}
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
@@ -47,10 +52,13 @@ def cell_figure(cells: pd.DataFrame, label: str, least_span: float, simulated: b
 def random_sets_figure(table: pd.DataFrame, random: Array, simulated: bool) -> go.Figure:
     """One network's rows of the control's table, against `random`: sets × those rows."""
     order = np.argsort(-table["r2"].to_numpy(), kind="stable")
-    table, y = table.iloc[order], np.arange(len(table))
+    table, y = table.iloc[order], np.arange(len(table), dtype=np.float64)
     boxes = box_trace(random[:, order], y, GREY, 0.55) | {"name": "Random sets of the same size"}
     own = _dots(table["r2"], y, plain(table["network"].iloc[0], 40), ACCENT, "diamond", table["test"])
-    own |= {"mode": "markers+text", "text": list(map(stars, table["p_adjusted"]))}
+    own |= {
+        "mode": "markers+text",
+        "text": [f" {stars(p)}" for p in table["p_adjusted"].where(table["special"])],
+    }
     own |= {"textposition": "middle right", "textfont": {"size": 17}, "cliponaxis": False}
     return _by_row([boxes, own], table["test"], METRICS["r2"], simulated)
 
@@ -86,7 +94,7 @@ def runs_figure(table: pd.DataFrame, first: str, second: str, simulated: bool) -
             f"{row.r2_second:.3f}, adjusted p {row.q:.3g}"
             for row in own.itertuples()
         ]
-        symbols = np.where(own["q"] < 0.05, "circle", "circle-open").tolist()
+        symbols = np.where(own["clear"], "circle", "circle-open").tolist()
         label, agreement = plain(name, 30), own["rank_correlation"].iloc[0]
         traces.append(
             {"type": "scatter", "mode": "markers", "hovertext": hover, "hoverinfo": "text"}
@@ -107,6 +115,55 @@ def runs_figure(table: pd.DataFrame, first: str, second: str, simulated: bool) -
     }
     legend = {"title": {"text": "Filled: a clear difference"}}
     return figure(traces, simulated=simulated, height=500, showlegend=True, legend=legend, **axes)
+
+
+def grid_figure(table: pd.DataFrame, sigma: float, ridge: float, simulated: bool) -> go.Figure:
+    """A panel of σ × λ for each of the table's measures, with a frame round the given setting."""
+    measures = [name for name in _GRID_PANELS if name in table]
+    traces, layout, titles = [], {}, []
+    for place, name in enumerate(measures):
+        grid, number = (
+            table.pivot(index="ridge", columns="sigma", values=name),
+            str(place + 1) if place else "",
+        )
+        top = max(0.05, grid.abs().max(axis=None)) if name == "mean_r2" else 1
+        axes = {"xaxis": f"x{number}", "yaxis": f"y{number}", "hoverinfo": "skip"}
+        traces.append(
+            {"type": "heatmap", "z": grid.to_numpy().round(4).tolist(), "colorscale": _DIVERGING, **axes}
+            | {"zmin": -top, "zmax": top, "showscale": False, "xgap": 2, "ygap": 2, "textfont": {"size": 14}}
+            | {"texttemplate": "%{z:.3f}" if name == "mean_r2" else "%{z:.2f}"}
+        )
+        x, y = grid.columns.get_loc(sigma), grid.index.get_loc(ridge)
+        frame: Trace = {
+            "x": [x + side / 2 for side in (-1, 1, 1, -1, -1)],
+            "y": [y + side / 2 for side in (-1, -1, 1, 1, -1)],
+        }
+        traces.append(
+            frame | axes | {"type": "scatter", "mode": "lines", "line": {"color": "#E69F00", "width": 3}}
+        )
+        left = place / len(measures)
+        for axis, values, title, more in (
+            ("x", grid.columns, "Kernel scale σ", {"domain": [left + 0.05, left + 1 / len(measures) - 0.02]}),
+            ("y", grid.index, "Ridge λ", {}),
+        ):
+            layout[f"{axis}axis{number}"] = (
+                _names([f"{value:g}" for value in values], 12)
+                | {"title": {"text": title}, "anchor": f"{'y' if axis == 'x' else 'x'}{number}", **more}
+                | {"range": [-0.55, len(values) - 0.45]}
+            )
+        titles.append(
+            {
+                "text": f"<b>{_GRID_PANELS[name]}</b>",
+                "showarrow": False,
+                "xanchor": "left",
+                "yanchor": "bottom",
+            }
+            | {"xref": "paper", "x": left + 0.05, "yref": "paper", "y": 1}
+        )
+    margin = {"l": 10, "r": 10, "t": 54, "b": 10}
+    return figure(
+        traces, simulated=simulated, height=380, annotations=titles, mark_shift=24, margin=margin, **layout
+    )
 
 
 def _dots(values: pd.Series, y: Any, name: str, colour: str, symbol: str, rows: pd.Series) -> Trace:

@@ -88,7 +88,7 @@ def _leave_one_out(
     factor = np.linalg.inv(np.linalg.cholesky(inner)) @ through
     fit = observed @ factor.T
     weights = weights - fit[..., :n_gaps] @ factor[:n_gaps]
-    diagonal = inverse.diagonal() - np.vecdot(factor, factor, axis=0)
+    diagonal = inverse.diagonal() - np.vecdot(factor.T, factor.T)
     usable = diagonal > _NO_LEEWAY * inverse.diagonal()
     errors = (weights - fit[..., n_gaps:] @ factor[n_gaps:]) / np.where(usable, diagonal, np.inf)
     return weights, np.vecdot(errors, errors)

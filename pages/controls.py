@@ -1,0 +1,116 @@
+import streamlit as st
+
+from pages.widgets.context import Opened, results_page
+from pages.widgets.controls import numbers, plan_choice, show_table
+from pages.widgets.display import chart, download_table
+from pages.widgets.progress import offer
+from pages.widgets.text import md, say
+from pages.widgets.view import choose
+from ttt_core.controls import Control, missed_most
+from ttt_core.controls.random_sets import random_reading
+from ttt_core.controls.record import TITLES
+from ttt_core.controls.running import INSTANT, control_request, describe, stored_arrays
+from ttt_core.errors import InputError
+from ttt_core.figures.controls import random_sets_figure
+from ttt_core.stats.power import Array
+
+KINDS = {
+    "random": (
+        "Random networks",
+        "Almost any part of the brain predicts some tests. A network is special for a test only if it does "
+        "better than randomly chosen nodes.",
+    ),
+    "runs": (
+        "Runs",
+        "Would rest alone, or any other choice of runs, have given the same answer?",
+    ),
+    "whole-brain": (
+        "Whole brain",
+        "If the whole brain predicts a test better than all the networks together, they miss something.",
+    ),
+    "errors": (
+        "Errors",
+        "Are the predictions worse for some people, such as the older ones or those of one site?",
+    ),
+    "grid": (
+        "Model settings",
+        "The model has two settings, σ and λ. A ranking that you can rely on should not depend on them much.",
+    ),
+    "reliability": (
+        "Reliability",
+        "No network can predict a test's measurement error, so a less reliable test is at a disadvantage.",
+    ),
+}
+ALL = "(all)"
+
+
+def show(control: Control, opened: Opened) -> None:
+    st.info(md(control.reading))
+    chart(control.figure, f"control {control.kind}")
+    explain(control, opened)
+
+
+def explain(control: Control, opened: Opened) -> None:
+    st.caption(md(control.settings))
+    numbers(control.table, f"control {control.kind}", opened.result.simulated)
+
+
+def show_random(control: Control, r2: Array, opened: Opened) -> None:
+    names = list(control.table["network"].unique())
+    shown = {ALL: "All networks"}
+    network = choose("Network", "shown", [ALL, *names], format_func=lambda n: shown.get(n, n), width=360)
+    if network == ALL:
+        show(control, opened)
+        return
+    rows = control.table[control.table["network"] == network]
+    st.info(md(random_reading(rows, len(r2) - 1)))
+    chart(random_sets_figure(rows, r2[1:, names.index(network)], opened.result.simulated), "random sets")
+    explain(control, opened)
+
+
+def show_slow(kind: str, opened: Opened) -> None:
+    plan = plan_choice(opened, kind)
+    arrays = stored_arrays(opened.analysis.folder, opened.result, plan)
+    if arrays is None:
+        offer(control_request(opened.analysis, plan), "Run this control")
+    elif kind == "random":
+        show_random(describe(opened.result, plan, arrays), arrays["r2"], opened)
+    else:
+        show(describe(opened.result, plan, arrays), opened)
+
+
+def show_missed(opened: Opened) -> None:
+    missed = st.expander("The participants whom the models miss most", key="missed", on_change="rerun")
+    if missed.open:
+        with missed:
+            say(
+                "Errors are in standard deviations of the scores; a positive one is a score above its",
+                "prediction. Check these people's scores and scans for mistakes, but do not drop them for",
+                "being missed: that would make the models look better than they are.",
+            )
+            table = missed_most(opened.result)
+            show_table(table)
+            download_table("Download this list", "missed most", table, opened.result.simulated)
+
+
+opened = results_page("Controls")
+kind = choose(
+    "Control",
+    "control",
+    list(KINDS),
+    st.segmented_control,
+    format_func=lambda kind: KINDS[kind][0],
+    required=True,
+    label_visibility="collapsed",
+)
+st.subheader(TITLES[kind], anchor=False)
+say(KINDS[kind][1])
+try:
+    if kind in INSTANT:
+        show(INSTANT[kind](opened.result), opened)
+    else:
+        show_slow(kind, opened)
+except InputError as error:  # the control does not apply, or a choice is still to be made
+    st.info(md(str(error)))
+if kind == "errors":
+    show_missed(opened)

@@ -1,0 +1,119 @@
+"""The Haufe pattern, and how well it repeats in separate halves of the sample."""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ttt_core.cohort import Cohort
+from ttt_core.composites.composite import Composite, composite_arrays
+from ttt_core.controls.plan import quick_problem
+from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
+from ttt_core.model.crossval import FoldFitter, Problem, threads
+from ttt_core.model.edges import Singles
+from ttt_core.model.folds import draw_folds
+from ttt_core.model.from_grams import predict_repeat, scaled_edges
+from ttt_core.model.permutations import donors, draw_orders
+from ttt_core.problem import MIN_PARTICIPANTS
+from ttt_core.progress import Progress
+from ttt_core.result import Result
+from ttt_core.workspace.derived import Arrays
+
+SPLITS, SHUFFLES = 10, 199
+_MOST_FOLDS = 10
+
+
+def compute(cohort: Cohort, result: Result, score: Composite, network: int, progress: Progress) -> Arrays:
+    """`edges`: the network's places among a run's edges. `pattern`: runs × those edges, NaN where unusable.
+
+    `agreement`: the halves' correlation for the score, then for each shuffle; empty if there are no halves.
+    """
+    progress(0, "Preparing the connections")
+    observed, predicted = composite_arrays(result, score)
+    have = ~np.isnan(observed[0])
+    observed, predicted = observed[:, have].mean(axis=0), predicted[:, network, have].mean(axis=0)
+    whole = quick_problem(cohort, result, 1)
+    people = _of_rows(replace(whole, scores=np.empty((0, len(have)))), have)
+    columns, n_edges = whole.networks[network], cohort.usable_edges.shape[1]
+    runs = np.searchsorted(cohort.runs, columns // n_edges)
+    edges, places, counts = np.unique(columns % n_edges, return_inverse=True, return_counts=True)
+
+    weights = _weights(predicted[None] / observed.std(ddof=1), people.design)[0]
+    pattern = np.full((len(cohort.runs), len(edges)), np.nan)
+    gram, over_runs = np.zeros((have.sum(),) * 2), np.zeros((len(edges), have.sum()), dtype=np.float32)
+    for stretch, values in scaled_edges(whole, columns):
+        values = values[:, have]
+        pattern[runs[stretch], places[stretch]] = values @ weights
+        gram += values.T @ values
+        for run in np.unique(runs[stretch]):
+            own = runs[stretch] == run
+            over_runs[places[stretch][own]] += values[own]
+    over_runs /= counts[:, None]
+    people = replace(people, scores=_with_shuffles(observed, people))
+    agreement = _agreement(people, gram / len(columns), over_runs, progress)
+    return {"edges": edges, "pattern": pattern, "agreement": agreement}
+
+
+def _weights(predicted: Floats, design: Floats) -> Floats:
+    """maps × participants. An edge times these is its covariate-adjusted covariance with the predictions.
+
+    Adjusting one side of a covariance gives the same as adjusting both.
+    """
+    basis = training_bases(design, np.ones((1, len(design)), dtype=bool))[0]
+    return (predicted - predicted @ basis @ basis.T) / (len(design) - 1)
+
+
+def _with_shuffles(score: Floats, people: Problem) -> Floats:
+    everyone = np.ones(len(score), dtype=bool)
+    basis = training_bases(people.design, everyone[None])[0]
+    residuals = standardised_residuals(score[None], basis, everyone)[0][0]
+    orders = draw_orders(people.groups, people.settings.seed, 0, range(SHUFFLES))
+    return np.vstack([residuals, residuals[donors(orders, people.groups, everyone)]])
+
+
+def _agreement(people: Problem, gram: Floats, edges: Singles, progress: Progress) -> Floats:
+    """Each half fits its own models, so that the two maps share no score.
+
+    They still share the edges' own covariance, which can make maps of noise alike or opposite. The shuffled
+    scores, which go through the same splits, show how far.
+    """
+    splits = [draw_folds(people.groups, 2, people.settings.seed, split) == 0 for split in range(SPLITS)]
+    halves = [half for first in splits for half in (first, ~first)]
+    if any(half.sum() < MIN_PARTICIPANTS or len(set(people.groups[half])) < 2 for half in halves):
+        return np.empty(0)
+    correlations = []
+    with threads(None) as pool:
+        for split, first in enumerate(splits):
+            progress(0.2 + 0.8 * split / SPLITS, f"{split} of {SPLITS} splits into halves finished")
+            maps = [_half_maps(people, half, gram, edges, split, pool) for half in (first, ~first)]
+            correlations.append(np.vecdot(*maps))
+    return np.mean(correlations, axis=0, dtype=np.float64)
+
+
+def _half_maps(
+    people: Problem, half: NDArray[np.bool_], gram: Floats, edges: Singles, split: int, pool: Executor
+) -> Singles:
+    """scores × edges, each centred and of length 1. A score that does not vary in some fold gets zeros."""
+    part = _of_rows(people, half)
+    repeat = predict_repeat(part, FoldFitter(part), [gram[np.ix_(half, half)]], split, pool)
+    weights = _weights(np.nan_to_num(repeat.predicted[0]).astype(np.float64), part.design)
+    maps = weights.astype(np.float32) @ edges[:, half].T
+    maps -= maps.mean(axis=1, keepdims=True)
+    length = np.linalg.norm(maps, axis=1, keepdims=True)
+    return maps / np.where(length > 0, length, np.inf)
+
+
+def _of_rows(problem: Problem, rows: NDArray[np.bool_]) -> Problem:
+    groups = pd.factorize(problem.groups[rows])[0]
+    folds = max(2, min(_MOST_FOLDS, groups.max() + 1))
+    return replace(
+        problem,
+        edges=replace(problem.edges, rows=problem.edges.rows[rows]),
+        design=problem.design[rows],
+        scores=problem.scores[:, rows],
+        groups=groups,
+        settings=replace(problem.settings, folds=folds),
+        fixed_folds=None,
+    )

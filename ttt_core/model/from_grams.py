@@ -1,0 +1,66 @@
+"""Cross-validation from Gram matrices that the caller has made, at the quick edge scaling.
+
+The controls need this for hundreds of edge sets, and the brain map for parts of the sample.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
+from ttt_core.model.crossval import FoldFitter, FoldResult, Problem, Repeat
+from ttt_core.model.edges import Singles
+
+_STRETCH = 8192  # edges
+
+
+def scaled_edges(problem: Problem, columns: NDArray[np.intp]) -> Iterator[tuple[slice, Singles]]:
+    """Stretches of the columns, as edges × participants: centred, and over their whole-sample residual SD."""
+    everyone = np.ones(len(problem.design), dtype=bool)
+    basis = training_bases(problem.design, everyone[None])[0]
+    for start in range(0, len(columns), _STRETCH):
+        stretch = slice(start, start + _STRETCH)
+        values = problem.edges.read(columns[stretch])
+        sd = standardised_residuals(values, basis, everyone)[1]
+        values -= values.mean(axis=1, keepdims=True)
+        yield stretch, (values / np.where(sd > 0, sd, np.inf)[:, None]).astype(np.float32)
+
+
+def mean_gram(problem: Problem, columns: NDArray[np.intp]) -> Floats:
+    """participants × participants: the products of these scaled edges, averaged over them."""
+    gram = np.zeros((len(problem.design),) * 2)
+    for _, values in scaled_edges(problem, columns):
+        gram += values.T @ values
+    return gram / len(columns)
+
+
+def predict_repeat(
+    problem: Problem, fitter: FoldFitter, grams: Sequence[Floats], repeat: int, pool: Executor
+) -> Repeat:
+    """One repeat, with a network for each `mean_gram`. The problem's own edges and networks are not read."""
+    training = problem.training_sets(repeat)
+
+    def fit(train: NDArray[np.bool_], basis: Floats) -> FoldResult:
+        return fitter(repeat, train, partial(_exponents, grams, train, basis, problem.settings.sigma))
+
+    return fitter.join(list(pool.map(fit, training, training_bases(problem.design, training))))
+
+
+def _exponents(
+    grams: Sequence[Floats], train: NDArray[np.bool_], basis: Floats, sigma: float, order: NDArray[np.intp]
+) -> Iterator[Floats]:
+    """The fold's regression is applied to each Gram matrix from both sides."""
+    basis = basis[order]
+    fitting, ones = basis * train[order, None], np.ones((len(order), 1))
+    index = order[:, None] * len(order) + order
+    for whole in grams:
+        gram = whole.take(index, mode="clip")
+        through = gram @ fitting
+        half = through - basis @ (fitting.T @ through) / 2
+        own = gram.diagonal()[:, None] / 2 - (basis * half).sum(axis=1, keepdims=True)
+        gram -= np.hstack([basis, half, own, ones]) @ np.hstack([half, basis, ones, own]).T
+        gram *= 2 * sigma
+        yield gram
