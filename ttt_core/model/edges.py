@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ Singles = NDArray[np.float32]
 BLOCK = 1024
 _WORTH_SHARING = 128  # fewer edges than this cost less to multiply twice than to add twice
 _TRUSTED_SHARE = 0.05
+_IN_CACHE = 40_000  # values that are scaled at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,7 @@ def filled(raw: NDArray[np.floating]) -> Floats:
     values = np.ascontiguousarray(raw.T, dtype=np.float64)
     if (gappy := np.isnan(values.sum(axis=1))).any():
         some = values[gappy]
+        some[np.isnan(some).all(axis=1)] = 0  # a split's part can lack an edge that the cohort has
         # The clip keeps a constant edge constant when its mean rounds.
         mean = np.nanmean(some, axis=1).clip(np.nanmin(some, axis=1), np.nanmax(some, axis=1))
         values[gappy] = np.where(np.isnan(some), mean[:, None], some)
@@ -87,20 +90,27 @@ def prepare_blocks(
     raw = {
         at: np.empty((len(source.rows), len(part)), source.values.dtype) for at, part in enumerate(columns)
     }
+    wanted, spans = np.concatenate(columns), list(pairwise(np.cumsum([0, *map(len, columns)]).tolist()))
     for place, values in enumerate(each_row(source.values, source.rows)):
-        for at, part in enumerate(columns):
-            raw[at][place] = values[part]
+        taken = values.take(wanted)
+        for at, (start, stop) in enumerate(spans):
+            raw[at][place] = taken[start:stop]
     everyone = np.ones(len(source.rows), dtype=bool)
 
-    def scale(at: int) -> Block:
-        values = filled(raw.pop(at))
+    def scale(some: NDArray[np.floating]) -> Singles:
+        values = filled(some)
         scaled, sd = standardised_residuals(values, basis, everyone)
         if coefficients:
             taken = (values - values[:, :1]) @ basis[:, 1:]
             scaled = np.hstack([scaled, taken / np.where(sd > 0, sd, np.inf)[:, None]])
-        return Block(owners[at], columns[at], np.ascontiguousarray(scaled.T, dtype=np.float32))
+        return np.ascontiguousarray(scaled.T, dtype=np.float32)
 
-    return list(pool.map(scale, range(len(columns))))
+    def block(at: int) -> Block:
+        values, width = raw.pop(at), max(64, _IN_CACHE // len(everyone))
+        pieces = [scale(values[:, start : start + width]) for start in range(0, values.shape[1], width)]
+        return Block(owners[at], columns[at], np.hstack(pieces))
+
+    return list(pool.map(block, range(len(columns))))
 
 
 class FoldWeights:

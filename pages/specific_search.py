@@ -1,0 +1,64 @@
+import streamlit as st
+
+from pages.widgets.display import chart, download_table
+from pages.widgets.searches import (
+    AS_PUBLISHED,
+    builder_button,
+    footer,
+    members_text,
+    search_page,
+    show_verdict,
+)
+from pages.widgets.text import md, say
+from ttt_core.composites.search_sentences import failure_sentence, specificity_sentences
+from ttt_core.composites.specific import pooled_pairs, specific_search
+from ttt_core.figures.pairs import growth_figure, pairs_figure
+
+TITLES = {
+    **{"first": "Test", "second": "With", "r2": "R²", "isolated_difference": "Isolated difference"},
+    **{"top_r2": "Top 5% by R²", "top_isolated": "Top 5% by isolated difference"},
+    **{"positive": "Beats other networks", "beats_members": "Beats both tests", "qualifies": "Qualifies"},
+}
+
+search, _ = search_page(
+    "Network-specific search",
+    "Find two to four tests whose sum one network predicts well, and better than any other network does.",
+)
+found, pooled = search.remembered(specific_search), search.remembered(pooled_pairs)
+if found.failed:
+    st.info(md(failure_sentence(search.network, found.failed)))
+    say(specificity_sentences(found)[0], "This is a proper result: these tests may hold no such pair.")
+else:
+    show_verdict(search, found.verdict, "Chosen tests")
+    say(*specificity_sentences(found))
+
+st.subheader("All pairs, as published", anchor=False)
+say(
+    f"This list pools the discovery parts of all splits. {AS_PUBLISHED}",
+    *[failure_sentence(search.network, pooled.failed)] if pooled.failed else [],
+)
+chart(pairs_figure(search.result, pooled), "pairs")
+st.caption(
+    "**Isolated difference:** this network's R² less that of the best other network. A pair **qualifies** "
+    "when it is in the top 5% on both sides, its isolated difference is above 0, and it beats both its tests."
+)
+with st.container(horizontal=True):
+    numbers = st.toggle("Show the numbers", key="show_numbers", persist_state="session")
+    download_table(
+        "Download all pairs", f"pairs as published {search.network}", pooled.table, search.result.simulated
+    )
+if numbers:
+    st.dataframe(pooled.table.round(3).rename(columns=TITLES), hide_index=True)
+
+if pooled.paths:
+    st.subheader("Growth to three and four tests, as published", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        paths = {members_text(path[2].composite): path for path in pooled.paths}
+        path = paths[st.selectbox("Qualifying pair", list(paths), width=520)]
+        builder_button(search, path[-1].composite, "grown")
+    if len(path) == 3:
+        say("No third test raises R² while keeping the isolated difference above 0.")
+    chart(growth_figure(search.result, path), "growth")
+    rises = "; ".join(f"{len(step.composite.tests)} tests, p = {step.p_published:.2g}" for step in path[2:])
+    st.caption(f"A box spans the splits. As published, each held-out rise over the row above: {rises}.")
+footer(search, "specific search", found.verdict)

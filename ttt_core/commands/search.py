@@ -1,0 +1,91 @@
+"""`ttt search`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import get_args
+
+from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.composites.battery import best_batteries
+from ttt_core.composites.forward import forward_search
+from ttt_core.composites.held_out import Verdict
+from ttt_core.composites.search_sentences import failure_sentence, signs_sentence, split_sentence
+from ttt_core.composites.searches import SEARCHES, verdict_table
+from ttt_core.composites.specific import specific_search
+from ttt_core.composites.split_store import open_splits
+from ttt_core.composites.splits import PAPER_REPEATS, REPEATS, Splits
+from ttt_core.composites.weights import best_weights
+from ttt_core.errors import InputError
+from ttt_core.settings import EdgeScaling
+
+_ONLY_FOR = {"non_negative": "weights", "penalty": "weights", "minutes": "battery", "max_tests": "battery"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add("--kind", choices=list(SEARCHES), required=True, help="which search (docs/searches.md)")
+    add("--network", action="append", metavar="NAME", help="repeatable; default: all")
+
+    add = parser.add_argument_group("--kind weights").add_argument
+    add("--non-negative", action="store_true", default=None, help="no test may count against its direction")
+    add("--penalty", type=float, metavar="0..1", help="for what other networks predict; default: 0")
+
+    add = parser.add_argument_group("--kind battery").add_mutually_exclusive_group().add_argument
+    add("--minutes", type=float, metavar="N", help="the time available; default: no limit")
+    add("--max-tests", type=int, metavar="N", help="the most tests to give")
+
+    add = parser.add_argument_group("the splits, which are computed once and kept in DIR").add_argument
+    add(
+        "--repeats",
+        type=int,
+        metavar="N",
+        help=f"in each part; default: {REPEATS}; the paper: {PAPER_REPEATS}",
+    )
+    add(
+        "--edge-scaling", choices=get_args(EdgeScaling), help="cohort is quicker; default: as in the analysis"
+    )
+    add("--connectomes", type=Path, metavar="PATH", help="their new place, if they have moved")
+    add("--jobs", type=int, metavar="N", help="cores; default: all")
+
+
+def run(options: Namespace) -> None:
+    for name, kind in _ONLY_FOR.items():
+        if getattr(options, name) is not None and options.kind != kind:
+            raise InputError(
+                f"--{name.replace('_', '-')} belongs to --kind {kind}. Leave it out, or use that."
+            )
+    splits = open_splits(
+        options.folder,
+        options.repeats,
+        options.edge_scaling,
+        connectomes=options.connectomes,
+        jobs=options.jobs,
+        progress=progress_lines(),
+    )
+    verdicts = [
+        _search(splits, network, options) for network in options.network or splits.result.network_names
+    ]
+    note([split_sentence(splits), signs_sentence(splits)])
+    note(
+        f"{one.network}: {lost} of {len(one.r2)} splits are left out, as too few there have the tests."
+        for one in verdicts
+        if (lost := len(one.r2) - one.judged)
+    )
+    show(verdict_table(verdicts))
+
+
+def _search(splits: Splits, network: str, options: Namespace) -> Verdict:
+    if options.kind == "forward":
+        return forward_search(splits, network)
+    if options.kind == "weights":
+        return best_weights(splits, network, bool(options.non_negative), options.penalty or 0.0)
+    if options.kind == "specific":
+        found = specific_search(splits, network)
+        if found.failed:
+            note([failure_sentence(found.verdict.network, found.failed)])
+        return found.verdict
+    if options.minutes is not None:
+        return best_batteries(splits, network, "minutes").within(options.minutes)
+    return best_batteries(splits, network).within(
+        float("inf") if options.max_tests is None else options.max_tests
+    )

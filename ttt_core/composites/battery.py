@@ -1,0 +1,105 @@
+"""The best equally weighted battery for the time available, or for a number of tests."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.composites.held_out import Verdict, judge
+from ttt_core.composites.parts import Part
+from ttt_core.composites.splits import Splits
+from ttt_core.composites.subsets import (
+    ALL_UP_TO,
+    all_subsets,
+    beam_subsets,
+    frontier,
+    members_of,
+    subset_sums,
+)
+from ttt_core.errors import InputError
+from ttt_core.readers.wording import listed
+from ttt_core.result import Result
+from ttt_core.stats.power import Array
+
+Unit = Literal["minutes", "tests"]
+_BUDGETS = 12
+_ROUND = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 75, 90, 120, 150, 180, 240, 360])
+
+
+@dataclass(frozen=True, eq=False)
+class Batteries:
+    """In each discovery part and among everyone, the batteries that no cheaper one matches."""
+
+    splits: Splits
+    network: int
+    unit: Unit
+    costs: Array
+    frontiers: dict[Part, NDArray[np.bool_]]
+    """batteries × tests, cheapest first."""
+
+    @property
+    def budgets(self) -> list[float]:
+        """Round limits, from the cheapest test to the dearest battery that is ever chosen."""
+        most = max(
+            (members @ self.costs).max(initial=self.costs.min()) for members in self.frontiers.values()
+        )
+        steps = np.arange(1, ALL_UP_TO) if self.unit == "tests" else _ROUND
+        inside = steps[(steps >= self.costs.min()) & (steps < most)]
+        inside = inside if self.unit == "tests" else inside[-_BUDGETS:]
+        return [*map(float, inside), float(np.ceil(most))]
+
+    def within(self, budget: float = np.inf) -> Verdict:
+        """The best battery at or under the budget, against the best single test that fits it too."""
+        if not budget >= self.costs.min():
+            raise InputError(
+                f"No test fits a limit of {budget:g} {self.unit}. Allow at least {self.costs.min():g}."
+            )
+        limit = budget + 1e-9
+
+        def battery(part: Part) -> Array:
+            fitting = self.frontiers[part][self.frontiers[part] @ self.costs <= limit]
+            return part.signs * fitting[-1:].any(axis=0)
+
+        def single(part: Part) -> Array:
+            ranking = part.ranking(self.network)
+            return part.unit_weights(ranking[self.costs[ranking] <= limit][:1])
+
+        return judge(self.splits, self.network, battery, single)
+
+
+def best_batteries(splits: Splits, network: str, unit: Unit = "tests") -> Batteries:
+    """Searches every subset of up to 16 tests, and a beam of them where there are more."""
+    place, costs = splits.network(network), _costs(splits.result, unit)
+    parts, frontiers = (*splits.discovery, splits.everyone), {}
+    if len(costs) <= ALL_UP_TO:
+        totals = subset_sums(costs)
+        order = np.argsort(totals, kind="stable")
+        for part in parts:
+            frontiers[part] = members_of(frontier(totals, all_subsets(part, place), order), len(costs))
+    else:
+        for part in parts:
+            members, r2 = beam_subsets(part, place, costs)
+            frontiers[part] = members[frontier(members @ costs, r2)]
+    return Batteries(splits, place, unit, costs, frontiers)
+
+
+def battery_curve(splits: Splits, network: str, unit: Unit = "tests") -> dict[float, Verdict]:
+    """The best battery at each of a range of limits."""
+    batteries = best_batteries(splits, network, unit)
+    return {budget: batteries.within(budget) for budget in batteries.budgets}
+
+
+def untimed(result: Result) -> list[str]:
+    return [test for test in result.tests if result.measure(test).minutes is None]
+
+
+def _costs(result: Result, unit: Unit) -> Array:
+    if unit == "tests":
+        return np.ones(len(result.tests))
+    if lacking := untimed(result):
+        raise InputError(
+            f"No minutes are given for {listed(lacking)}. Give them on the Data page or with "
+            "'ttt run --measures', or limit the number of tests instead."
+        )
+    return np.array([result.measure(test).minutes for test in result.tests], dtype=np.float64)

@@ -1,0 +1,127 @@
+"""Judging a search: it chooses in each split's discovery part, and is scored in the held-out part."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, stdtr
+
+from ttt_core.composites.composite import Composite, composite_text
+from ttt_core.composites.parts import FEWEST_SCORED, Part
+from ttt_core.composites.splits import Splits
+from ttt_core.stats.differences import Difference
+from ttt_core.stats.intervals import standard_error
+from ttt_core.stats.power import Array, power, r2_influence
+
+LEVEL = 0.05
+
+Rule = Callable[[Part], Array]
+"""A search: weights from one part's participants alone. All 0 where it finds nothing."""
+Scored = tuple[Array, Array]
+"""Observed and predicted values, repeats × a held-out part's people."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """What a search chooses, and how well that way of choosing does in people who had no say in it."""
+
+    network: str
+    composite: Composite | None
+    """The choice on all participants, or None where there is none."""
+    tests: str
+    """The same, as the builder and `ttt composite` take it."""
+    chosen: Array
+    """splits × tests: the weights chosen in each discovery part."""
+    r2: Array
+    """In each held-out part, like `single_r2`. NaN where too few there have the members."""
+    single_r2: Array
+    gain: Difference
+    """Over the best single test of the same discovery part, on the participants who have both."""
+
+    @property
+    def r2_held_out(self) -> float:
+        return float(over_splits(self.r2))
+
+    @property
+    def judged(self) -> int:
+        """How many splits count."""
+        return int(np.isfinite(self.r2).sum())
+
+    @property
+    def p(self) -> float:
+        return one_sided(self.gain)
+
+    @property
+    def gains(self) -> bool:
+        return self.p < LEVEL
+
+
+def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) -> Verdict:
+    """Where the rule finds nothing, the best single test stands in, as it would in practice."""
+    single = single or (lambda part: part.unit_weights(part.ranking(network)[:1]))
+    singles, found = (np.array([choose(part) for part in splits.discovery]) for choose in (single, rule))
+    chosen = np.where(found.any(axis=1, keepdims=True), found, singles)
+    each = list(zip(splits.held_out, chosen, singles, strict=True))
+    r2 = np.array([part.r2(np.stack([own, alone]), network) for part, own, alone in each])
+    gain = difference_over_splits(
+        splits,
+        [(part.arrays(own, network, alone), part.arrays(alone, network, own)) for part, own, alone in each],
+    )
+    composite = as_composite(splits, rule(splits.everyone))
+    text = composite_text(composite, splits.result) if composite else ""
+    return Verdict(splits.result.network_names[network], composite, text, chosen, r2[:, 0], r2[:, 1], gain)
+
+
+def held_out_r2(splits: Splits, weights: Array) -> Array:
+    """splits × networks, from one composite for each split, or one for all."""
+    each = np.broadcast_to(weights, (len(splits.held_out), weights.shape[-1]))
+    return np.array(
+        [part.r2(own[None], slice(None))[:, 0] for part, own in zip(splits.held_out, each, strict=True)]
+    )
+
+
+def as_composite(splits: Splits, weights: Array) -> Composite | None:
+    order = np.argsort(-np.abs(weights), kind="stable")
+    members = tuple((splits.result.tests[test], float(weights[test])) for test in order if weights[test])
+    return Composite(members) if members else None
+
+
+def difference_over_splits(splits: Splits, pairs: Sequence[tuple[Scored, Scored]]) -> Difference:
+    """The mean over splits of the first's R² less the second's. Both must be on the same participants.
+
+    Splits overlap, so their spread says nothing about the sample. Each participant's influences are added
+    over the splits that held them out instead. benchmarks/search_null.py measures how often this errs.
+    """
+    sample = splits.result.sample
+    total, seen, estimates = np.zeros(len(sample.rows)), np.zeros(len(sample.rows), dtype=bool), []
+    for part, (first, second) in zip(splits.held_out, pairs, strict=True):
+        have = ~np.isnan(first[0][0])
+        if have.sum() < FEWEST_SCORED or not (first[0][:, have].any() and second[0][:, have].any()):
+            continue
+        estimates.append((power(*first)[0] - power(*second)[0]).mean())
+        influence = (r2_influence(*first) - r2_influence(*second)).mean(axis=0)
+        total[part.people[have]] += influence[have] / have.sum()
+        seen[part.people[have]] = True
+    if not estimates:
+        return Difference(np.array(np.nan), np.array(np.nan))
+    influence = np.where(seen, total * seen.sum() / len(estimates), np.nan)
+    return Difference(np.array(np.mean(estimates)), standard_error(influence, sample.group_codes))
+
+
+def one_sided(difference: Difference) -> float:
+    """The p of a rise. Two things that are the same in every participant have a p of 1."""
+    return 1.0 if difference.error < 1e-6 else float(ndtr(-difference.estimate / difference.error))
+
+
+def over_splits(values: Array) -> Array:
+    """The mean along the first axis of the splits that have a value, NaN where none has."""
+    count = np.isfinite(values).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(count > 0, count, np.nan)
+
+
+def published_rise(gains: Array) -> Array:
+    """The paper's paired one-tailed t-test over splits, which are on the first axis. It is too lenient."""
+    count, mean = np.isfinite(gains).sum(axis=0), over_splits(gains)
+    freedom = np.where(count > 1, count - 1, np.nan)
+    error = np.sqrt(over_splits(np.square(gains - mean)) / freedom)
+    return stdtr(freedom, -mean / np.maximum(error, 1e-9))

@@ -1,0 +1,83 @@
+"""The searches in plain words. No sentence claims more than the held-out participants show."""
+
+import numpy as np
+
+from ttt_core.composites.held_out import LEVEL, Verdict, one_sided, over_splits
+from ttt_core.composites.specific import Specific
+from ttt_core.composites.splits import Splits
+from ttt_core.readers.wording import counted, listed
+
+_REASONS = {
+    "top_r2": "too few participants have both tests of any pair",
+    "top_isolated": "none of the best-predicted 5% of pairs is also in the top 5% by isolated difference",
+    "positive": "another network predicts each of the leading pairs at least as well",
+    "beats_members": "none of the leading pairs beats both of its own tests",
+}
+
+
+def split_sentence(splits: Splits) -> str:
+    chosen, held = (
+        round(np.mean([len(p.people) for p in side])) for side in (splits.discovery, splits.held_out)
+    )
+    kind = "simulated participants" if splits.result.simulated else "participants"
+    quick = ", with quick scaling" if splits.settings.edge_scaling == "cohort" else ""
+    return (
+        f"In each of {len(splits.discovery)} random splits, the search chose on about {chosen} {kind} and "
+        f"was judged on the other {held} ({counted(splits.settings.repeats, 'repeat')} of cross-validation "
+        f"inside each part{quick})."
+    )
+
+
+def signs_sentence(splits: Splits) -> str:
+    if splits.everyone.directions is not None:
+        return "Each test counts in the direction that you gave it."
+    turned = [test for test, sign in zip(splits.result.tests, splits.everyone.signs, strict=True) if sign < 0]
+    return (
+        "No test is marked as higher-is-worse, so the search reverses any test that runs against the others. "
+        f"Among all participants it reverses {listed(turned) or 'none'}."
+    )
+
+
+def gain_sentence(verdict: Verdict) -> str:
+    """The verdict itself."""
+    if np.isnan(verdict.gain.estimate):
+        return "Too few held-out participants have these tests to judge the search."
+    if verdict.r2_held_out <= 0:
+        return f"{verdict.network} does not predict what this search finds in held-out participants."
+    if verdict.gains:
+        return "This search beats the best single test in held-out participants."
+    return "This search is not shown to beat the best single test in held-out participants."
+
+
+def number_sentences(verdict: Verdict) -> list[str]:
+    if np.isnan(verdict.gain.estimate):
+        return []
+    lost = len(verdict.r2) - verdict.judged
+    return [
+        f"Held-out R² is {verdict.r2_held_out:z.3f}, against {over_splits(verdict.single_r2):z.3f} for "
+        f"the best single test. In the same people the gain is {verdict.gain.estimate:+z.3f} "
+        f"(standard error {verdict.gain.error:.3f}, {p_text(verdict.p)}).",
+        *[f"{counted(lost, 'split')} had too few participants with the tests to count."] * bool(lost),
+    ]
+
+
+def failure_sentence(network: str, criterion: str) -> str:
+    return f"Nothing qualifies for {network}: {_REASONS[criterion]}."
+
+
+def specificity_sentences(found: Specific) -> list[str]:
+    verdict, lead = found.verdict, found.lead
+    sentences = [f"A pair qualified in {found.qualified} of {len(verdict.r2)} splits."]
+    if found.qualified < len(verdict.r2):
+        sentences.append("Where none did, the best single test stood in.")
+    if not np.isnan(lead.estimate):
+        shown = "better" if one_sided(lead) < LEVEL else "not clearly better"
+        sentences.append(
+            f"Held out, {verdict.network} predicts those composites {shown} than its closest rival, "
+            f"{found.rival} (difference in R² {lead.estimate:+z.3f}, {p_text(one_sided(lead))})."
+        )
+    return sentences
+
+
+def p_text(p: float) -> str:
+    return "one-sided p < 0.001" if p < 0.001 else f"one-sided p = {p:.3f}"

@@ -1,0 +1,41 @@
+"""The four searches side by side, as the command and the report show them."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from ttt_core.composites.battery import best_batteries
+from ttt_core.composites.forward import forward_search
+from ttt_core.composites.held_out import Verdict
+from ttt_core.composites.specific import specific_search
+from ttt_core.composites.split_store import finished_settings, stored_splits
+from ttt_core.composites.splits import Splits
+from ttt_core.composites.weights import best_weights
+from ttt_core.result import Result
+
+SEARCHES: dict[str, Callable[[Splits, str], Verdict]] = {
+    "forward": forward_search,
+    "specific": lambda splits, network: specific_search(splits, network).verdict,
+    "weights": best_weights,
+    "battery": lambda splits, network: best_batteries(splits, network).within(),
+}
+"""Each with its default options."""
+
+
+def verdict_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
+    rows = [(one.network, one.tests, one.r2_held_out, float(one.gain.estimate), one.p) for one in verdicts]
+    return pd.DataFrame(rows, columns=["network", "tests", "r2_held_out", "gain", "p"])
+
+
+def search_headlines(folder: Path, result: Result) -> pd.DataFrame | None:
+    """`search` and the columns of `verdict_table`, or None if the split job has not been run."""
+    stored = (stored_splits(folder, result, settings) for settings in finished_settings(folder, result))
+    if (splits := next(filter(None, stored), None)) is None:
+        return None
+    tables = {
+        kind: verdict_table(search(splits, network) for network in result.network_names)
+        for kind, search in SEARCHES.items()
+        if kind != "specific" or len(result.networks) > 1
+    }
+    return pd.concat(tables, names=["search"]).reset_index("search").reset_index(drop=True)

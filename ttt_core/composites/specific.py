@@ -1,0 +1,189 @@
+"""The network-specific search (the paper's Figure 5): composites that one network predicts best."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ttt_core.composites.composite import Composite
+from ttt_core.composites.held_out import (
+    LEVEL,
+    Verdict,
+    as_composite,
+    difference_over_splits,
+    held_out_r2,
+    judge,
+    one_sided,
+    over_splits,
+    published_rise,
+)
+from ttt_core.composites.parts import Part, isolated
+from ttt_core.composites.splits import Splits
+from ttt_core.errors import InputError
+from ttt_core.stats.differences import Difference, difference
+from ttt_core.stats.power import Array
+
+TOP_SHARE = 0.05
+MOST_TESTS = 4
+MOST_GROWN = 6
+CRITERIA = ("top_r2", "top_isolated", "positive", "beats_members")
+
+
+@dataclass(frozen=True, eq=False)
+class Specific:
+    verdict: Verdict
+    failed: str | None
+    """Where no pair qualifies among all participants, the criterion that ruled out the last ones."""
+    qualified: int
+    """In how many splits a pair qualified."""
+    rival: str
+    """The other network that best predicts the held-out composites."""
+    lead: Difference
+    """This network's held-out R² less the rival's, over the splits in which a pair qualified."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A composite of the pooled list. Arrays have one value a split."""
+
+    composite: Composite
+    discovery: Array
+    held_out: Array
+    held_out_isolated: Array
+    p_published: float
+    """Held out, against the composite or the better test that it grew from. NaN for a single test."""
+
+
+@dataclass(frozen=True, eq=False)
+class PooledPairs:
+    """The search as published: discovery is pooled over splits, so everyone held out has helped to choose."""
+
+    table: pd.DataFrame
+    """Pairs, best first: `first`, `second`, `r2`, `isolated_difference`, `CRITERIA` and `qualifies`."""
+    failed: str | None
+    paths: list[list[Step]]
+    """For the best qualifying pairs: both members, the pair, and what it grew to."""
+
+
+def specific_search(splits: Splits, network: str) -> Specific:
+    """The pair and its growth are chosen inside each discovery part."""
+    place, groups = _place(splits, network), splits.result.sample.group_codes
+    verdict = judge(splits, place, lambda part: _choose(part, place, groups))
+    found = np.count_nonzero(verdict.chosen, axis=1) > 1
+    weights = verdict.chosen * found[:, None]
+    r2, chosen = over_splits(held_out_r2(splits, weights)), zip(splits.held_out, weights, strict=True)
+    rival = max((other for other in range(len(r2)) if other != place), key=lambda other: r2[other])
+    lead = difference_over_splits(
+        splits, [(part.arrays(w, place), part.arrays(w, rival)) for part, w in chosen]
+    )
+    failed = _failed(_criteria_in(splits.everyone, place)[1])
+    return Specific(verdict, failed, int(found.sum()), splits.result.network_names[rival], lead)
+
+
+def pooled_pairs(splits: Splits, network: str) -> PooledPairs:
+    place, signs, tests = _place(splits, network), splits.everyone.signs, np.array(splits.result.tests)
+    parts = [p if np.array_equal(p.signs, signs) else replace(p, directions=signs) for p in splits.discovery]
+    r2, lead, over_first, over_second = np.array([_pair_values(part, place) for part in parts]).swapaxes(0, 1)
+    beats = (published_rise(over_first) < LEVEL) & (published_rise(over_second) < LEVEL)
+    r2, lead = over_splits(r2), over_splits(lead)
+    met, (first, second) = _criteria(r2, lead, beats), np.triu_indices(len(tests), 1)
+    columns = {"first": tests[first], "second": tests[second], "r2": r2, "isolated_difference": lead}
+    table = pd.DataFrame(columns | met | {"qualifies": np.all([*met.values()], axis=0)})
+    table = table.dropna(subset="r2").sort_values("r2", ascending=False, kind="stable")
+    best = table.index[table["qualifies"]][:MOST_GROWN]
+    paths = [_path(splits, parts, place, np.array([first[pair], second[pair]])) for pair in best]
+    return PooledPairs(table.reset_index(drop=True), _failed(met), paths)
+
+
+def _place(splits: Splits, network: str) -> int:
+    if len(splits.result.networks) < 2:
+        raise InputError(
+            "A network-specific search compares networks, and this analysis has only one. Run it with more."
+        )
+    return splits.network(network)
+
+
+def _pair_values(part: Part, network: int) -> tuple[Array, Array, Array, Array]:
+    """Each pair's R², isolated difference, and gain over each member, in the order of `triu_indices`."""
+    first, second = np.triu_indices(len(part.have), 1)
+    r2, members = part.pairs.r2[:, first, second], part.pairs.base_r2[network]
+    own = r2[network]
+    return own, isolated(r2, network), own - members[first, second], own - members[second, first]
+
+
+def _criteria(r2: Array, lead: Array, beats: NDArray[np.bool_]) -> dict[str, NDArray[np.bool_]]:
+    count = ceil(TOP_SHARE * np.isfinite(r2).sum())
+    top = (np.argsort(np.argsort(-values, kind="stable")) < count for values in (r2, lead))
+    return dict(zip(CRITERIA, (*top, lead > 0, beats), strict=True))
+
+
+def _criteria_in(part: Part, network: int) -> tuple[Array, dict[str, NDArray[np.bool_]]]:
+    r2, lead, over_first, over_second = _pair_values(part, network)
+    return r2, _criteria(r2, lead, (over_first > 0) & (over_second > 0))
+
+
+def _failed(met: dict[str, NDArray[np.bool_]]) -> str | None:
+    left = np.logical_and.accumulate([*met.values()])
+    return next((name for name, pairs in zip(met, left, strict=True) if not pairs.any()), None)
+
+
+def _choose(part: Part, network: int, groups: NDArray[np.intp]) -> Array:
+    r2, met = _criteria_in(part, network)
+    if _failed(met):
+        return np.zeros(len(part.have))
+    pair = np.where(np.all([*met.values()], axis=0), r2, -np.inf).argmax()
+    weights = part.unit_weights(np.array(np.triu_indices(len(part.have), 1))[:, pair])
+    own_groups = np.unique(groups[part.people], return_inverse=True)[1]
+    while np.count_nonzero(weights) < MOST_TESTS:
+        gain, lead = _additions(part, weights, network)
+        if (larger := _with_best(weights, part.signs, gain, lead > 0)) is None:
+            break
+        if (
+            one_sided(difference(part.arrays(larger, network), part.arrays(weights, network), own_groups))
+            >= LEVEL
+        ):
+            break
+        weights = larger
+    return weights
+
+
+def _additions(part: Part, weights: Array, network: int) -> tuple[Array, Array]:
+    """For each test, the gain from adding it and the isolated difference that results."""
+    added = part.extended(weights[None])
+    return (added.r2 - added.base_r2)[network, 0], isolated(added.r2[:, 0], network)
+
+
+def _with_best(weights: Array, signs: Array, gain: Array, allowed: NDArray[np.bool_]) -> Array | None:
+    if not allowed.any():
+        return None
+    return weights + signs * (
+        np.arange(len(weights)) == np.where(allowed, np.nan_to_num(gain), -np.inf).argmax()
+    )
+
+
+def _path(splits: Splits, parts: list[Part], network: int, pair: NDArray[np.intp]) -> list[Step]:
+    def step(weights: Array, smaller: Array | None) -> Step:
+        composite = as_composite(splits, weights)
+        assert composite
+        held_out = held_out_r2(splits, weights).T
+        p = np.nan
+        if smaller is not None:
+            before = np.array([part.r2(smaller[None], network, weights[None])[0] for part in splits.held_out])
+            p = float(published_rise(held_out[network] - before))
+        discovery = np.array([part.r2(weights[None], network)[0] for part in parts])
+        return Step(composite, discovery, held_out[network], isolated(held_out, network), p)
+
+    everyone = splits.everyone
+    ranked = pair[np.argsort(over_splits(np.array([part.singles[network, pair] for part in parts])))]
+    worse, better, weights = (everyone.unit_weights(tests) for tests in (ranked[:1], ranked[1:], pair))
+    steps = [step(worse, None), step(better, None), step(weights, better)]
+    while np.count_nonzero(weights) < MOST_TESTS:
+        gain, lead = np.array([_additions(part, weights, network) for part in parts]).swapaxes(0, 1)
+        allowed = (published_rise(gain) < LEVEL) & (over_splits(lead) > 0)
+        if (larger := _with_best(weights, everyone.signs, over_splits(gain), allowed)) is None:
+            break
+        steps.append(step(larger, weights))
+        weights = larger
+    return steps

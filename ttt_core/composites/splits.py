@@ -1,0 +1,160 @@
+"""The job that all searches share: 2:1 splits of the sample, each part cross-validated inside itself."""
+
+from concurrent.futures import CancelledError, wait
+from dataclasses import dataclass, replace
+from threading import Event
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.analysis import run_repeats
+from ttt_core.cohort import Cohort, Sample
+from ttt_core.composites.parts import Part
+from ttt_core.errors import InputError
+from ttt_core.limits import check_limit
+from ttt_core.model.crossval import Problem, cores, threads
+from ttt_core.model.folds import draw_folds
+from ttt_core.problem import build_problem
+from ttt_core.progress import Progress, silent
+from ttt_core.readers.columns import find_name
+from ttt_core.result import Result
+from ttt_core.settings import EdgeScaling, Settings
+from ttt_core.stats.power import Array
+
+SPLITS = 20
+REPEATS, PAPER_REPEATS = 10, 100
+FEWEST_PARTICIPANTS, FEWEST_GROUPS = 40, 6
+MAX_MEGABYTES = 8_000
+_FIRST_DRAW = 1_000_000  # past any repeat's number, so that no split is some repeat's folds
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """A result with its splits. `discovery[s]` and `held_out[s]` share no participant and no model."""
+
+    result: Result
+    settings: Settings
+    """Of the cross-validation inside each part."""
+    discovery: tuple[Part, ...]
+    held_out: tuple[Part, ...]
+    everyone: Part
+    """The analysis itself, on which a search makes its final choice."""
+
+    @classmethod
+    def of(cls, result: Result, settings: Settings, parts: list[Part]) -> "Splits":
+        """parts: discovery and held-out by turns."""
+        arrays, first, people = result.arrays, slice(settings.repeats), np.arange(len(result.sample.rows))
+        everyone = Part.of(people, arrays.observed[first], arrays.predicted[first], directions_of(result))
+        return cls(result, settings, tuple(parts[::2]), tuple(parts[1::2]), everyone)
+
+    def network(self, name: str) -> int:
+        names = self.result.network_names
+        return names.index(name if name in names else find_name(names, name, "The analysis", "network"))
+
+
+def directions_of(result: Result) -> Array | None:
+    """None where no test is marked as higher-is-worse, as directions may then never have been given."""
+    directions = np.array([result.measure(test).direction for test in result.tests], dtype=np.float64)
+    return directions if (directions < 0).any() else None
+
+
+def split_settings(
+    result: Result, repeats: int | None = None, edge_scaling: EdgeScaling | None = None
+) -> Settings:
+    """The analysis's own settings, with fewer repeats and no permutations."""
+    return replace(
+        result.settings,
+        repeats=REPEATS if repeats is None else repeats,
+        permutations=0,
+        edge_scaling=edge_scaling or result.settings.edge_scaling,
+    )
+
+
+def check_splittable(result: Result, settings: Settings) -> None:
+    sample, n = result.sample, len(result.sample.rows)
+    if len(result.tests) < 2:
+        raise InputError("A search combines tests, and this analysis has only one. Run it with more tests.")
+    if (most := sample.scores[list(result.tests)].count().max()) < FEWEST_PARTICIPANTS:
+        raise InputError(
+            f"A search holds out a third of the participants, so it needs {FEWEST_PARTICIPANTS} with a "
+            f"score, and no test here has more than {most}. Add participants, or use the builder."
+        )
+    if sample.groups is not None and (groups := sample.groups.nunique()) < FEWEST_GROUPS:
+        raise InputError(
+            f"A search keeps each group whole, so it needs {FEWEST_GROUPS} groups, and "
+            f"'{sample.groups.name}' has {groups}. Run the analysis with that column as a covariate instead."
+        )
+    values = SPLITS * settings.repeats * (len(result.networks) + 1) * len(result.tests) * n
+    remedy = "Use fewer repeats, networks or tests."
+    check_limit("The splits' predictions", 4 * values // 10**6, MAX_MEGABYTES, "MB", remedy)
+
+
+def draw_split(sample: Sample, seed: int, split: int) -> NDArray[np.bool_]:
+    """Who is held out: the nearest to a third that whole groups allow, and never a single group."""
+    groups = sample.group_codes
+    thirds = draw_folds(groups, 3, seed, _FIRST_DRAW + split) == np.arange(3)[:, None]
+    usable = (third for third in thirds if np.ptp(groups[third]) > 0)
+    return min(usable, key=lambda third: abs(third.mean() - 1 / 3))
+
+
+def run_splits(
+    result: Result,
+    cohort: Cohort,
+    settings: Settings,
+    *,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: Progress = silent,
+) -> Splits:
+    """`cohort` is the result's own, and `settings` come from `split_settings`."""
+    check_splittable(result, settings)
+    # Given folds are the whole sample's. Each part draws its own.
+    whole = build_problem(replace(cohort, folds=None), result.networks, result.tests, settings)
+    held_out = [draw_split(result.sample, settings.seed, split) for split in range(SPLITS)]
+    members = [np.flatnonzero(side) for held in held_out for side in (~held, held)]
+    digest = cohort.connectomes.digest if cache else None
+    found = _cross_validate_all([_within(whole, people) for people in members], digest, jobs, progress)
+    parts = [Part.of(people, *found.pop(0), directions_of(result)) for people in members]
+    return Splits.of(result, settings, parts)
+
+
+def _cross_validate_all(
+    problems: list[Problem], digest: str | None, jobs: int | None, progress: Progress
+) -> list[tuple[Array, Array]]:
+    """Each one's observed and predicted values. Two run at once, as so small a problem often idles a core."""
+    shares, stop = np.zeros(len(problems)), Event()
+    work = [len(problem.groups) ** 2 for problem in problems]
+    together = min(2, cores() if jobs is None else jobs)
+
+    def run(number: int) -> tuple[Array, Array]:
+        def report(share: float, _: str) -> None:
+            shares[number] = share
+            if stop.is_set():
+                raise CancelledError
+
+        repeats = list(run_repeats(problems[number], digest, -(-(jobs or cores()) // together), report))
+        shares[number] = 1
+        return np.stack([one.observed for one in repeats]), np.stack([one.predicted for one in repeats])
+
+    with threads(together) as pool:
+        futures = [pool.submit(run, number) for number in range(len(problems))]
+        try:
+            for number, future in enumerate(futures):
+                while not wait([future], timeout=0.2).done:
+                    progress(np.average(shares, weights=work), f"Split {number // 2 + 1} of {SPLITS}")
+                future.result()  # a failure ends the job now
+        finally:
+            stop.set()
+    return [future.result() for future in futures]
+
+
+def _within(problem: Problem, people: NDArray[np.intp]) -> Problem:
+    groups = np.unique(problem.groups[people], return_inverse=True)[1]
+    return replace(
+        problem,
+        edges=replace(problem.edges, rows=problem.edges.rows[people]),
+        design=problem.design[people],
+        scores=np.ascontiguousarray(problem.scores[:, people]),
+        groups=groups,
+        settings=replace(problem.settings, folds=min(problem.settings.folds, groups.max() + 1)),
+    )
