@@ -65,8 +65,11 @@ with shown, explained():
     # A fixed place for what comes and goes keeps the figures below from being built anew.
     with st.container():
         say(*advice_sentences(advice))
-        if remarks := cautions(evaluation, advice.opposed):
-            (st.warning if advice.opposed else st.caption)(md(" ".join(remarks)))
+        remarks = cautions(evaluation, advice.opposed)
+        if advice.opposed:
+            st.warning(md(remarks.pop(0)))
+        if remarks:
+            st.caption(md(" ".join(remarks)))
     chart(networks_figure(evaluation.table, network, result.simulated), "composite by network")
     with controls.container():
         shelf.save_form(opened, composite)

@@ -26,7 +26,7 @@ def declare(opened: Opened) -> Scale | None:
     with st.container(border=True):
         left, right = st.columns([2, 1])
         parts = left.multiselect(
-            "Parts", tests, key=f"{key}.parts", max_selections=MOST_PARTS, persist_state="session"
+            "Parts", tests, key=f"{key}.parts", max_selections=MOST_PARTS, wrap=True, persist_state="session"
         )
         column = right.selectbox(
             "Column that holds the published total",

@@ -49,7 +49,9 @@ def compose(opened: Opened, network: str) -> Composite | None:
         now, raw_now = _current(opened, network)
         put(opened, {name: new(old, chosen) if name == test else old for name, old in now.items()}, raw_now)
 
-    st.multiselect("Tests", result.tests, **_bound("builder.tests", list(weights), tick))
+    st.multiselect(
+        "Tests", result.tests, wrap=True, select_all=False, **_bound("builder.tests", list(weights), tick)
+    )
     st.segmented_control(
         "Weights apply to",
         list(_UNITS),

@@ -18,6 +18,8 @@ _CLEARLY = 2.58  # standard errors; 1% two-sided
 @dataclass(frozen=True, eq=False)
 class Advice:
     network: str
+    predicts: bool
+    """Whether the interval of the composite's R² lies above 0."""
     best_member: str
     """The member that this network predicts best, among the composite's participants."""
     gain: Difference | None
@@ -65,14 +67,16 @@ def advise(evaluation: Evaluation, network: str) -> Advice:
     )
     against = _against_the_rest(observed.mean(axis=0)[members][:, evaluation.have] * weights[:, None])
     opposed = tuple(test for test, flagged in zip(tests, against, strict=True) if flagged)
-    return Advice(network, result.tests[best], gain, rival, isolated, changes, opposed)
+    predicts = bool(evaluation.table["r2_low"][place] > 0)
+    return Advice(network, predicts, result.tests[best], gain, rival, isolated, changes, opposed)
 
 
 def _single_r2(observed: Floats, errors: Floats, among: NDArray[np.bool_]) -> Floats:
     """Each test's mean R² among these participants, for the tests that they all have."""
     counts = among.astype(np.float64)
-    total = np.square(observed) @ counts - np.square(observed @ counts) / counts.sum()
-    return 1 - (np.square(errors) @ counts / np.maximum(total, 1e-30)).mean(axis=0)
+    squares, squared_errors = (np.einsum("rtp,rtp,p->rt", one, one, counts) for one in (observed, errors))
+    total = squares - np.square(observed @ counts) / counts.sum()
+    return 1 - (squared_errors / np.maximum(total, 1e-30)).mean(axis=0)
 
 
 def _stepped_r2(

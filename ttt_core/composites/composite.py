@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from ttt_core.problem import design_matrix
 from ttt_core.result import Result
 
 WEIGHT_RANGE = (1e-30, 1e6)
+_RESIDUAL_SDS: WeakKeyDictionary[Result, Floats] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,14 @@ def composite_arrays(result: Result, composite: Composite) -> tuple[Floats, Floa
 
     Both are NaN for those who lack a member.
     """
-    arrays = result.arrays
-    observed, predicted = np.zeros(arrays.observed[:, 0].shape), np.zeros(arrays.predicted[:, :, 0].shape)
-    for place, weight in zip(places(result, composite.tests), weights_per_sd(result, composite), strict=True):
-        observed += weight * arrays.observed[:, place]
-        predicted += weight * arrays.predicted[:, :, place]
-    return observed, predicted
+    arrays, members, weights = (
+        result.arrays,
+        places(result, composite.tests),
+        weights_per_sd(result, composite),
+    )
+    # A repeat at a time stays in the processor's cache.
+    predicted = np.array([weights @ repeat.take(members, axis=1) for repeat in arrays.predicted])
+    return weights @ arrays.observed.take(members, axis=1), predicted
 
 
 def places(result: Result, tests: tuple[str, ...]) -> NDArray[np.intp]:
@@ -99,11 +103,12 @@ def weights_per_sd(result: Result, composite: Composite) -> Floats:
 
 def residual_sds(result: Result, tests: tuple[str, ...]) -> Floats:
     """Each test's SD in points once the covariates are removed, among all who have it."""
-    places(result, tests)
-    scores = result.sample.scores[list(tests)].to_numpy(np.float64).T
-    have = ~np.isnan(scores)
-    bases = training_bases(design_matrix(result.sample.covariates), have)
-    return standardised_residuals(np.nan_to_num(scores)[:, None], bases, have)[1][:, 0]
+    if result not in _RESIDUAL_SDS:
+        scores = result.sample.scores[list(result.tests)].to_numpy(np.float64).T
+        have = ~np.isnan(scores)
+        bases = training_bases(design_matrix(result.sample.covariates), have)
+        _RESIDUAL_SDS[result] = standardised_residuals(np.nan_to_num(scores)[:, None], bases, have)[1][:, 0]
+    return _RESIDUAL_SDS[result][places(result, tests)]
 
 
 def _member(item: str, result: Result) -> tuple[str, float]:
@@ -122,7 +127,7 @@ def _unknown(test: str, result: Result) -> InputError:
     for left_out in result.tests_left_out:
         if left_out.name == test:
             return InputError(f"'{test}' was not analysed: {left_out.reason}. Leave it out of the composite.")
-    labelled = {measure.label for measure in result.measures.values()} & set(result.tests)
+    labelled = any(measure.label for measure in result.measures.values())
     lowered = {name.casefold(): name for name in result.tests}
     close = [lowered[name] for name in get_close_matches(test.casefold(), lowered, n=1)]
     shown = ", ".join(result.tests[:12]) + (", …" if len(result.tests) > 12 else "")

@@ -17,7 +17,7 @@ from ttt_core.result import Result
 def permutation_test(
     result: Result, cohort: Cohort, composite: Composite, permutations: int, progress: Progress = silent
 ) -> pd.DataFrame:
-    """`network, r2_refit, p, q_networks`, on the result's own folds. `cohort` is its sample with the edges."""
+    """`network, r2_refit, p, q_networks`, on the result's folds. `cohort` is its sample with the edges."""
     if permutations < 1:
         raise InputError(
             f"A permutation test needs at least 1 permutation, but {permutations} were asked for."

@@ -33,7 +33,7 @@ def p_text(p: float) -> str:
 
 
 def advice_sentences(advice: Advice) -> list[str]:
-    sentences = []
+    sentences = [] if advice.predicts else [f"{advice.network} does not clearly predict this composite."]
     if advice.gain:
         sentences.append(
             f"From {advice.network}, the composite is predicted {ranked(advice.gain)} its best member, "

@@ -54,7 +54,7 @@ def read_sheet(path: str | Path) -> Sheet:
     check_limit(path.name, path.stat().st_size, MAX_TABLE_BYTES, "bytes", "Give a scoring sheet.")
     try:
         with CalamineWorkbook.from_path(path) as book:
-            return _sheet_from(book.get_sheet_by_name("Weights").to_python())
+            return _sheet_from(book.get_sheet_by_name("Weights", load_merged_cells=False).to_python())
     except (CalamineError, ValueError, LookupError, TypeError) as error:
         raise InputError(
             f"{path.name} is not a scoring sheet, or its Weights tab has been damaged. Write the sheet again."
@@ -150,7 +150,8 @@ def _formulas(sheet: Sheet, row: int) -> list[str]:
     for at, adjustments in enumerate(sheet.categories.values()):
         lines, typed = range(start, start := start + len(adjustments)), f"TRIM({own(1 + n_numbers + at)})"
         # MATCH and VLOOKUP would take a * or ? in a category for a wildcard.
-        matches.append((f"--EXACT(LOWER(TRIM({down(lines, 2)})),LOWER({typed}))", lines))
+        known, number = f"LOWER(TRIM({down(lines, 2)}))", f'IFERROR(VALUE({typed})&"","")'
+        matches.append((f"--(EXACT({known},LOWER({typed}))+EXACT({known},{number})>0)", lines))
         blanks.append(f'{typed}=""')
     missing = ",".join([f"COUNT({own(1, n_numbers)})<{n_numbers}", *blanks])
     unseen = ",".join([f"SUMPRODUCT({match})=0" for match, _ in matches] or ["FALSE"])

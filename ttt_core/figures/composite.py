@@ -81,7 +81,8 @@ def changes_figure(advice: Advice, simulated: bool) -> go.Figure:
         [bars],
         simulated=simulated,
         height=90 + 20 * len(steps),
-        xaxis={"title": title, "fixedrange": True},
+        xaxis={"title": title, "fixedrange": True, "side": "top"},
+        mark_shift=24,
         yaxis=row_axis(labels, 44),
     )
 

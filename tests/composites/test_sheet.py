@@ -1,0 +1,122 @@
+import io
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from tests import plain
+from tests.cohorts import simulate
+from ttt_core import InputError, write_outputs
+from ttt_core.cli import main
+from ttt_core.composites.composite import Composite
+from ttt_core.composites.sheet import AVERAGE, MISSING, OUTSIDE, SCORED, UNSEEN, apply_sheet, scoring_sheet
+from ttt_core.composites.workbook import read_sheet, workbook_bytes
+
+ODD = "{=1+1}"
+PAIR = Composite((("memory", 1), (ODD, -0.5)), name="=2+2")
+COVARIATES = ["age", "site", "wave"]
+
+
+@pytest.fixture
+def cohort():
+    cohort = simulate()
+    cohort.table = cohort.table.rename(columns={"speed": ODD}).replace({"site": {"west": "=w*"}})
+    cohort.table["wave"] = ["01", "02"] * 30
+    cohort.table.loc[[5, 8], ODD] = np.nan
+    return cohort
+
+
+def ranked(cohort, covariates=COVARIATES):
+    return cohort.rank(tests=["memory", ODD], covariates=covariates, categories=["wave"], repeats=1)
+
+
+def newcomers(cohort):
+    table = cohort.table[:9].astype({"site": object, "wave": object}).copy()
+    table.loc[0, "site"] = f" {table['site'][0].upper()} "
+    table.loc[1:4, "site"] = ["=west", AVERAGE, None, "=w*"]
+    table.loc[6, "age"], table.loc[7, "wave"] = 95, 2
+    return table, [SCORED, UNSEEN, SCORED, MISSING, SCORED, MISSING, OUTSIDE, SCORED, MISSING]
+
+
+@pytest.mark.parametrize(("covariates", "raw_points"), [(COVARIATES, False), (COVARIATES, True), ([], False)])
+def test_scores_equal_plain_regression(cohort, covariates, raw_points):
+    sheet = scoring_sheet(ranked(cohort, covariates), replace(PAIR, raw_points=raw_points))
+    expected = 0
+    for test, weight in PAIR.weights:
+        score = cohort.table[test].to_numpy()
+        treated = plain.residuals if raw_points else plain.standardised
+        values = treated(np.nan_to_num(score)[:, None], cohort.table[covariates], ~np.isnan(score))[:, 0]
+        expected += weight * np.where(np.isnan(score), np.nan, values)
+    scored = apply_sheet(sheet, cohort.table).table
+    np.testing.assert_allclose(scored["composite"], expected, atol=1e-8)
+    assert (scored["composite_z"].mean(), scored["composite_z"].std()) == pytest.approx((0, 1))
+    assert scored["id"].tolist() == cohort.table["id"].tolist()
+
+
+def test_every_row_gets_an_outcome(cohort):
+    (table, outcomes), sheet = newcomers(cohort), scoring_sheet(ranked(cohort), PAIR)
+    scored = apply_sheet(sheet, table)
+    assert scored.table["outcome"].tolist() == outcomes
+    assert scored.table["composite"].notna().tolist() == [one.startswith(SCORED) for one in outcomes]
+    assert scored.table["check"][[3, 5, 6]].tolist() == ["site", ODD, "age"]
+    assert "'site' holds '=west', which the study did not have" in " ".join(scored.notes)
+    with pytest.raises(InputError, match="there is no column for 'age'"):
+        apply_sheet(sheet, table.drop(columns="age"))
+
+
+def test_names_stay_text_and_the_sheet_says_what_it_is(cohort):
+    sheet = scoring_sheet(replace(ranked(cohort), simulated=True), PAIR)
+    book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(sheet)))
+    cells = [cell for row in (*book["Weights"].rows, *book["Scores"][1:5]) for cell in row]
+    assert {ODD, "=2+2", "=w*"} <= {cell.value for cell in cells if cell.data_type == "s"}
+    assert not [cell for cell in cells if cell.data_type == "f"]
+    assert "research measure" in book["Scores"]["A2"].value
+    assert "SIMULATED" in book["Scores"]["A2"].value
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_the_formulas_give_the_same_when_recalculated(cohort, tmp_path):
+    sheets = {"all": ranked(cohort), "none": ranked(cohort, [])}
+    table = newcomers(cohort)[0]
+    for name, result in sheets.items():
+        book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(scoring_sheet(result, PAIR))))
+        book["Weights"]["G2"] = 2.5  # the formulas must follow a changed weight
+        for row, values in enumerate(table[["id", "memory", ODD, *result.sample.covariates]].to_numpy(), 6):
+            for column, value in enumerate(values, 1):
+                cell = book["Scores"].cell(row, column, None if pd.isna(value) else value)
+                cell.data_type = "s" if isinstance(value, str) else cell.data_type
+        book.save(tmp_path / f"{name}.xlsx")
+    command = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    files = [f"{name}.xlsx" for name in sheets]
+    subprocess.run([*command, "--convert-to", "xlsx", "--outdir", "done", *files], cwd=tmp_path, check=True)
+    for file, result in zip(files, sheets.values(), strict=True):
+        worked = pd.read_excel(tmp_path / "done" / file, header=4, engine="calamine")
+        sheet = read_sheet(tmp_path / "done" / file)
+        assert sheet.members["weight"].tolist() == [2.5, -0.5]
+        assert sheet.inputs[2:] == list(result.sample.covariates)
+        expected = apply_sheet(sheet, table).table
+        assert worked["outcome"].dropna().tolist() == expected["outcome"].tolist()
+        found = worked[["composite", "composite z"]].reindex(range(9))
+        np.testing.assert_allclose(found, expected[["composite", "composite_z"]], atol=1e-9)
+
+
+def test_the_command_writes_a_sheet_that_works_alone(cohort, tmp_path, capsys):
+    result, book, new = ranked(cohort), str(tmp_path / "sheet.xlsx"), tmp_path / "new.csv"
+    write_outputs(result, tmp_path / "out")
+    write = ["sheet", str(tmp_path / "out"), "--tests", f"memory,{ODD}=-0.5", "--out", book]
+    assert (main(write), main(write)) == (0, 2)
+    assert "may hold scores that were typed in" in capsys.readouterr().err
+    table = cohort.table.rename(columns={"age": "AGE", ODD: "Speed"})
+    new.write_text("Spring clinic\n\n" + table.to_csv(sep=";", decimal=",", index=False))
+    assert main(["sheet", book, "--scores", str(new), "--column", f"{ODD}=speed"]) == 0
+    printed = capsys.readouterr()
+    expected = apply_sheet(scoring_sheet(result, PAIR), cohort.table).table["composite"]
+    np.testing.assert_allclose(pd.read_csv(io.StringIO(printed.out))["composite"], expected, atol=1e-6)
+    assert "research measure" in printed.err
+    assert "2 rows not scored: a value is missing" in printed.err
+    assert main(["sheet", str(new), "--scores", str(new)]) == 2
+    assert "new.csv is not a scoring sheet" in capsys.readouterr().err

@@ -1,0 +1,131 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.cohorts import analysed, simulate
+from tests.dashboard import app_test, pick, serve, settle, text_of
+from ttt_core import load_result
+from ttt_core.composites.evaluate import evaluate_composite
+from ttt_core.progress import silent
+from ttt_core.workspace import composites, confirmation
+from ttt_core.workspace.studies import open_study
+
+PAIR = "Picture naming,Verbal fluency"
+
+
+def press(test, label):
+    next(button for button in test.button if button.label.replace("\\", "").startswith(label)).click().run()
+    assert not test.exception
+    return text_of(test)
+
+
+def save(test, name):
+    test.text_input("save.name").set_value(name)
+    return press(test, "Save")
+
+
+def in_tab(test, tab):
+    test.session_state["builder.tab"] = tab
+    assert not test.run().exception
+    return test
+
+
+def address(test):
+    return "".join(test.query_params["tests"])
+
+
+def test_the_builder_follows_its_controls_and_its_address(demo_analysis):
+    test = app_test("builder", network="Language")
+    assert set(address(test).split(",")) == set(PAIR.split(","))
+    test = app_test("builder", network="Language", tests=f"{PAIR},Finger tapping")
+    assert "Missing scores leave" in text_of(test)
+    assert "exploratory" in press(test, "Remove Finger tapping")
+    test.slider("weight.Verbal fluency").set_value(0.5)
+    test.toggle("subtract.Verbal fluency").set_value(True).run()
+    assert address(test) == f"{PAIR}=-0.5"
+    r2 = evaluate_composite(load_result(demo_analysis.folder), address(test)).table["r2"][3]
+    assert f">{r2:.3f}<" in text_of(test)
+    assert "pull against each other" in text_of(test)
+    assert in_tab(test, "On the brain").get("plotly_chart")[1]
+    assert len(in_tab(test, "Numbers").dataframe) == 2
+    assert "Choose one or more tests" in text_of(test.multiselect("builder.tests").set_value([]).run())
+    assert "no test named 'gone'" in text_of(app_test("builder", tests="gone"))
+
+
+def test_what_a_visitor_saves_stays_in_the_session(demo_analysis, workspace):
+    test = app_test("builder", tests=PAIR)
+    assert "sign in to keep it" in save(test, "Mine")
+    assert in_tab(test, "Saved").checkbox("compare.Mine").value
+    assert not list(workspace.rglob("saved-*"))
+    assert "Nothing is saved yet" in text_of(in_tab(app_test("builder"), "Saved"))
+    for step in "sample", "confirm":
+        test = app_test("confirm", step=step)
+        assert "sign in" in text_of(test)
+        assert not test.button
+
+
+def test_the_permutation_test_shows_once_its_job_has_run(signed_in, monkeypatch):
+    analysed(simulate().study())
+    monkeypatch.setattr(
+        "ttt_core.workspace.jobs.submit",
+        lambda job: composites.permutation_job(progress=silent, **job.arguments),
+    )
+    test = in_tab(app_test("builder", tests="memory,noise=0.1"), "Against chance")
+    test.session_state["builder.tab"] = "Against chance"
+    press(test, "Run the permutation test")
+    assert "front predicts this composite better than chance" in text_of(in_tab(test, "Against chance"))
+
+
+def test_subscores_open_on_the_demo_scale_and_take_another(demo_analysis, signed_in):
+    test = app_test("subscores")
+    assert "Symptoms sleep looks like noise" in text_of(test)
+    test.selectbox("widget.scale").select(" new").run()
+    test.multiselect[0].set_value(["Picture naming", "Finger tapping"]).run()
+    assert "Saved 'Odd pair' with the study" in save(test, "Odd pair")
+    assert "Odd pair from Language" in text_of(app_test("subscores", scale="Odd pair", network="Language"))
+
+
+def test_from_setting_aside_to_a_recorded_look(signed_in, monkeypatch):
+    study = simulate(n=150, signal=2).study()
+    analysed(study)
+    test = app_test("confirm", study=study.id)
+    assert "has been analysed already" in text_of(test)
+    assert "50 participants are set aside" in press(test, "Set a random third aside")
+    analysed(open_study(study.id))
+    save(app_test("builder", tests="memory"), "Recall")
+    monkeypatch.setattr(
+        "ttt_core.workspace.jobs.submit",
+        lambda job: confirmation.confirm_job(progress=silent, **job.arguments),
+    )
+    test = app_test("confirm", step="confirm")
+    assert "R²" not in text_of(test)
+    text = press(test, "Confirm")
+    assert "Confirmed: front predicts Recall" in text
+    assert "not an independent confirmation" in text
+    assert "released the 50" in press(app_test("confirm", study=study.id), "Release")
+
+
+@pytest.mark.browser
+def test_build_save_and_score_in_a_browser(demo_analysis, workspace, page):
+    name = "![x](http://x) <b>"
+    table = "id,naming,Verbal fluency,age,sex,education,motion,site\nA,50,50,40,F,12,0.1,north\n"
+    with serve(workspace) as server:
+        page.goto(server.link("builder?network=Language&tests=Picture+naming"))
+        pick(page, "Tests", "Verbal fluency")
+        page.keyboard.press("Escape")
+        page.get_by_role("slider", name="Verbal fluency").press("ArrowLeft")
+        expect(page.locator("#formula")).to_contain_text("Picture naming + 0.95 × Verbal fluency")
+        page.reload()
+        expect(page.locator("#formula")).to_contain_text("0.95 × Verbal fluency")
+        page.get_by_role("textbox", name="Name").fill(name)
+        page.get_by_role("button", name="Save", exact=True).click()
+        expect(page.get_by_text(f"Saved '{name}' with the study.")).to_be_visible()
+        page.goto(f"{server.url}/confirm?step=sheet")
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download the workbook").click()
+        assert download.value.path().read_bytes().startswith(b"PK")
+        page.locator("input[type=file]").set_input_files(
+            {"name": "new.csv", "mimeType": "text/csv", "buffer": table.encode()}
+        )
+        pick(page, "Which column holds", "naming")
+        expect(page.get_by_text("1 row scored.")).to_be_visible()
+        settle(page)
