@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 _LARGE_TYPE, _IMAGE_FORMAT = "display.large_type", "display.image_format"
 _STYLE = """[data-testid=stMainBlockContainer]{padding:4.2rem 3rem 3rem;max-width:110rem}
 h1{font-size:2rem!important} h3{font-size:1.35rem!important} [data-testid=stCaptionContainer]{opacity:.8}"""
+# Plotly's dark grey cannot be read on the dark theme. A style follows the theme, and spares saved images.
+_STYLE += '.main-svg text[style*="fill: rgb(68, 68, 68)"]:not(.hoverlayer *){fill:currentColor!important}'
 
 
 def apply() -> None:
