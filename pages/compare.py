@@ -28,6 +28,7 @@ from ttt_core.workspace.composites import saved_composites
 
 TITLES = {
     **{"difference": "R² of first less second", "low": "95% from", "high": "95% to", "p": "p", "q": "q"},
+    "higher_r2": "The higher R²",
     "p_published": "p of the t-test, as published",
 }
 

@@ -12,7 +12,7 @@ from benchmarks import calibration
 from tests.cohorts import simulate
 from ttt_core import InputError, compare, write_outputs
 from ttt_core.cli import main
-from ttt_core.comparisons import against, pair_sentences
+from ttt_core.comparisons import against, clear, pair_sentences
 from ttt_core.composites.composite import Composite
 from ttt_core.stats import pairs
 from ttt_core.stats.differences import difference
@@ -78,6 +78,12 @@ def test_the_planted_difference_is_stated_from_either_side(result):
         assert (
             pair_sentences(result, "networks", pair, 1)[0] == "front predicts memory better than back does."
         )
+    assert clear(table).all()
+    assert not clear(table.assign(higher_r2=-0.01)).any()
+    pair["higher_r2"] = -0.01
+    assert pair_sentences(result, "networks", pair, 1)[0].startswith(
+        "Neither back nor front has an R² above 0"
+    )
     pair["difference"] = 0.002
     assert pair_sentences(result, "networks", pair, 1)[0] == "back and front differ by too little to matter."
 

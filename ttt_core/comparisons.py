@@ -72,7 +72,7 @@ def against(pairs: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def clear(pairs: pd.DataFrame) -> pd.Series:
     """The pairs whose difference is a finding."""
-    return (pairs["q"] < LEVEL) & (pairs["difference"].abs() >= LEAST_DIFFERENCE)
+    return (pairs["q"] < LEVEL) & (pairs["difference"].abs() >= LEAST_DIFFERENCE) & (pairs["higher_r2"] > 0)
 
 
 def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: int) -> list[str]:
@@ -87,6 +87,8 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
         verdict = f"{a} and {b} cannot be told apart. That does not show that they are equal."
     elif abs(gap) < LEAST_DIFFERENCE:
         verdict = f"{a} and {b} differ by too little to matter."
+    elif pair["higher_r2"] <= 0:
+        verdict = f"Neither {a} nor {b} has an R² above 0, so their difference means little."
     elif between == "networks":
         verdict = f"{high} predicts {within} better than {low} does."
     else:
@@ -135,6 +137,7 @@ def _pairs(
         {"within": within, "a": np.take(names, a), "b": np.take(names, b), "difference": found.estimate}
         | {"low": found.low, "high": found.high, "p": found.p, "q": np.nan}
         | {"p_published": published_p(r2[:, a], r2[:, b]), "n": (have @ have.T)[a, b].astype(int)}
+        | {"higher_r2": np.maximum(r2.mean(axis=0)[a], r2.mean(axis=0)[b])}
     )[a < (first or len(names))]
     tested = table["p"].notna()
     table.loc[tested, "q"] = fdr(table.loc[tested, "p"].to_numpy())

@@ -89,7 +89,9 @@ def _heading(column: str) -> str:
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, column: str) -> str:
     if pd.isna(value):
         return "–"
+    if column == "p" or column.startswith("q_"):
+        return "< 0.001" if value < 0.0005 else f"{value:.3f}"
     return f"{value:z.3f}" if isinstance(value, float) else str(value)
