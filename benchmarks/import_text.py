@@ -1,27 +1,33 @@
-"""Time the import of a paper-sized cohort: 2,416 text matrices of 268 × 268, and the same as one `.npz`.
+"""Import a paper-sized cohort as the Data page does, and open it again: 2,416 text matrices of 268 × 268.
 
 The matrices are simulated. Each import runs in a fresh process, so its peak memory is its own.
 """
 
 import argparse
 import io
-import resource
-import subprocess
+import os
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from ttt_core.readers.connectomes import read_connectomes
+from benchmarks.measure import Targets, whole_process
+from ttt_core.readers.connectomes import ConnectomeOptions, survey
+from ttt_core.readers.quality import quality_report, quick_warnings
+from ttt_core.readers.tables import TableOptions
+from ttt_core.workspace.importing import edge_summary, import_study
+from ttt_core.workspace.studies import open_study, study_names
+from ttt_core.workspace.study_tables import add_tables
 
-RUNS, NODES = 8, 268
+PARTICIPANTS, RUNS, NODES, TESTS = 302, 8, 268, 16
 DISTINCT = 16  # formatting text takes longer than reading it, so the files repeat a few matrices
-TARGETS = {"text": 20.0, "cohort.npz": 1.0}
+MATRIX_GIGABYTES = PARTICIPANTS * RUNS * NODES**2 * 4 / 1e9
 
 
-def write_cohort(folder: Path, participants: int, number_format: str) -> None:
+def write_cohort(folder: Path, number_format: str) -> None:
     noise = np.random.default_rng(0).normal(0.1, 0.2, (DISTINCT, NODES, NODES))
     matrices = noise + noise.transpose(0, 2, 1)
     texts = []
@@ -31,45 +37,58 @@ def write_cohort(folder: Path, participants: int, number_format: str) -> None:
         np.savetxt(text, matrix, number_format, "\t", newline="\t\n")  # as BioImage Suite writes them
         texts.append(text.getvalue())
     (folder / "text").mkdir()
-    chosen = np.arange(participants * RUNS).reshape(participants, RUNS) % DISTINCT
+    chosen = np.arange(PARTICIPANTS * RUNS).reshape(PARTICIPANTS, RUNS) % DISTINCT
     for (person, run), index in np.ndenumerate(chosen):
         (folder / "text" / f"sub-{person:04}_task-t{run}_matrix.tsv").write_bytes(texts[index])
-    np.savez(folder / "cohort.npz", connectomes=matrices.astype(np.float32)[chosen], simulated=True)
+    scores = pd.DataFrame(np.random.default_rng(1).normal(size=(PARTICIPANTS, TESTS))).add_prefix("test ")
+    scores.insert(0, "participant_id", [f"sub-{person:04}" for person in range(PARTICIPANTS)])
+    scores.to_csv(folder / "scores.csv", index=False)
 
 
-def measure(source: Path) -> bool:
+def import_as_the_page_does(source: Path) -> None:
     shares: list[float] = []
-    wall, cpu = time.perf_counter(), time.process_time()
-    into = source.with_name(f"{source.stem}_edges.npy")
-    cohort = read_connectomes(source, into=into, jobs=2, progress=lambda share, _: shares.append(share))
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(
-        f"{source.name}: {cohort.present.sum():,} simulated matrices in {wall:.2f} s "
-        f"(target {TARGETS[source.name]:g} s, CPU {cpu:.2f} s), peak memory {peak:.0f} MB, "
-        f"{len(shares)} progress reports"
-    )
-    return wall < TARGETS[source.name]
+    survey(source)
+    import_study("Simulated", source, ConnectomeOptions(), lambda share, _: shares.append(share))
+    if len(set(shares)) < PARTICIPANTS or shares != sorted(shares):
+        sys.exit("The import did not report steady progress.")
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--participants", type=int, default=302)
     parser.add_argument("--format", default="%.6f", help="how numbers are written; numpy's default is %%.18e")
-    parser.add_argument("--write", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--only-import", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.write:
-        write_cohort(arguments.write, arguments.participants, arguments.format)
-        return 0
-    if arguments.measure:
-        return 0 if measure(arguments.measure) else 1
-    command = [sys.executable, __file__, *sys.argv[1:]]
-    with tempfile.TemporaryDirectory() as folder:
-        # A child inherits its parent's peak memory, so the writing has a process of its own too.
-        subprocess.run([*command, "--write", folder], check=True)
-        return max(subprocess.call([*command, "--measure", str(Path(folder, name))]) for name in TARGETS)
+    if arguments.only_import:
+        import_as_the_page_does(arguments.only_import)
+        return
+    targets = Targets()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["TTT_WORKSPACE"] = str(folder / "workspace")
+        write_cohort(folder, arguments.format)
+        command = [sys.executable, "-m", "benchmarks.import_text", "--only-import", folder / "text"]
+        cost = whole_process(command, folder / "workspace")
+        targets.check(f"Import {PARTICIPANTS * RUNS:,} text matrices", cost, cost.seconds < 20, "20 s")
+        within = cost.gigabytes < MATRIX_GIGABYTES
+        size = f"{MATRIX_GIGABYTES:.2f} GB, the matrices' size"
+        targets.check("Its peak memory", f"{cost.gigabytes:.2f} GB", within, size)
+        (study_id,) = study_names()
+        add_tables(open_study(study_id), [(folder / "scores.csv", TableOptions())])
+
+        start = time.perf_counter()
+        study = open_study(study_id)
+        cohort = study.cohort()
+        quality_report(cohort, edge_summary(study))
+        took = time.perf_counter() - start
+        targets.check("Reopen it, with cohort and quality report", f"{took:.2f} s", took < 1, "1 s")
+
+        start = time.perf_counter()
+        quick_warnings(cohort)
+        took = time.perf_counter() - start
+        targets.check("The warnings that `ttt run` always gives", f"{took:.2f} s", took < 0.5, "0.5 s")
+        del study, cohort  # Windows cannot delete a mapped file
+    targets.finish()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

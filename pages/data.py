@@ -15,7 +15,7 @@ from pages.widgets.text import bullets, explained, md
 from ttt_core.errors import InputError
 from ttt_core.readers.wording import counted
 from ttt_core.workspace.demo_study import DEMO
-from ttt_core.workspace.studies import Study, study_names, update_study
+from ttt_core.workspace.studies import Study, open_study, study_names, update_study
 from ttt_core.workspace.study_tables import columns_of
 
 
@@ -34,7 +34,7 @@ def connectomes_section(study: Study) -> None:
                 if not chosen:
                     raise InputError("An analysis needs at least one run.")
                 some = tuple(run for run in connectomes.runs if run in chosen)
-                update_study(study.id, choices=replace(study.choices, runs=some))
+                update_study(study.id, choices=replace(open_study(study.id).choices, runs=some))
 
             label = "Runs to use. Whoever lacks one of them is left out."
             saved(st.multiselect, label, f"runs.{study.id}", list(runs), use, options=connectomes.runs)

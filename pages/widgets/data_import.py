@@ -90,10 +90,11 @@ def _source() -> tuple[Path | None, str]:
 
 def _preview(found: Survey) -> None:
     words, picture = st.columns([3, 2])
+    mark = " (simulated)" if found.simulated else ""
     with words:
         st.success(
             f"{_CHOSEN['kind'][1][found.kind]} of {counted(found.n_participants, 'participant')}, with "
-            f"{counted(len(found.runs), 'run')} and {found.n_nodes:,} nodes{' (simulated)' * found.simulated}."
+            f"{counted(len(found.runs), 'run')} and {found.n_nodes:,} nodes{mark}."
         )
         ids = f"IDs: {listed(found.participants, 3)}." if found.participants else ""
         runs = [f"Runs: {listed(found.runs, 12)}."] if len(found.runs) > 1 else []

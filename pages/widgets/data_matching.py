@@ -15,9 +15,10 @@ from ttt_core.readers.matching import join
 from ttt_core.readers.table import Table
 from ttt_core.readers.table_rows import SeveralRows
 from ttt_core.readers.wording import counted, listed
-from ttt_core.workspace.studies import Study
+from ttt_core.workspace.studies import Study, open_study
 from ttt_core.workspace.study_tables import set_matching
 
+_FEW = 10
 _BY_ORDER = "Yes, the rows are in the same order as the connectomes. Match them by order."
 
 
@@ -64,7 +65,7 @@ def _outcome(study: Study, joined: Joined) -> str:
 
 
 def _change(study: Study, **changes: Any) -> None:
-    tell(*set_matching(study, **changes)[1])
+    tell(*set_matching(open_study(study.id), **changes)[1])
 
 
 def _by_order(study: Study) -> None:
@@ -96,7 +97,7 @@ def _controls(study: Study, tables: Sequence[Table]) -> None:
                 text for table in tables if (own := own_column(table, column)) for text in table.texts[own]
             }
             # A list of a column's values would show the scores of those who are set aside.
-            hidden = study.set_aside and column in (choices.tests or ())
+            hidden = study.set_aside and (column in (choices.tests or ()) or len(cells) > _FEW)
             values = set() if hidden else set(one_spelling(list(cells - {""})))
             _filter(study, column, sorted(values, key=id_order), "filter")
 

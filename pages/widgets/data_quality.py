@@ -55,7 +55,8 @@ def quality_section(study: Study) -> None:
         )
         chart(mean_matrix_figure(found.mean_matrix, simulated=simulated), "mean connectome")
         return
-    sample, report = vars(checked(study)).values()
+    done = checked(study)
+    sample, report = done.sample, done.report
     say(report.sentences[0])
     with st.container():
         for sentence in report.sentences[1:]:
@@ -71,7 +72,6 @@ def quality_section(study: Study) -> None:
     with matrix:
         st.subheader("The mean connectome", anchor=False)
         chart(mean_matrix_figure(report.connectomes.mean_matrix, simulated=simulated), "mean connectome")
-        st.caption("Expect a pattern of blocks or stripes. Blank lines are nodes that nobody has.")
     with scores:
         st.subheader("The scores", anchor=False)
         test = st.selectbox("Test", list(sample.scores), key=f"quality.{study.id}.test")

@@ -13,7 +13,7 @@ from ttt_core.cohort import Choices, Measure
 from ttt_core.errors import InputError
 from ttt_core.readers.descriptions import ColumnInfo
 from ttt_core.readers.wording import listed
-from ttt_core.workspace.studies import Study, update_study
+from ttt_core.workspace.studies import Study, open_study, update_study
 
 _TEST, _COVARIATE, _GROUP, _FOLD, _UNUSED = ROLES = "Test", "Covariate", "Group", "Fold", "Not used"
 _DIRECTIONS = {1: "Better", -1: "Worse"}
@@ -66,6 +66,7 @@ def _pick(study: Study, columns: Sequence[ColumnInfo], field: str, offered: list
 
 
 def _assign(study: Study, columns: Sequence[ColumnInfo], field: str, names: Sequence[str]) -> None:
+    study = open_study(study.id)  # an earlier click may have changed it since the page was drawn
     role = _TEST if field == "tests" else _COVARIATE
     roles = {name: held for name, held in _roles(study.choices).items() if held != role and name not in names}
     coded = [info.name for info in columns if info.looks_coded and info.name not in study.choices.covariates]
@@ -99,11 +100,11 @@ def _with_roles(choices: Choices, roles: Mapping[str, str], categories: Sequence
 
 def _editor(study: Study, columns: Sequence[ColumnInfo]) -> None:
     # The editor keeps its rows, scroll position and edits until something else changes the study.
-    revision, shown = st.session_state.get("roles.shown", (None, None))
-    if revision != study.revision:
+    revision, shown, last = st.session_state.get("roles.shown", (None, None, None))
+    if revision != study.revision or f"roles.{turn('roles')}" not in st.session_state:
         renew("roles")
-        shown = _frame(study, columns)
-        st.session_state["roles.shown"] = study.revision, shown
+        shown = last = _frame(study, columns)
+        st.session_state["roles.shown"] = study.revision, shown, last
     edited = st.data_editor(
         shown,
         key=f"roles.{turn('roles')}",
@@ -114,19 +115,16 @@ def _editor(study: Study, columns: Sequence[ColumnInfo]) -> None:
         placeholder="",
     )
     st.caption("Double-click a cell to change it. Changes are saved at once.")
-    if edited.equals(shown):
+    if edited.equals(last):
         return
     try:
-        choices, measures = read_editor(study, edited)
+        choices, measures = _read_editor(study, edited)
     except InputError as error:
         show_error(InputError(f"Not saved: {error}"))
         return
-    if (choices, measures) != (study.choices, study.measures):
-        st.session_state["roles.shown"] = (
-            update_study(study.id, choices=choices, measures=measures).revision,
-            shown,
-        )
-        st.rerun()
+    study = update_study(study.id, choices=choices, measures=measures)
+    st.session_state["roles.shown"] = study.revision, shown, edited
+    st.rerun()
 
 
 def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
@@ -156,7 +154,7 @@ def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"Minutes": float, "Reliability": float})
 
 
-def read_editor(study: Study, edited: pd.DataFrame) -> tuple[Choices, dict[str, Measure]]:
+def _read_editor(study: Study, edited: pd.DataFrame) -> tuple[Choices, dict[str, Measure]]:
     measures = {}
     rows: list[Any] = edited.astype(object).where(edited.notna(), None).to_dict("records")
     for row in rows:

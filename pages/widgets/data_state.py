@@ -48,7 +48,7 @@ def upload(label: str, slot: str, **more: Any) -> Uploads | None:
 
 
 def renew(slot: str) -> None:
-    """Deletes the files. What was drawn under `turn(slot)` starts afresh too."""
+    """Start afresh whatever is keyed by `turn(slot)`. An uploader's files are deleted."""
     forget(slot)
     st.session_state[f"turn.{slot}"] = turn(slot) + 1
 
@@ -73,7 +73,8 @@ def saved(
     widget: Callable[..., Any], label: str, key: str, value: Any, save: Callable[[Any], object], **more: Any
 ) -> None:
     """A widget that shows what the study holds, and calls `save` with the user's change."""
-    st.session_state[key] = value
+    if key not in st.session_state or st.session_state[key] != value:  # or a quick second choice is undone
+        st.session_state[key] = value
     widget(label, key=key, on_change=lambda: attempt(lambda: save(st.session_state[key])), **more)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets.data_state import attempt, remember, renew, tell, turn, typed_path, upload
+from pages.widgets.data_state import attempt, remember, renew, saved, tell, turn, typed_path, upload
 from pages.widgets.text import bullets, explained, md, show_error
 from ttt_core.commands.console import names
 from ttt_core.errors import InputError
@@ -40,8 +40,9 @@ def tables_section(study: Study) -> None:
                 if table
                 else ""
             )
+            sheet = f", {table.options.sheet}" if table and table.options.sheet and table.parts[1:] else ""
             slot = f"{study.id}.{place}.{file}"
-            box = st.expander(md(Path(file).name + size), key=f"table.{slot}", on_change="rerun")
+            box = st.expander(md(Path(file).name + sheet + size), key=f"table.{slot}", on_change="rerun")
             if box.open:
                 with box, explained():
                     _stored_table(study, place, table, slot)
@@ -69,6 +70,8 @@ def _stored_table(study: Study, place: int, table: Table | None, slot: str) -> N
             tell(*add_tables(study, [(study.path(stored.file), options)], place)[1])
             renew(f"names.{slot}")
             st.rerun()
+    if table and table.options.sheet and len(table.parts) > 1:
+        _another_sheet(study, study.path(stored.file), table, slot)
     newer = upload("Replace it with a newer file", f"replace.{slot}", max_upload_size=_MEGABYTES)
     # What the user said about missing values holds for the newer file too. Its layout may differ.
     codes = TableOptions(missing_codes=given.missing_codes, true_values=given.true_values)
@@ -80,6 +83,15 @@ def _stored_table(study: Study, place: int, table: Table | None, slot: str) -> N
         on_click=attempt,
         args=[lambda: tell(*remove_table(study, place)[1])],
     )
+
+
+def _another_sheet(study: Study, path: Path, table: Table, slot: str) -> None:
+    def add(sheet: str) -> None:
+        tell(*add_tables(study, [(path, TableOptions(sheet=sheet))])[1])
+
+    others = [sheet for sheet in table.parts if sheet != table.options.sheet]
+    label = "Add another of its sheets as a table"
+    saved(st.selectbox, label, f"sheet.{slot}", None, add, options=others, index=None, width=360)
 
 
 def _take(
@@ -133,16 +145,19 @@ def _options(given: TableOptions, table: Table | None, slot: str) -> TableOption
             **more,
         )
 
+    def part(label: str, field: str) -> str | None:
+        if table is None:  # the message above lists the parts of a file that could not be read
+            return st.text_input(label, getattr(given, field) or "", key=f"{key}.{field}").strip() or None
+        return pick(label, field, {one: one for one in table.parts}) if getattr(used, field) else None
+
     def codes(label: str, field: str, example: str) -> tuple[str, ...]:
         text = ", ".join(f'"{code}"' if "," in code else code for code in getattr(given, field))
         return names(st.text_input(label, text, key=f"{key}.{field}", placeholder=example))
 
     first, second, third, fourth = st.columns(4)
-    parts = {part: part for part in (table.parts if table else ())}
     with first:
-        sheet = pick("Sheet of a workbook", "sheet", parts if used.sheet else {}, accept_new_options=True)
-        arrays = parts if not used.sheet else {}
-        variable = pick("Variable of a MATLAB file", "variable", arrays, accept_new_options=True)
+        sheet = part("Sheet of a workbook", "sheet")
+        variable = part("Variable of a MATLAB file", "variable")
     with second:
         separator = pick("Between cells", "separator", _SEPARATORS, accept_new_options=True)
         decimal = pick("Decimal mark", "decimal", _DECIMALS)
@@ -150,9 +165,12 @@ def _options(given: TableOptions, table: Table | None, slot: str) -> TableOption
         missing = codes("More values that mean missing", "missing_codes", "such as 99, or span=99")
         true = codes("Values that only look like codes", "true_values", "such as change=-9")
     with fourth:
-        label, hint = "Row of column names (0 for none)", f"Guessed: {used.header_row}"
+        label, hint = (
+            "Row of column names (0 for none)",
+            "Guess" if used.header_row is None else f"Guessed: {used.header_row}",
+        )
         st.session_state.setdefault(f"{key}.row", given.header_row)
-        row = st.number_input(label, 0, value=None, key=f"{key}.row", placeholder=hint if table else "Guess")
+        row = st.number_input(label, 0, value=None, key=f"{key}.row", placeholder=hint)
         with st.popover("Column names from a file", width="stretch"):
             listing = upload("A list of names, or a MATLAB cell array", f"names.{slot}")
             keep = given.names_file and st.checkbox("Use the names given before", True, key=f"{key}.keep")

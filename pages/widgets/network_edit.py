@@ -57,7 +57,7 @@ def brain_section(study: Study, atlas: Atlas | None, editable: bool) -> None:
     if not by_nodes or three_d:
         chart(figure, "networks")
         return
-    st.caption("Click a node to add it or take it out. Drag to zoom in where nodes lie close.")
+    st.caption("Click a node to add it or take it out. Where nodes overlap, use another of the three views.")
     for trace in figure.data:
         if trace.legendrank and (not network or study.networks[trace.legendrank - 1] is not network):
             trace.opacity = 0.2

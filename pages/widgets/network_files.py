@@ -22,7 +22,7 @@ from ttt_core.networks.files import read_networks
 from ttt_core.networks.options import NeedsAnswer, NetworkOptions
 from ttt_core.networks.reading import Reading
 from ttt_core.networks.volume import is_image, stem
-from ttt_core.readers.wording import counted, listed
+from ttt_core.readers.wording import counted
 from ttt_core.workspace.studies import Study
 
 _KINDS = {"mask": "A mask", "labels": "A label for each network", "map": "A probability or z map"}
@@ -112,8 +112,8 @@ def _read(
             if answer is None or question.option in asked:
                 return None
             options, asked = replace(options, **{question.option: answer}), f"{asked}.{question.option}"  # type: ignore[arg-type]
-    sizes = [f"{network.name}: {counted(len(network.nodes), 'node')}" for network in reading.networks]
-    heading.markdown(f"**{md(path.name)}** ({md(reading.kind)}) gives {md(listed(sizes, 8))}")
+    sizes = [f"{network.name} ({counted(len(network.nodes), 'node')})" for network in reading.networks]
+    heading.markdown(f"**{md(path.name)}**, read as {md(reading.kind)}: {md(', '.join(sizes))}")
     bullets(reading.notes)
     if reading.coverage and not options.by_centres:
         _coverage(reading, key)

@@ -62,6 +62,8 @@ def read_coordinates(
         found = _nearest_parcels(atlas.volume(), points)
         rule = f"the node that it lies in, or the nearest within {_REACH_MM} mm"
     groups, notes = network_rows(table, named(table, NETWORK), name)
+    if not named(table, NETWORK) and len(table.texts) > 3:
+        notes.append(f"{table.name}: no column is named 'network', so all its points make one network.")
     notes.append(f"{table.name}: read {counted(len(points), 'MNI coordinate')}. Each took {rule}.")
     if not found.all():
         rows = listed(map(str, table.cells.index[found == 0]), 20)

@@ -37,6 +37,7 @@ _DATE = re.compile(
     rf"|{_MONTH} \d{{1,2}},? \d{{4}})(?:[ T].*)?",
     re.IGNORECASE,
 )
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 _WHOLE = re.compile(r"\+?(-?)0*(\d+)(?:[.,]0{0,2})?")
 
 
@@ -97,15 +98,15 @@ def fold(text: str) -> str:
 
 
 def level_key(text: str) -> str:
-    """What two spellings of one category share: `F` and `f `, or `1`, `01` and `1.0`."""
+    """What two spellings of one category share: `F`, `f ` and `F.`, or `1`, `01` and `1.0`."""
     whole = _WHOLE.fullmatch(text.strip().replace("−", "-"))
-    return whole[1] + whole[2] if whole else fold(text)
+    return whole[1] + whole[2] if whole else _FULL_STOP.sub("", fold(text))
 
 
 def cell_text(value: object) -> str:
     """A typed value as text that reads back as exactly that value."""
     if isinstance(value, str):
-        return value.strip()
+        return unicodedata.normalize("NFC", value).strip()
     if isinstance(value, float):
         return _float_text(float(value))
     if value is None or value is pd.NA or value is pd.NaT:

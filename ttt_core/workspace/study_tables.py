@@ -33,8 +33,10 @@ def add_tables(
     kept = [TableFile(_keep(study, path), _with_names_kept(study, options)) for path, options in files]
     tables = list(study.tables)
     tables[slice(len(tables), None) if in_place_of is None else slice(in_place_of, in_place_of + 1)] = kept
+    if (distinct := tuple(dict.fromkeys(tables))) == study.tables:
+        return study, ["The study has this table already."]
     # A yes to matching by order was given for the old rows.
-    return _save(study, tuple(tables), replace(study.choices, match_by_order=False))
+    return _save(study, distinct, replace(study.choices, match_by_order=False))
 
 
 def remove_table(study: Study, place: int) -> Changed:
