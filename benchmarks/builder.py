@@ -31,16 +31,15 @@ from ttt_core.workspace.analyses import add_analysis
 from ttt_core.workspace.demo_study import demo_study
 from ttt_core.workspace.results import load_result, save_result
 
-# From a click on "Subtract" to the frame after the headline and every figure have changed.
+# From a click on "Subtract" to the frame after the headline, the bars and any brain have all been redrawn.
 REDRAW = """async () => {
     const state = () => [
-        document.querySelector('#formula').textContent,
-        ...[...document.querySelectorAll('.js-plotly-plot')].map(plot => plot.drawn)];
-    for (const plot of document.querySelectorAll('.js-plotly-plot'))
-        if (plot.drawn === undefined) { plot.drawn = 0; plot.on('plotly_afterplot', () => plot.drawn++); }
+        ...[...document.querySelectorAll('#formula, .bars')].map(part => part.textContent),
+        ...[...document.querySelectorAll('.js-plotly-plot')].map(plot => plot.querySelector('.point'))];
     const frame = () => new Promise(requestAnimationFrame), before = state(), start = performance.now();
+    const redrawn = now => before.every((old, at) => now[at] && now[at] !== old);
     document.querySelector('[data-testid=stCheckbox] input').click();
-    while (state().some((now, at) => now === before[at]) && performance.now() < start + 20000) await frame();
+    while (!redrawn(state()) && performance.now() < start + 20000) await frame();
     await frame();
     return performance.now() - start;
 }"""

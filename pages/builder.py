@@ -3,16 +3,16 @@ import html
 import streamlit as st
 
 from pages.widgets import shelf
+from pages.widgets.bars import Bar, bars
 from pages.widgets.builder_tabs import TABS
 from pages.widgets.composer import compose
 from pages.widgets.context import results_page
-from pages.widgets.display import chart
 from pages.widgets.text import explained, md, say
 from pages.widgets.view import choose
 from ttt_core.composites.advice import Advice, advise
 from ttt_core.composites.evaluate import Evaluation, evaluate_composite
 from ttt_core.composites.sentences import EXPLORATORY, advice_sentences, cautions, formula
-from ttt_core.figures.composite import networks_figure
+from ttt_core.figures.style import ACCENT, CONTRAST
 from ttt_core.stats.differences import Difference
 
 
@@ -48,6 +48,22 @@ def headline(evaluation: Evaluation, advice: Advice) -> None:
     )
 
 
+def by_network(evaluation: Evaluation, chosen: str) -> None:
+    rows = [
+        Bar(
+            row.network,
+            row.r2_low,
+            row.r2_high,
+            CONTRAST if row.network == chosen else ACCENT,
+            f"{row.r2:z.3f} ({row.r2_low:z.3f} to {row.r2_high:z.3f})",
+            point=row.r2,
+            bold=row.network == chosen,
+        )
+        for row in evaluation.table.itertuples()
+    ]
+    bars(rows, "Variance predicted (R²), with 95% interval", evaluation.result.simulated, least_span=0.2)
+
+
 opened = results_page("Composite builder")
 result = opened.result
 controls, shown = st.columns([1, 2], gap="large")
@@ -62,7 +78,7 @@ with shown, explained():
     evaluation = evaluate_composite(result, composite)
     advice = advise(evaluation, network)
     headline(evaluation, advice)
-    # A fixed place for what comes and goes keeps the figures below from being built anew.
+    # A fixed place for what comes and goes keeps the tabs below from being built anew.
     with st.container():
         say(*advice_sentences(advice))
         remarks = cautions(evaluation, advice.opposed)
@@ -70,7 +86,7 @@ with shown, explained():
             st.warning(md(remarks.pop(0)))
         if remarks:
             st.caption(md(" ".join(remarks)))
-    chart(networks_figure(evaluation.table, network, result.simulated), "composite by network")
+    by_network(evaluation, network)
     with controls.container():
         shelf.save_form(opened, composite)
         st.caption(EXPLORATORY)

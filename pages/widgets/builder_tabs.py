@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import shelf
+from pages.widgets.bars import Bar, bars
 from pages.widgets.composer import put
 from pages.widgets.context import Opened
 from pages.widgets.display import chart, download_table
@@ -14,9 +15,11 @@ from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation, evaluate_composite
 from ttt_core.composites.sentences import formula, p_text
-from ttt_core.figures.composite import MOST_STEPS, changes_figure, comparison_figure, composite_brain
+from ttt_core.figures.composite import comparison_figure, composite_brain
+from ttt_core.figures.style import ACCENT, CONTRAST
 from ttt_core.workspace.composites import permutation_request, stored_test
 
+MOST_STEPS = 14
 _TITLES = {
     **{
         "composite": "Composite",
@@ -59,11 +62,22 @@ def steps(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
         st.button(label, key="best_step", on_click=put, args=(opened, weights, composite.raw_points))
     else:
         say("No single step would raise R².")
-    chart(changes_figure(advice, opened.result.simulated), "steps")
+    drawn = possible.drop(possible.index[MOST_STEPS:-MOST_STEPS])
+    rows = [
+        Bar(
+            f"{action.title()} {test}",
+            0,
+            change,
+            ACCENT if action == "add" else CONTRAST,
+            f"{change:+z.3f}" + f" ({n} participants)" * (n != evaluation.n),
+        )
+        for test, action, n, _, change in drawn.itertuples(index=False)
+    ]
+    bars(rows, f"Change in R² for {advice.network}", opened.result.simulated, least_span=0.02)
     st.caption(
         "A test is added with a weight of 1, in its own direction. These changes are not tested, and a step "
         "can change who is included."
-        + " Only the best and worst steps are drawn; Numbers has them all." * (len(possible) > 2 * MOST_STEPS)
+        + " Only the best and worst steps are drawn; Numbers has them all." * (len(drawn) < len(possible))
         + " Steps that would leave too little to judge are not drawn." * (len(possible) < len(advice.changes))
     )
 

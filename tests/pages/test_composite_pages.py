@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.cohorts import analysed, simulate
 from tests.dashboard import app_test, pick, serve, settle, text_of
-from ttt_core import load_result
+from ttt_core import Measure, load_result
 from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.progress import silent
 from ttt_core.workspace import composites, confirmation
@@ -45,10 +45,17 @@ def test_the_builder_follows_its_controls_and_its_address(demo_analysis):
     r2 = evaluate_composite(load_result(demo_analysis.folder), address(test)).table["r2"][3]
     assert f">{r2:.3f}<" in text_of(test)
     assert "pull against each other" in text_of(test)
-    assert in_tab(test, "On the brain").get("plotly_chart")[1]
+    assert in_tab(test, "On the brain").get("plotly_chart")
     assert len(in_tab(test, "Numbers").dataframe) == 2
     assert "Choose one or more tests" in text_of(test.multiselect("builder.tests").set_value([]).run())
     assert "no test named 'gone'" in text_of(app_test("builder", tests="gone"))
+
+
+def test_names_stay_text_in_the_builder(signed_in):
+    analysed(simulate().study(measures={"memory": Measure("<img src=x>")}))
+    bodies = "".join(element.proto.body for element in app_test("builder").get("html"))
+    assert "Remove &lt;img src=x&gt;" in bodies
+    assert "<img" not in bodies
 
 
 def test_what_a_visitor_saves_stays_in_the_session(demo_analysis, workspace):
@@ -70,6 +77,7 @@ def test_the_permutation_test_shows_once_its_job_has_run(signed_in, monkeypatch)
         lambda job: composites.permutation_job(progress=silent, **job.arguments),
     )
     test = in_tab(app_test("builder", tests="memory,noise=0.1"), "Against chance")
+    assert "Refit the model" in text_of(test)
     test.session_state["builder.tab"] = "Against chance"
     press(test, "Run the permutation test")
     assert "front predicts this composite better than chance" in text_of(in_tab(test, "Against chance"))

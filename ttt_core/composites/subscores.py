@@ -115,12 +115,12 @@ def without(composite: Composite, test: str) -> Composite:
 
 def _versions(result: Result, scale: Scale) -> tuple[dict[tuple[str, str], Evaluation], float | None]:
     parts = scale.parts
-    check_composite(result, parts)
     # Unequal weights, because this asks only who has them all.
     check_composite(result, Composite(tuple((test, np.pi + at) for at, test in enumerate(scale.tests))))
     have = result.sample.scores[list(scale.tests)].notna().all(axis=1).to_numpy()
 
     def judged(composite: Composite) -> Evaluation:
+        check_composite(result, composite)
         observed, predicted = composite_arrays(result, composite)
         return evaluation_of(result, composite, np.where(have, observed, np.nan), predicted)
 

@@ -1,4 +1,4 @@
-"""A composite in each network, what each step would do to it, and composites side by side."""
+"""A composite in each network and on the brain, and composites side by side."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ttt_core.composites.advice import Advice
 from ttt_core.composites.evaluate import Evaluation
 from ttt_core.figures.glass_brain import value_brain
 from ttt_core.figures.rankings import METRICS
 from ttt_core.figures.result_brain import centres_of
 from ttt_core.figures.style import ACCENT, CONTRAST, GREY, colours, figure, plain
 
-MOST_STEPS = 14
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")
 
 
@@ -54,37 +52,13 @@ def r2_axis() -> dict[str, Any]:
 
 
 def networks_figure(table: pd.DataFrame, network: str | None, simulated: bool) -> go.Figure:
-    """From `Evaluation.table`. Networks keep their order, so that a change moves only the points."""
+    """From `Evaluation.table` or `Look.table`, with one network picked out."""
     names = table["network"].tolist()
     fills = [CONTRAST if name == network else ACCENT for name in names]
     symbols = ["diamond" if name == network else "circle" for name in names]
     trace = interval_trace(table, range(len(names)), names, color=fills, symbol=symbols)
     height = 90 + len(names) * (30 if len(names) < 10 else 22)
     return figure([trace], simulated=simulated, height=height, xaxis=r2_axis(), yaxis=row_axis(names))
-
-
-def changes_figure(advice: Advice, simulated: bool) -> go.Figure:
-    """The best steps and the worst, where there are too many to show all."""
-    steps = advice.changes.dropna()
-    if len(steps) > 2 * MOST_STEPS:
-        steps = steps.iloc[np.r_[:MOST_STEPS, -MOST_STEPS:0]]
-    labels = [f"{action.title()} {test}" for action, test in zip(steps["action"], steps["test"], strict=True)]
-    hover = [
-        f"<b>{plain(label)}</b><br>R² would be {r2:.3f}, in {n} participants"
-        for label, r2, n in zip(labels, steps["r2"], steps["n"], strict=True)
-    ]
-    bars = {"type": "bar", "orientation": "h", "x": steps["change"].round(5).tolist()}
-    bars |= {"y": list(range(len(steps))), "hovertext": hover, "hoverinfo": "text"}
-    bars["marker"] = {"color": np.where(steps["action"] == "add", ACCENT, CONTRAST).tolist()}
-    title = {"text": f"Change in R² for {plain(advice.network, 40)}"}
-    return figure(
-        [bars],
-        simulated=simulated,
-        height=90 + 20 * len(steps),
-        xaxis={"title": title, "fixedrange": True, "side": "top"},
-        mark_shift=24,
-        yaxis=row_axis(labels, 44),
-    )
 
 
 def comparison_figure(evaluations: Sequence[Evaluation]) -> go.Figure:
