@@ -22,13 +22,13 @@ def main():
         run = [*TTT, "run", "--connectomes", folder / "connectomes.npz", "--scores", folder / "scores.csv"]
         run += ["--covariates", ",".join(demo.COVARIATES), "--tests", ",".join(demo.TESTS)]
         run += ["--measures", folder / "measures.csv", "--edge-scaling", "cohort"]
-        fixed = whole_process([*run, "--out", folder / "out"], folder / "workspace")
+        whole_process([*run, "--out", folder / "out"], folder / "workspace")
         print(f"{cores()} cores")
         for words in [*([kind] for kind in TITLES), MAP]:
             cost = whole_process([*TTT, "control", folder / "out", "--kind", *words], folder / words[0])
             targets.check(words[0], cost, cost.seconds < 60 and cost.gigabytes < 1.5, "60 s and 1.5 GB")
-        tuned = whole_process([*run, "--tune", "--out", folder / "tuned"], folder / "workspace")
-        print(f"The quick analysis: {fixed}; with tuning: {tuned}")
+        tenth = ["--tune", "--repeats", "10", "--permutations", "100", "--out", folder / "tuned"]
+        print(f"A tenth of the quick analysis, tuned: {whole_process([*run, *tenth], folder / 'workspace')}")
     targets.finish()
 
 

@@ -20,10 +20,7 @@ KINDS = {
         "Almost any part of the brain predicts some tests. A network is special for a test only if it does "
         "better than randomly chosen nodes.",
     ),
-    "runs": (
-        "Runs",
-        "Would rest alone, or any other choice of runs, have given the same answer?",
-    ),
+    "runs": ("Runs", "Would rest alone, or any other choice of runs, have given the same answer?"),
     "whole-brain": (
         "Whole brain",
         "If the whole brain predicts a test better than all the networks together, they miss something.",

@@ -154,3 +154,18 @@ def test_the_command_prints_a_table_and_a_reading(run_to_folder, capsys):
     ):
         assert main(["control", folder, "--kind", *words.split()]) == 2
         assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("options", [("--groups", "family"), ("--fold-column", "fold")])
+def test_one_patchy_test_with_groups_or_given_folds(run_to_folder, options):
+    cohort = simulate(n=90)
+    table = cohort.table
+    table["family"], table["fold"] = np.arange(90) // 3, np.arange(90) % 4
+    table.loc[table["site"] != "east", "memory"] = np.nan  # site is then the same for all who have it
+    folder = run_to_folder(cohort, "--tests", "memory", *options)
+    for kind in "whole-brain", "grid", "errors":
+        assert "nan" not in run_control(folder, kind).reading
+    assert set(run_control(folder, "errors").table["covariate"]) == {"age"}
+    runs = run_control(folder, "runs", first=["run0"])
+    assert "rankings" not in runs.reading
+    np.testing.assert_allclose(runs.table["r2_second"], load_result(folder).summary["r2"], atol=1e-5)

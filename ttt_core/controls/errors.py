@@ -18,7 +18,6 @@ from ttt_core.stats.intervals import sampling_error
 from ttt_core.stats.power import Array
 
 SMALLEST_GROUP = 5  # a smaller one supports no test, and its mean comes close to being one person's row
-_ASPECTS = {"direction": "Direction", "size": "Size"}
 
 
 def errors_control(result: Result) -> Control:
@@ -50,7 +49,7 @@ def errors_control(result: Result) -> Control:
         "or more people. Stars allow for the whole table (false discovery rate). The figure shows each "
         "cell's clearest network."
     )
-    cells = table.assign(Test=table["test"], Covariate=table["aspect"].map(_ASPECTS) + ", " + terms)
+    cells = table.assign(Test=table["test"], Covariate=table["aspect"].str.title() + ", " + terms)
     cells = cells.loc[cells.groupby(["Covariate", "Test"], sort=False)["p"].idxmin()]
     hover = [
         f"<b>{plain(row.test)}</b> from {plain(row.network)}<br>{plain(row.Covariate)}: r {row.r:z.2f}, "
@@ -92,7 +91,7 @@ def _error_table(result: Result) -> pd.DataFrame:
     errors, groups = _errors(result), result.sample.group_codes
     have = ~np.isnan(errors[0])
     ranks = pd.DataFrame(np.abs(errors).reshape(-1, len(groups))).rank(axis=1).to_numpy()
-    aspects = {"direction": (errors, errors), "size": (np.abs(errors), ranks.reshape(errors.shape))}
+    aspects = {"size": (np.abs(errors), ranks.reshape(errors.shape)), "direction": (errors, errors)}
     cells, parts = result.statistics[["network", "test"]], []
     for aspect, (shown, tested) in aspects.items():
         for covariate, group, values in _terms(result.sample.covariates):

@@ -12,7 +12,8 @@ from ttt_core.figures.style import ACCENT, CONTRAST, GREY, colours, figure, plai
 from ttt_core.stats.chance import stars
 from ttt_core.stats.power import Array
 
-_DIVERGING = [[0, CONTRAST], [0.5, "#F4F4F4"], [1, ACCENT]]
+# Cells stay light enough for dark digits, which would otherwise take the theme's colour.
+_DIVERGING, _INK = [[0, "#EE8B45"], [0.5, "#F4F4F4"], [1, "#4DA6DD"]], "#111"
 _MOST_NUMBERS = 600  # beyond this, cells are too narrow for digits
 _GRID_PANELS = {
     "mean_r2": "Mean R²",
@@ -36,15 +37,21 @@ def cell_figure(cells: pd.DataFrame, label: str, least_span: float, simulated: b
             grids[:, row, column] = round(value, 4), f"{value:z.2f}" * numbers + stars(q), hover
     trace = {"type": "heatmap", "colorscale": _DIVERGING, "zmin": -top, "zmax": top, "xgap": 2, "ygap": 2}
     trace |= dict(zip(("z", "text", "hovertext"), grids.tolist(), strict=True))
+    few = len(columns) <= 8  # more have slanted names, which would run into the mark for simulated data
     bar = {"lenmode": "pixels", "len": 260, "y": 1, "yanchor": "top", "thickness": 14, "outlinewidth": 0}
-    trace |= {"texttemplate": "%{text}", "textfont": {"size": 12}, "hoverinfo": "text", "hoverongaps": False}
+    trace |= {
+        "texttemplate": "%{text}",
+        "textfont": {"size": 12, "color": _INK},
+        "hoverinfo": "text",
+        "hoverongaps": False,
+    }
     trace["colorbar"] = bar | {"title": {"text": label, "side": "right"}}
     return figure(
         [trace],
         simulated=simulated,
-        height=130 + 24 * max(len(rows), 8) + 90 * (len(columns) > 8),
-        margin={"l": 10, "r": 10, "t": 30, "b": 10},
-        xaxis=_names(columns, 30) | {"title": {"text": cells.columns[1]}},
+        height=130 + 24 * max(len(rows), 8) + 90 * (not few),
+        mark_shift=26 * few,
+        xaxis=_names(columns, 30) | {"title": {"text": cells.columns[1]}, "side": "top" if few else "bottom"},
         yaxis=_rows(rows) | {"title": {"text": cells.columns[0]}},
     )
 
@@ -130,7 +137,14 @@ def grid_figure(table: pd.DataFrame, sigma: float, ridge: float, simulated: bool
         axes = {"xaxis": f"x{number}", "yaxis": f"y{number}", "hoverinfo": "skip"}
         traces.append(
             {"type": "heatmap", "z": grid.to_numpy().round(4).tolist(), "colorscale": _DIVERGING, **axes}
-            | {"zmin": -top, "zmax": top, "showscale": False, "xgap": 2, "ygap": 2, "textfont": {"size": 14}}
+            | {
+                "zmin": -top,
+                "zmax": top,
+                "showscale": False,
+                "xgap": 2,
+                "ygap": 2,
+                "textfont": {"size": 14, "color": _INK},
+            }
             | {"texttemplate": "%{z:.3f}" if name == "mean_r2" else "%{z:.2f}"}
         )
         x, y = grid.columns.get_loc(sigma), grid.index.get_loc(ridge)
@@ -139,7 +153,7 @@ def grid_figure(table: pd.DataFrame, sigma: float, ridge: float, simulated: bool
             "y": [y + side / 2 for side in (-1, -1, 1, 1, -1)],
         }
         traces.append(
-            frame | axes | {"type": "scatter", "mode": "lines", "line": {"color": "#E69F00", "width": 3}}
+            frame | axes | {"type": "scatter", "mode": "lines", "line": {"color": CONTRAST, "width": 3}}
         )
         left = place / len(measures)
         for axis, values, title, more in (

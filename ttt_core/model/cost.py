@@ -32,6 +32,9 @@ def seconds(size: Size, settings: Settings) -> float:
     grams = n * n * size.edges * (folds if settings.edge_scaling == "fold" else 1)
     columns = size.tests * (1 + settings.permutations / settings.repeats)
     solves = folds * size.networks * n * n * (1.2 * n + 450 + 5 * columns / settings.folds)
+    if settings.tune:
+        points = len(settings.sigma_grid) * len(settings.ridge_grid)
+        solves = folds * size.networks * n * n * points * (8.5 * n + 7 * columns)
     return 2 + (1.05 * grams + solves + 1500 * n * size.edges) / _rate()
 
 

@@ -35,6 +35,8 @@ def memory_needed(size: Size, settings: Settings, threads: int) -> float:
         per_fold = grams + 4 * size.edges
         grams = int(max(per_fold, min(_BATCH, per_fold * settings.repeats * settings.folds)))
     per_thread = 60e6 + n * n * (36 + 16 * size.networks / settings.folds)
+    if settings.tune:  # every network's distances are held until the fold is done
+        per_thread += n * n * (40 + 8 * size.networks)
     return _PROGRAM + results + edges + grams + 8 * n * n + threads * per_thread
 
 
