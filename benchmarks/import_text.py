@@ -24,7 +24,7 @@ from ttt_core.workspace.study_tables import add_tables
 
 PARTICIPANTS, RUNS, NODES, TESTS = 302, 8, 268, 16
 DISTINCT = 16  # formatting text takes longer than reading it, so the files repeat a few matrices
-MATRIX_GIGABYTES = PARTICIPANTS * RUNS * NODES**2 * 4 / 1e9
+EDGE_GIGABYTES = PARTICIPANTS * RUNS * NODES * (NODES - 1) / 2 * 4 / 1e9
 
 
 def write_cohort(folder: Path, number_format: str) -> None:
@@ -69,8 +69,8 @@ def main() -> None:
         command = [sys.executable, "-m", "benchmarks.import_text", "--only-import", folder / "text"]
         cost = whole_process(command, folder / "workspace")
         targets.check(f"Import {PARTICIPANTS * RUNS:,} text matrices", cost, cost.seconds < 20, "20 s")
-        within = cost.gigabytes < MATRIX_GIGABYTES
-        size = f"{MATRIX_GIGABYTES:.2f} GB, the matrices' size"
+        within = cost.gigabytes < EDGE_GIGABYTES
+        size = f"{EDGE_GIGABYTES:.2f} GB, the edges' size"
         targets.check("Its peak memory", f"{cost.gigabytes:.2f} GB", within, size)
         (study_id,) = study_names()
         add_tables(open_study(study_id), [(folder / "scores.csv", TableOptions())])

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 _KEPT_BYTES = 400e6
 
 
-def each_row(array: NDArray[Any], rows: Iterable[int]) -> Iterator[NDArray[Any]]:
+def each_row(
+    array: NDArray[Any], rows: Iterable[int], kept_bytes: float = _KEPT_BYTES
+) -> Iterator[NDArray[Any]]:
     """`array[row]` for each row. Pages of a large file mapped read-only are handed back after each."""
     owner: Any = array
     while isinstance(owner.base, np.ndarray):
         owner = owner.base
-    large_file = isinstance(owner, np.memmap) and owner.mode == "r" and owner.nbytes > _KEPT_BYTES
+    large_file = isinstance(owner, np.memmap) and owner.mode == "r" and owner.nbytes > kept_bytes
     plain = np.asarray(array)  # slicing a memmap is slower than slicing its plain view
     for row in rows:
         yield plain[row]
