@@ -1,6 +1,6 @@
 """How often the searches claim a gain that is not there: python -m benchmarks.search_null
 
-Each cohort has its own connectomes and 60, 90 or 150 participants; every fourth is made of sibling pairs. See
+Each cohort has its own connectomes and 60 to 300 participants; every fifth is made of sibling pairs. See
 tests/search_cohorts.py for its three batteries. Noise is searched from all three networks.
 """
 
@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import Targets
 from tests.search_cohorts import battery, simulate, split
 from ttt_core.composites.forward import forward_curve
-from ttt_core.composites.held_out import LEVEL, over_splits
+from ttt_core.composites.held_out import LEVEL, one_sided, over_splits
 from ttt_core.composites.searches import SEARCHES
-from ttt_core.composites.specific import pooled_pairs
+from ttt_core.composites.specific import pooled_pairs, specific_search
 
 CASES = {"noise": ("first", "second", "third"), "equal": ("first",), "gain": ("second",)}
 
@@ -29,7 +29,7 @@ def published(splits, network):
 
 
 def one_cohort(seed, **settings):
-    n, families = (60, 90, 150)[seed % 3], seed % 4 == 3
+    n, families = (60, 100, 150, 300)[seed // 2 % 4], seed % 5 == 4
     whole = split(*simulate(seed, n, families=families), families, **settings)
     for case, networks in CASES.items():
         splits = battery(whole, case)
@@ -37,15 +37,18 @@ def one_cohort(seed, **settings):
             about = {"cohort": seed, "n": n, "case": case, "network": network}
             for name, search in SEARCHES.items():
                 one = search(splits, network)
-                gain = {"gain": float(one.gain.estimate), "error": float(one.gain.error)}
+                gain = {"gain": float(one.gain.estimate), "error": float(one.gain.error), "p": one.p}
                 yield about | {"search": name, "claimed": one.gains, "r2": one.r2_held_out} | gain
+            if case == "noise":
+                lead = one_sided(specific_search(splits, network).lead)
+                yield about | {"search": "specific, lead over other networks", "claimed": lead < LEVEL}
             for name, claimed, r2 in published(splits, network):
                 yield about | {"search": name, "claimed": claimed, "r2": r2}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in ("cohorts", 150), ("repeats", 2), ("folds", 5):
+    for name, default in ("cohorts", 160), ("repeats", 2), ("folds", 5):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--out", help="a CSV file for every search of every cohort")
     options, rows, targets = parser.parse_args(), [], Targets()

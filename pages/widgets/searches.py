@@ -93,7 +93,7 @@ def show_verdict(search: Search, verdict: Verdict, heading: str) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{heading}:** {md(members_text(verdict.composite))}", width="stretch")
                 builder_button(search, verdict.composite, "choice")
-        (st.success if verdict.gains and verdict.r2_held_out > 0 else st.info)(md(gain_sentence(verdict)))
+        (st.success if verdict.gains else st.info)(md(gain_sentence(verdict)))
         say(*number_sentences(verdict))
 
 

@@ -50,7 +50,7 @@ def test_the_searches_share_one_job_and_feed_the_report(ttt, tmp_path):
         (("battery", "--max-tests", 0), "No test fits a limit of 0 tests."),
         (("forward", "--network", "bak"), "there is no network 'bak'. Did you mean 'back'?"),
     ):
-        status, _, notes = ttt("search", out, "--kind", *words, *QUICK)
+        status, _, notes = ttt("search", out, "--kind", *words)  # refused before these splits are run
         assert status == 2
         assert message in notes
 
@@ -89,4 +89,6 @@ def test_abide(ttt, tmp_path, real_data):
     for kind in "forward", "weights", "battery":
         status, table, notes = ttt("search", tmp_path, "--kind", kind, *QUICK)
         assert "it reverses 'ADOS_TOTAL' and 'SRS_RAW_TOTAL'" in notes
-        assert table["r2_held_out"].between(0, 0.2).all()
+        # In the few who have both ADOS and SRS, one alone does worse than a guess. To beat it is no gain.
+        assert table["r2_held_out"].abs().max() < 0.05
+        assert table["p"].min() > 0.05

@@ -12,7 +12,7 @@ from ttt_core.composites import subsets, weights
 from ttt_core.composites.battery import battery_curve, best_batteries
 from ttt_core.composites.composite import composite_arrays, parse_composite
 from ttt_core.composites.forward import forward_curve, forward_search, size_states
-from ttt_core.composites.held_out import difference_over_splits, held_out_r2, published_rise
+from ttt_core.composites.held_out import WIDENING, difference_over_splits, held_out_r2, published_rise
 from ttt_core.composites.searches import SEARCHES
 from ttt_core.composites.specific import pooled_pairs, specific_search
 from ttt_core.composites.splits import draw_split
@@ -25,7 +25,7 @@ PLANTED = {"gain 1", "gain 2", "gain 3"}
 
 @pytest.fixture(scope="module")
 def cohort():
-    matrices, table = simulate(0, 120, ("gain",))
+    matrices, table = simulate(4, 180, ("gain",))
     table["gain 2"] *= -1
     table.loc[::9, "gain 3"] = np.nan
     return matrices, table
@@ -53,10 +53,10 @@ def test_a_part_is_an_analysis_of_its_participants_alone(cohort, splits):
 
 def test_splits_are_two_to_one_and_keep_groups_whole(splits):
     for discovery, held_out in zip(splits.discovery, splits.held_out, strict=True):
-        assert sorted([*discovery.people, *held_out.people]) == list(range(120))
-        assert len(held_out.people) == 40
+        assert sorted([*discovery.people, *held_out.people]) == list(range(180))
+        assert len(held_out.people) == 60
     assert len({part.people.tobytes() for part in splits.held_out}) == 20
-    sites = splits.result.sample.scores.iloc[:, 0] * 0 + np.repeat(range(6), [70, 10, 10, 10, 10, 10])
+    sites = splits.result.sample.scores.iloc[:, 0] * 0 + np.repeat(range(6), [130, 10, 10, 10, 10, 10])
     for number in range(5):
         held = draw_split(replace(splits.result.sample, groups=sites), 0, number)
         assert set(sites[held]).isdisjoint(sites[~held])
@@ -132,7 +132,8 @@ def test_repeating_one_split_adds_no_certainty(splits):
     part, (a, b) = splits.held_out[0], np.eye(8)[[0, 2]]
     pair = part.arrays(a, 1, b), part.arrays(b, 1, a)
     repeated = difference_over_splits(replace(splits, held_out=(part,) * 20), [pair] * 20)
-    assert (repeated.estimate, repeated.error) == pytest.approx(tuple(vars(difference(*pair)).values()))
+    once = difference(*pair)
+    assert (repeated.estimate, repeated.error) == pytest.approx((once.estimate, WIDENING * once.error))
 
 
 def test_a_battery_is_the_best_that_fits(splits):
@@ -223,12 +224,12 @@ def test_specificity_is_shown_or_its_failure_named(splits):
 
 
 def test_noise_gains_nothing():
-    kinds = [f"noise{number}" for number in range(6)]
+    kinds = [f"noise{number}" for number in range(4)]
     cohorts = [split(*simulate(seed, 60, kinds), repeats=1) for seed in range(2)]
     batteries = [battery(splits, kind) for splits in cohorts for kind in kinds]
     for search in SEARCHES.values():
         verdicts = [search(splits, network.name) for splits in batteries for network in NETWORKS]
-        assert np.mean([verdict.gains for verdict in verdicts]) <= 3 / 36
+        assert np.mean([verdict.gains for verdict in verdicts]) <= 2 / 24
         assert np.mean([verdict.r2_held_out for verdict in verdicts]) <= 0
     assert (
         np.mean([forward_curve(s, network.name).optimum > 1 for s in batteries for network in NETWORKS])

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from functools import partial
 
 import pytest
 from filelock import FileLock
@@ -12,6 +13,7 @@ from ttt_core import demo
 from ttt_core.composites.searches import SEARCHES
 from ttt_core.composites.specific import pooled_pairs, specific_search
 from ttt_core.composites.split_store import open_splits
+from ttt_core.composites.weights import best_weights
 from ttt_core.workspace.results import DERIVED
 
 PAGES = "forward_search", "specific_search", "best_weights", "best_battery"
@@ -37,9 +39,9 @@ def test_the_demos_truth_is_recovered(demo_splits):
     assert found.lead.low > 0
     best = pooled_pairs(demo_splits, "Language").table.iloc[0]
     assert ({best["first"], best["second"]}, best["qualifies"]) == (PAIR, True)
-    for search in SEARCHES.values():
+    for search in (SEARCHES | {"weights": partial(best_weights, penalty=1)}).values():
         verdict = search(demo_splits, "Language")
-        assert set(verdict.composite.tests) >= PAIR
+        assert set(verdict.composite.tests[:2]) == PAIR
         assert verdict.gains
     for network in demo_splits.result.network_names:
         for kind in "forward", "battery":
@@ -49,7 +51,7 @@ def test_the_demos_truth_is_recovered(demo_splits):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_gives_its_verdict(demo_splits, page):
-    test = app_test(page, network="Language")
+    test = app_test(page, network="Language", penalty="1")
     text = text_of(test)
     assert "This search beats the best single test in held-out participants." in text
     assert all(name in text for name in PAIR)

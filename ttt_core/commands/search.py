@@ -5,17 +5,19 @@ from pathlib import Path
 from typing import get_args
 
 from ttt_core.commands.console import note, progress_lines, show
-from ttt_core.composites.battery import best_batteries
+from ttt_core.composites.battery import Unit, best_batteries, check_budget, costs_of
 from ttt_core.composites.forward import forward_search
 from ttt_core.composites.held_out import Verdict
 from ttt_core.composites.search_sentences import failure_sentence, signs_sentence, split_sentence
 from ttt_core.composites.searches import SEARCHES, verdict_table
 from ttt_core.composites.specific import specific_search
 from ttt_core.composites.split_store import open_splits
-from ttt_core.composites.splits import PAPER_REPEATS, REPEATS, Splits
-from ttt_core.composites.weights import best_weights
+from ttt_core.composites.splits import PAPER_REPEATS, REPEATS, Splits, check_rivals, network_place
+from ttt_core.composites.weights import best_weights, check_penalty
 from ttt_core.errors import InputError
+from ttt_core.result import Result
 from ttt_core.settings import EdgeScaling
+from ttt_core.workspace.results import load_result
 
 _ONLY_FOR = {"non_negative": "weights", "penalty": "weights", "minutes": "battery", "max_tests": "battery"}
 
@@ -49,11 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    for name, kind in _ONLY_FOR.items():
-        if getattr(options, name) is not None and options.kind != kind:
-            raise InputError(
-                f"--{name.replace('_', '-')} belongs to --kind {kind}. Leave it out, or use that."
-            )
+    _check(load_result(options.folder), options)
     splits = open_splits(
         options.folder,
         options.repeats,
@@ -84,8 +82,25 @@ def _search(splits: Splits, network: str, options: Namespace) -> Verdict:
         if found.failed:
             note([failure_sentence(found.verdict.network, found.failed)])
         return found.verdict
+    unit, budget = _limit(options)
+    return best_batteries(splits, network, unit).within(budget)
+
+
+def _limit(options: Namespace) -> tuple[Unit, float]:
     if options.minutes is not None:
-        return best_batteries(splits, network, "minutes").within(options.minutes)
-    return best_batteries(splits, network).within(
-        float("inf") if options.max_tests is None else options.max_tests
-    )
+        return "minutes", options.minutes
+    return "tests", float("inf") if options.max_tests is None else options.max_tests
+
+
+def _check(result: Result, options: Namespace) -> None:
+    """A mistake in the options should fail before the long part."""
+    for name, kind in _ONLY_FOR.items():
+        if getattr(options, name) is not None and options.kind != kind:
+            raise InputError(f"--{name.replace('_', '-')} belongs to --kind {kind}. Leave it out.")
+    for network in options.network or ():
+        network_place(result, network)
+    if options.kind == "specific":
+        check_rivals(result)
+    check_penalty(result, options.penalty or 0.0)
+    unit, budget = _limit(options)
+    check_budget(costs_of(result, unit), unit, budget)

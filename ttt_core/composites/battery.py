@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ttt_core.composites.held_out import Verdict, judge
 from ttt_core.composites.parts import Part
-from ttt_core.composites.splits import Splits
+from ttt_core.composites.splits import Splits, network_place
 from ttt_core.composites.subsets import (
     ALL_UP_TO,
     all_subsets,
@@ -51,10 +51,7 @@ class Batteries:
 
     def within(self, budget: float = np.inf) -> Verdict:
         """The best battery at or under the budget, against the best single test that fits it too."""
-        if not budget >= self.costs.min():
-            raise InputError(
-                f"No test fits a limit of {budget:g} {self.unit}. Allow at least {self.costs.min():g}."
-            )
+        check_budget(self.costs, self.unit, budget)
         limit = budget + 1e-9
 
         def battery(part: Part) -> Array:
@@ -70,7 +67,7 @@ class Batteries:
 
 def best_batteries(splits: Splits, network: str, unit: Unit = "tests") -> Batteries:
     """Searches every subset of up to 16 tests, and a beam of them where there are more."""
-    place, costs = splits.network(network), _costs(splits.result, unit)
+    place, costs = network_place(splits.result, network), costs_of(splits.result, unit)
     parts, frontiers = (*splits.discovery, splits.everyone), {}
     if len(costs) <= ALL_UP_TO:
         totals = subset_sums(costs)
@@ -94,7 +91,7 @@ def untimed(result: Result) -> list[str]:
     return [test for test in result.tests if result.measure(test).minutes is None]
 
 
-def _costs(result: Result, unit: Unit) -> Array:
+def costs_of(result: Result, unit: Unit) -> Array:
     if unit == "tests":
         return np.ones(len(result.tests))
     if lacking := untimed(result):
@@ -103,3 +100,8 @@ def _costs(result: Result, unit: Unit) -> Array:
             "'ttt run --measures', or limit the number of tests instead."
         )
     return np.array([result.measure(test).minutes for test in result.tests], dtype=np.float64)
+
+
+def check_budget(costs: Array, unit: Unit, budget: float) -> None:
+    if not budget >= costs.min():
+        raise InputError(f"No test fits a limit of {budget:g} {unit}. Allow at least {costs.min():g}.")

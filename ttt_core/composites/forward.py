@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ttt_core.composites.held_out import LEVEL, Verdict, judge, over_splits, published_rise
 from ttt_core.composites.parts import Part
-from ttt_core.composites.splits import Splits
+from ttt_core.composites.splits import Splits, network_place
 from ttt_core.stats.power import Array
 
 MOST_TESTS = 24
@@ -37,12 +37,12 @@ class ForwardCurve:
 
 def forward_search(splits: Splits, network: str) -> Verdict:
     """Both the ranking and the size are chosen in discovery."""
-    place = splits.network(network)
+    place = network_place(splits.result, network)
     return judge(splits, place, lambda part: _choose(part, place))
 
 
 def forward_curve(splits: Splits, network: str) -> ForwardCurve:
-    place, n_tests = splits.network(network), len(splits.result.tests)
+    place, n_tests = network_place(splits.result, network), len(splits.result.tests)
     sizes, curves = min(n_tests, MOST_TESTS), []
     ranks = np.zeros((n_tests, sizes))
     for split, (discovery, held_out) in enumerate(zip(splits.discovery, splits.held_out, strict=True)):
@@ -77,8 +77,10 @@ def size_states(beats_single: NDArray[np.bool_], beats_last: NDArray[np.bool_]) 
 
 def _choose(part: Part, network: int) -> Array:
     order = part.admit(part.ranking(network), MOST_TESTS)
-    _, over_single, over_last = _gains(part, _growing(part, order, max(1, len(order))), network)
-    return part.unit_weights(order[: _optimum(size_states(over_single > 0, over_last > 0))])
+    r2, over_single, over_last = _gains(part, _growing(part, order, max(1, len(order))), network)
+    # A smaller composite can fail in the few who have the larger, so its R² in its own people counts too.
+    states = size_states((over_single > 0) & (r2 > r2[0]), (over_last > 0) & (r2 > np.roll(r2, 1)))
+    return part.unit_weights(order[: _optimum(states)])
 
 
 def _optimum(states: tuple[State, ...]) -> int:

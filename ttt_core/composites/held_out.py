@@ -14,6 +14,8 @@ from ttt_core.stats.intervals import standard_error
 from ttt_core.stats.power import Array, power, r2_influence
 
 LEVEL = 0.05
+WIDENING = 1.3
+"""Of the usual standard error, because those held out in one split also steer the choice in the others."""
 
 Rule = Callable[[Part], Array]
 """A search: weights from one part's participants alone. All 0 where it finds nothing."""
@@ -37,6 +39,10 @@ class Verdict:
     single_r2: Array
     gain: Difference
     """Over the best single test of the same discovery part, on the participants who have both."""
+    over_guessing: Difference
+    """The held-out R² of those participants, with its standard error."""
+    coverage: float
+    """The share of held-out participants who have all the members."""
 
     @property
     def r2_held_out(self) -> float:
@@ -49,7 +55,8 @@ class Verdict:
 
     @property
     def p(self) -> float:
-        return one_sided(self.gain)
+        """Of beating both the best single test and a guess, for beating a test that fails is no gain."""
+        return float(np.maximum(one_sided(self.gain), one_sided(self.over_guessing)))
 
     @property
     def gains(self) -> bool:
@@ -63,13 +70,26 @@ def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) 
     chosen = np.where(found.any(axis=1, keepdims=True), found, singles)
     each = list(zip(splits.held_out, chosen, singles, strict=True))
     r2 = np.array([part.r2(np.stack([own, alone]), network) for part, own, alone in each])
-    gain = difference_over_splits(
-        splits,
-        [(part.arrays(own, network, alone), part.arrays(alone, network, own)) for part, own, alone in each],
-    )
+    pairs = [
+        (part.arrays(own, network, alone), part.arrays(alone, network, own)) for part, own, alone in each
+    ]
     composite = as_composite(splits, rule(splits.everyone))
-    text = composite_text(composite, splits.result) if composite else ""
-    return Verdict(splits.result.network_names[network], composite, text, chosen, r2[:, 0], r2[:, 1], gain)
+    return Verdict(
+        network=splits.result.network_names[network],
+        composite=composite,
+        tests=composite_text(composite, splits.result) if composite else "",
+        chosen=chosen,
+        r2=r2[:, 0],
+        single_r2=r2[:, 1],
+        gain=difference_over_splits(splits, pairs),
+        over_guessing=difference_over_splits(splits, [(own, _guessed(own[0])) for own, _ in pairs]),
+        coverage=float(np.mean([part.complete(own).mean() for part, own, _ in each])),
+    )
+
+
+def _guessed(observed: Array) -> Scored:
+    """Predicted by their mean, which has an R² of 0."""
+    return observed, over_splits(observed.T)[:, None]
 
 
 def held_out_r2(splits: Splits, weights: Array) -> Array:
@@ -105,7 +125,7 @@ def difference_over_splits(splits: Splits, pairs: Sequence[tuple[Scored, Scored]
     if not estimates:
         return Difference(np.array(np.nan), np.array(np.nan))
     influence = np.where(seen, total * seen.sum() / len(estimates), np.nan)
-    return Difference(np.array(np.mean(estimates)), standard_error(influence, sample.group_codes))
+    return Difference(np.array(np.mean(estimates)), WIDENING * standard_error(influence, sample.group_codes))
 
 
 def one_sided(difference: Difference) -> float:

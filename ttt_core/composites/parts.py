@@ -18,7 +18,7 @@ FEWEST_SCORED = 8
 """An R² is not computed from fewer participants."""
 CANCELS = 0.02
 """Weights that keep less than this share of their members' variance, as a total less its parts does."""
-_CLEAR_CORRELATION = 2.5  # standard errors
+_CLEAR_CORRELATION = 1.5  # standard errors; a weaker correlation reverses no test
 
 
 @dataclass(frozen=True, eq=False)

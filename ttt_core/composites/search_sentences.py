@@ -42,23 +42,28 @@ def gain_sentence(verdict: Verdict) -> str:
     """The verdict itself."""
     if np.isnan(verdict.gain.estimate):
         return "Too few held-out participants have these tests to judge the search."
-    if verdict.r2_held_out <= 0:
-        return f"{verdict.network} does not predict what this search finds in held-out participants."
     if verdict.gains:
         return "This search beats the best single test in held-out participants."
+    if one_sided(verdict.over_guessing) >= LEVEL:
+        return f"{verdict.network} is not shown to predict what this search finds in held-out participants."
     return "This search is not shown to beat the best single test in held-out participants."
 
 
 def number_sentences(verdict: Verdict) -> list[str]:
     if np.isnan(verdict.gain.estimate):
         return []
-    lost = len(verdict.r2) - verdict.judged
-    return [
-        f"Held-out R² is {verdict.r2_held_out:z.3f}, against {over_splits(verdict.single_r2):z.3f} for "
-        f"the best single test. In the same people the gain is {verdict.gain.estimate:+z.3f} "
-        f"(standard error {verdict.gain.error:.3f}, {p_text(verdict.p)}).",
-        *[f"{counted(lost, 'split')} had too few participants with the tests to count."] * bool(lost),
+    gain, r2 = verdict.gain, verdict.over_guessing
+    sentences = [
+        f"Held-out R² is {verdict.r2_held_out:z.3f} (standard error {r2.error:.3f}), against "
+        f"{over_splits(verdict.single_r2):z.3f} for the best single test.",
+        f"In the same people the gain is {gain.estimate:+z.3f} (standard error {gain.error:.3f}).",
+        f"That both R² and the gain are above 0 has a {p_text(verdict.p)}.",
     ]
+    if verdict.coverage < 0.9:
+        sentences.append(f"Only {verdict.coverage:.0%} of the participants have all the chosen tests.")
+    if lost := len(verdict.r2) - verdict.judged:
+        sentences.append(f"{counted(lost, 'split')} had too few participants with the tests to count.")
+    return sentences
 
 
 def failure_sentence(network: str, criterion: str) -> str:

@@ -20,8 +20,7 @@ from ttt_core.composites.held_out import (
     published_rise,
 )
 from ttt_core.composites.parts import Part, isolated
-from ttt_core.composites.splits import Splits
-from ttt_core.errors import InputError
+from ttt_core.composites.splits import Splits, check_rivals, network_place
 from ttt_core.stats.differences import Difference, difference
 from ttt_core.stats.power import Array
 
@@ -98,11 +97,8 @@ def pooled_pairs(splits: Splits, network: str) -> PooledPairs:
 
 
 def _place(splits: Splits, network: str) -> int:
-    if len(splits.result.networks) < 2:
-        raise InputError(
-            "A network-specific search compares networks, and this analysis has only one. Run it with more."
-        )
-    return splits.network(network)
+    check_rivals(splits.result)
+    return network_place(splits.result, network)
 
 
 def _pair_values(part: Part, network: int) -> tuple[Array, Array, Array, Array]:

@@ -47,9 +47,14 @@ class Splits:
         everyone = Part.of(people, arrays.observed[first], arrays.predicted[first], directions_of(result))
         return cls(result, settings, tuple(parts[::2]), tuple(parts[1::2]), everyone)
 
-    def network(self, name: str) -> int:
-        names = self.result.network_names
-        return names.index(name if name in names else find_name(names, name, "The analysis", "network"))
+
+def network_place(result: Result, name: str) -> int:
+    return result.network_names.index(find_name(result.network_names, name, "The analysis", "network"))
+
+
+def check_rivals(result: Result) -> None:
+    if len(result.networks) < 2:
+        raise InputError("This search compares networks, and this analysis has only one. Run it with more.")
 
 
 def directions_of(result: Result) -> Array | None:
@@ -140,8 +145,9 @@ def _cross_validate_all(
         futures = [pool.submit(run, number) for number in range(len(problems))]
         try:
             for number, future in enumerate(futures):
-                while not wait([future], timeout=0.2).done:
+                while not future.done():
                     progress(np.average(shares, weights=work), f"Split {number // 2 + 1} of {SPLITS}")
+                    wait([future], timeout=0.2)
                 future.result()  # a failure ends the job now
         finally:
             stop.set()

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from ttt_core.composites.held_out import Verdict, judge
 from ttt_core.composites.parts import CANCELS, Part
-from ttt_core.composites.splits import Splits
+from ttt_core.composites.splits import Splits, check_rivals, network_place
 from ttt_core.errors import InputError
+from ttt_core.result import Result
 from ttt_core.stats.power import Array
 
-RIDGE = 1.0
+RIDGE = 0.5
 """In the tests' own variances. It is fixed, so that there is one choice fewer to be lucky with."""
 CANDIDATES = 24
 SMALLEST_WEIGHT = 0.2
@@ -25,12 +26,16 @@ def best_weights(splits: Splits, network: str, non_negative: bool = False, penal
 
     `penalty`, from 0 to 1, subtracts that share of the other networks' mean R² from what is maximised.
     """
+    check_penalty(splits.result, penalty)
+    place = network_place(splits.result, network)
+    return judge(splits, place, lambda part: fit_weights(part, place, non_negative, penalty))
+
+
+def check_penalty(result: Result, penalty: float) -> None:
     if not 0 <= penalty <= 1:
         raise InputError(f"'penalty' must be from 0 to 1, but is {penalty:g}.")
-    if penalty and len(splits.result.networks) < 2:
-        raise InputError("The penalty is for what other networks predict, and this analysis has only one.")
-    place = splits.network(network)
-    return judge(splits, place, lambda part: fit_weights(part, place, non_negative, penalty))
+    if penalty:
+        check_rivals(result)
 
 
 def fit_weights(part: Part, network: int, non_negative: bool, penalty: float) -> Array:
