@@ -66,6 +66,14 @@ def test_the_whole_tables_rate_holds_in_noise_and_finds_a_lone_cell():
     assert fdr(permutation_p(table[0], table[1:]).ravel()).min() > 0.05
 
 
+def test_a_row_of_noise_does_not_ride_on_the_other_rows():
+    tables = np.random.default_rng(0).normal(size=(200, 100, 6, 20))
+    tables[:, 0, 1:] += 6
+    found = np.array([table_q(table[0], table[1:]) < 0.05 for table in tables])
+    assert found[:, 1:].mean() > 0.99
+    assert found[:, 0].any(axis=1).mean() < 0.08
+
+
 def test_a_trivial_lead_is_no_finding():
     result = simulate(n=300).rank()
     predicted = result.arrays.predicted.copy()

@@ -82,7 +82,8 @@ def _inference(result: Result) -> list[str]:
         f"R² was tested against {counted(count, 'permutation')} of each score's residuals"
         f"{', within and between groups of equal size' * grouped} (one-sided). Stars show Benjamini–Hochberg "
         "false discovery rates within a network or a test; sentences claim a prediction only where R² is "
-        "positive and the rate over the whole table, from the pooled standardised permutations, is under 5%."
+        "positive and the rates over its test, its network and the whole table, from pooled standardised "
+        "permutations, are all under 5%."
     )
     small = result.statistics["n"].min() < SMALL_SAMPLE
     widened = f", and the error widened by ({SMALL_SAMPLE} / n)^¼ below that n" if small else ""

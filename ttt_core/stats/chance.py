@@ -26,17 +26,27 @@ def fdr(p: Array, axis: int = -1) -> Array:
 
 
 def table_q(observed: Array, null: Array) -> Array:
-    """The false discovery rate over a whole table, with permutations on the first axis of `null`.
+    """Each cell's false discovery rate over the whole table, its row or its column, whichever is highest.
 
-    Each cell is standardised and set against the permutations of all cells. Adjusting the cells' own p values
-    would not do: none is below 1 / permutations, so a lone strong cell in a large table could never pass.
+    The table's rate alone would let a row of noise ride on the others' findings. `null` is permutations ×
+    rows × columns.
     """
     if not len(null):
         return np.full(observed.shape, np.nan)
-    values = np.concatenate([observed[None], null], dtype=np.float32).reshape(len(null) + 1, -1)
+    values = np.concatenate([observed[None], null], dtype=np.float32)
     values = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-12)
-    reached = values.size - np.searchsorted(np.sort(values, axis=None), values[0])
-    return fdr(reached / values.size).reshape(observed.shape)
+    rows, columns = (np.array([_pooled_q(line) for line in np.moveaxis(values, axis, 0)]) for axis in (1, 2))
+    return np.max([_pooled_q(values), rows, columns.T], axis=0)
+
+
+def _pooled_q(values: Array) -> Array:
+    """Standardised cells (`values[0]`) against the permutations of all of them (the rest).
+
+    The cells' own p values would not do: none is below 1 / permutations, so a lone strong cell among many
+    could never pass.
+    """
+    reached = values.size - np.searchsorted(np.sort(values, axis=None), values[0].ravel())
+    return fdr(reached / values.size).reshape(values.shape[1:])
 
 
 def stars(q: float) -> str:
