@@ -87,19 +87,21 @@ def confirm_step(opened: Opened) -> None:
         record(study)
         return
     composite = saved_choice(opened)
-    network = choose("The network that you expect to predict it", "network", result.network_names, width=360)
     warn(study)
-    event = confirmation.find_look(study, result, composite, network)
+    event = confirmation.find_look(study, result, composite)
     if event and (look := event.look):
         verdict, *details = look_sentences(look)
         (st.success if verdict.startswith("Confirmed") else st.info)(md(verdict))
         say(*details)
-        chart(networks_figure(look.table, network, result.simulated), "confirmation")
+        chart(networks_figure(look.table, look.network, result.simulated), "confirmation")
         st.caption(
-            "Only the network that you named was put to the test. The others are there for comparison."
+            "Only the network that was named beforehand was put to the test. The others are for comparison."
         )
         numbers(look.table, "confirmation", result.simulated)
     else:
+        network = choose(
+            "The network that you expect to predict it", "network", result.network_names, width=360
+        )
         say(
             f"This trains on the {len(result.sample.rows)} analysed participants and tests on the "
             f"{len(study.set_aside)} set aside. Every look goes on record for good, and each further one "

@@ -53,5 +53,6 @@ def bars(rows: Sequence[Bar], title: str, simulated: bool, least_span: float) ->
     st.html(
         f"<div class='bars' style='font-size:.88rem'><b>{html.escape(title)}{mark}</b><div "
         "style='display:grid;grid-template-columns:min(15rem,32%) 1fr "
-        f"min(11.5rem,30%);column-gap:.8rem;line-height:1.6rem'><div></div>{tick}<div></div>{''.join(cells)}</div></div>"
+        f"min(11.5rem,30%);column-gap:.8rem;line-height:1.6rem'>"
+        f"<div></div>{tick}<div></div>{''.join(cells)}</div></div>"
     )

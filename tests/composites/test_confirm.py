@@ -118,7 +118,7 @@ def test_every_draw_release_and_look_is_on_record():
     result = result_of(study)
     first = confirm(result, PAIR, "front")
     assert look_sentences(first.look)[0] == "Confirmed: front predicts Pair better than chance."
-    assert confirm(result, PAIR, "front").time == first.time
+    assert confirm(result, replace(PAIR, name="Other"), "back").time == first.time
     confirm(result, Composite((("noise", 1),), name="Noise"), "front")
     assert "has had 2 looks" in record_cautions(history(study), sample_name(study))[0]
     release(study.id)
@@ -158,4 +158,4 @@ def test_small_samples_relatives_and_changed_studies():
     assert "sharing a 'family' with those analysed: 2" in look.notes[0]
     update_study(study.id, choices=replace(study.choices, where=(("site", "east"),)))
     with pytest.raises(InputError, match="have changed since this analysis"):
-        confirm(result, PAIR, "back")
+        confirm(result, Composite((("noise", 1),)), "back")

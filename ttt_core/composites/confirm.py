@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ttt_core.cohort import Cohort
 from ttt_core.composites.composite import Composite
@@ -69,8 +70,8 @@ def predict_set_aside(
     predicted = np.empty((len(networks), len(tests), len(aside.rows)))
     for place, network in enumerate(networks):
         progress(place / len(networks), f"Training on {counted(n_train, 'participant')}")
-        distances = _distances(training, aside, network, basis)
-        kernel = np.exp(-settings.sigma * distances)
+        with threadpool_limits(1):  # the products are too small to gain from more
+            kernel = np.exp(-settings.sigma * _distances(training, aside, network, basis))
         for member, rows in enumerate(fit):
             system = kernel[np.ix_(rows, rows)] + settings.ridge * np.eye(rows.sum())
             predicted[place, member] = kernel[n_train:, rows] @ np.linalg.solve(

@@ -111,7 +111,7 @@ def run_test(
         table = permutation_test(result, cohort, composite, permutations, progress)
         path = _test_path(folder, result, composite, permutations)
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        about = {"composite": asdict(_nameless(composite)), "permutations": permutations}
+        about = {"composite": asdict(nameless(composite)), "permutations": permutations}
         write_json(path, about | {"table": table.to_dict("list")})
     return table
 
@@ -119,7 +119,7 @@ def run_test(
 def permutation_request(analysis: Analysis, composite: Composite, permutations: int) -> Request:
     arguments = {
         "analysis_id": analysis.id,
-        "composite": asdict(_nameless(composite)),
+        "composite": asdict(nameless(composite)),
         "permutations": permutations,
     }
     title = "Test a composite against chance"
@@ -145,10 +145,11 @@ def _file_name(saved: Saved) -> str:
     return f"saved-{type(saved).__name__.lower()}-{content_hash(saved.name.casefold())[:16]}.json"
 
 
-def _nameless(composite: Composite) -> Composite:
+def nameless(composite: Composite) -> Composite:
+    """Equal for composites that differ only in their names and the order of their members."""
     return Composite(tuple(sorted(composite.weights)), composite.raw_points)
 
 
 def _test_path(folder: Path, result: Result, composite: Composite, permutations: int) -> Path:
-    mark = content_hash(asdict(_nameless(composite)))[:16]
+    mark = content_hash(asdict(nameless(composite)))[:16]
     return Path(folder).expanduser() / DERIVED / f"composite-test-{result.key}-{mark}-{permutations}.json"

@@ -20,7 +20,7 @@ from ttt_core.readers.matching import build_cohort
 from ttt_core.readers.wording import counted
 from ttt_core.result import Result
 from ttt_core.workspace.analyses import Analysis, list_analyses, open_analysis, uses_set_aside
-from ttt_core.workspace.composites import composite_from
+from ttt_core.workspace.composites import composite_from, nameless
 from ttt_core.workspace.files import read_json, write_json
 from ttt_core.workspace.jobs import Request, list_jobs
 from ttt_core.workspace.paths import area
@@ -95,10 +95,15 @@ def has_been_analysed(study: Study) -> bool:
     return started or known or any(analysis.study == study.id for analysis in list_analyses())
 
 
-def find_look(study: Study, result: Result, composite: Composite, network: str) -> Event | None:
-    wanted = sample_name(study), result.key, composite, network
+def find_look(study: Study, result: Result, composite: Composite) -> Event | None:
+    """Under whatever name and network: a look shows every network, so no other can be named after it."""
     for event in history(study):
-        if (look := event.look) and (event.sample, look.result_key, look.composite, look.network) == wanted:
+        look = event.look
+        if (
+            look
+            and (event.sample, look.result_key) == (sample_name(study), result.key)
+            and nameless(look.composite) == nameless(composite)
+        ):
             return event
     return None
 
@@ -106,7 +111,7 @@ def find_look(study: Study, result: Result, composite: Composite, network: str) 
 def confirm(result: Result, composite: Composite, network: str, progress: Progress = silent) -> Event:
     """Train on the result's participants and judge the composite on those set aside.
 
-    The look is on record before it is returned. Asking the same again gives the recorded look.
+    The look is on record before it is returned. Asking about the same composite again gives that look.
     """
     network_place(result, network)
     study = open_study(result.inputs["study"]) if "study" in result.inputs else None
@@ -114,7 +119,7 @@ def confirm(result: Result, composite: Composite, network: str, progress: Progre
         raise InputError("Nobody is set aside for confirmation. Set a sample aside in the study first.")
     if uses_set_aside(result):
         raise InputError("This analysis includes those who are set aside. Run it again without them.")
-    if known := find_look(study, result, composite, network):
+    if known := find_look(study, result, composite):
         return known
     evaluation = evaluate_composite(result, composite)
     best = [advise(evaluation, name).best_member for name in result.network_names]
