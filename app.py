@@ -20,7 +20,7 @@ from ttt_core.server import ACCESS, WILDCARDS, Guard, allowed_hosts, without_dat
 
 def main() -> None:
     st.set_page_config(page_title="Testing the Tests", layout="wide")
-    menu = {section: [page(name) for name in names if page(name)] for section, names in PAGES.items()}
+    menu = {section: [page(name) for name in names] for section, names in PAGES.items()}
     current = st.navigation(menu, position="top")
     with explained():
         display.apply()

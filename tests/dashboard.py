@@ -112,5 +112,7 @@ def text_of(test):
     """All the prose on a page of an AppTest, with Markdown's escapes taken out."""
     parts = [element.proto.body for element in test.get("html")]
     kinds = "title", "subheader", "markdown", "caption", "text", "info", "success", "warning", "error"
-    parts += [element.value.replace("\\", "") for kind in kinds for element in test.get(kind)]
+    parts += [
+        element.value.replace("\\", "").replace(":gray[]", "") for kind in kinds for element in test.get(kind)
+    ]
     return html.unescape("\n".join(parts))

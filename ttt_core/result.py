@@ -91,7 +91,9 @@ class Result:
     def key(self) -> str:
         """Names this very result, so that what was derived from another is never taken for its own."""
         names = self.network_names, self.tests, self.sample.participants
-        return content_hash(names, vars(self.settings), self.arrays.r2, self.arrays.observed[0])[:16]
+        return content_hash(
+            names, self.settings.seed, self.arrays.r2, self.arrays.null_r2, self.arrays.observed[0]
+        )[:16]
 
     def measure(self, test: str) -> Measure:
         return self.measures.get(test, Measure())

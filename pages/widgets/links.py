@@ -35,15 +35,12 @@ _TITLES = {name: title for section in PAGES.values() for name, title in section.
 
 def page(name: str) -> st.Page:
     path = Path(__file__).parents[1] / f"{name}.py"
-    if not path.exists():
-        return None
     return st.Page(path, title=_TITLES[name], url_path=name.replace("_", "-"), default=name == "home")
 
 
 def link(name: str, label: str, **view: str) -> None:
     """`label` is Markdown, so users' text in it must go through `md`."""
-    if page(name):
-        st.page_link(page(name), label=f":primary[{label} →]", query_params=view)
+    st.page_link(page(name), label=f":primary[{label} →]", query_params=view)
 
 
 def go(name: str, **view: str) -> NoReturn:

@@ -9,10 +9,15 @@ import streamlit as st
 
 from ttt_core.errors import explain
 
+# Addresses, :emoji: and arrows are replaced even when escaped, unless an empty element stands inside them.
+_PATTERNS = re.compile(r"(?<=[:@])(?=[^\s\d])|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
+_NOTHING = ":gray[]"
+
 
 def md(text: str) -> str:
     """Text that Markdown shows literally. Selectboxes and data frames need no such care."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+    pieces = _PATTERNS.split(" ".join(text.split()))
+    return _NOTHING.join(re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", piece) for piece in pieces)
 
 
 def say(*sentences: str) -> None:
