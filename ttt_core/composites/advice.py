@@ -95,9 +95,10 @@ def _stepped_r2(
 
     def sums(values: Floats) -> tuple[Floats, Floats, Floats]:
         whole, own = weights @ values, values * among
-        apart = np.square(whole) @ among.T + np.square(steps) * np.vecdot(own, own)
+        # One matrix product would wake BLAS's threads, which costs more than all the arithmetic here.
+        apart = np.matvec(among, np.square(whole)) + np.square(steps) * np.vecdot(own, own)
         together = apart + 2 * steps * np.matvec(own, whole)
-        return whole @ among.T + steps * np.vecdot(values, among), together, apart
+        return np.matvec(among, whole) + steps * np.vecdot(values, among), together, apart
 
     (first, second, apart), squared_errors = sums(observed), sums(errors)[1]
     total = second - np.square(first) / np.maximum(n, 1)
