@@ -18,6 +18,7 @@ from ttt_core.composites.subsets import (
     subset_sums,
 )
 from ttt_core.errors import InputError
+from ttt_core.model.crossval import threads
 from ttt_core.readers.wording import listed
 from ttt_core.result import Result
 from ttt_core.stats.power import Array
@@ -68,16 +69,18 @@ class Batteries:
 def best_batteries(splits: Splits, network: str, unit: Unit = "tests") -> Batteries:
     """Searches every subset of up to 16 tests, and a beam of them where there are more."""
     place, costs = network_place(splits.result, network), costs_of(splits.result, unit)
-    parts, frontiers = (*splits.discovery, splits.everyone), {}
-    if len(costs) <= ALL_UP_TO:
-        totals = subset_sums(costs)
-        order = np.argsort(totals, kind="stable")
-        for part in parts:
-            frontiers[part] = members_of(frontier(totals, all_subsets(part, place), order), len(costs))
-    else:
-        for part in parts:
-            members, r2 = beam_subsets(part, place, costs)
-            frontiers[part] = members[frontier(members @ costs, r2)]
+    parts, exhaustive = (*splits.discovery, splits.everyone), len(costs) <= ALL_UP_TO
+    totals = subset_sums(costs[:ALL_UP_TO])
+    order = np.argsort(totals, kind="stable")
+
+    def best_for_cost(part: Part) -> NDArray[np.bool_]:
+        if exhaustive:
+            return members_of(frontier(totals, all_subsets(part, place), order), len(costs))
+        members, r2 = beam_subsets(part, place, costs)
+        return members[frontier(members @ costs, r2)]
+
+    with threads(1) as pool:  # on products this small, more BLAS threads only wait for each other
+        frontiers = dict(zip(parts, pool.map(best_for_cost, parts), strict=True))
     return Batteries(splits, place, unit, costs, frontiers)
 
 

@@ -14,7 +14,7 @@ from ttt_core.stats.intervals import standard_error
 from ttt_core.stats.power import Array, power, r2_influence
 
 LEVEL = 0.05
-WIDENING = 1.3
+WIDENING = 1.5
 """Of the usual standard error, because those held out in one split also steer the choice in the others."""
 
 Rule = Callable[[Part], Array]

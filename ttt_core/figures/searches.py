@@ -58,7 +58,7 @@ def forward_figure(result: Result, curve: ForwardCurve) -> go.Figure:
         split_boxes(curve.random, sizes + 0.1, "#ABABAB", name="Random tests", width=0.16),
         split_boxes(curve.worst, sizes + 0.3, "#666666", name="Worst tests", width=0.16),
     ]
-    mark = {"text": "optimum", "x": curve.optimum - 0.22, "ax": 0, "ay": -24, "arrowcolor": GREY}
+    mark = {"text": "optimum", "x": curve.optimum - 0.22, "ax": 30, "ay": -24, "arrowcolor": GREY}
     top = np.fmax.reduce(curve.r2[:, curve.optimum - 1], initial=0)
     return figure(
         traces,
@@ -83,7 +83,8 @@ def rank_figure(result: Result, curve: ForwardCurve, verdict: Verdict) -> go.Fig
     labels += ["<b>In the optimum</b><br>as published", "<b>Chosen</b><br>inside the split"]
     cells = {"type": "heatmap", "z": percent.tolist(), "zmin": 0, "zmax": 100, "xgap": 2, "ygap": 2}
     text = [[f"{value}%" if value else "" for value in row] for row in percent]
-    scale = [[0, "#F1F5F9"], [0.5, "#6BAED6"], [1, "#08306B"]]
+    # Translucent, so that the theme's own text colour reads on every cell.
+    scale = [[0, "rgba(60,150,215,0.07)"], [1, "rgba(60,150,215,0.75)"]]
     shown = {
         "text": text,
         "texttemplate": "%{text}",
