@@ -1,7 +1,7 @@
 """Every page in Chromium: python -m benchmarks.pages [WORKSPACE]
 
 First a cold start of the demo. Then each page's load, reached through the menu, and its main interaction,
-at the paper's size, with 146 tests × 17 networks, and at the paper's size while a job runs. Each is timed from
+at the paper's size, with 146 tests × 17 networks, and while a job runs. Each is timed from
 the click to the last change on the page. An interaction's figure is the median of three different choices.
 A named workspace is kept, so that a second run skips the preparation and the cold start.
 """
@@ -55,7 +55,7 @@ WATCH = """() => {
     addEventListener('pointerdown', () => clock.start = performance.now(), {capture: true, once: true});
     window.watcher?.disconnect();
     window.watcher = new MutationObserver(changes => {
-        if (changes.some(change => change.target.closest?.('[data-testid=stMain]'))) clock.last = performance.now();
+        if (changes.some(one => one.target.closest?.('[data-testid=stMain]'))) clock.last = performance.now();
     });
     watcher.observe(document.body, {subtree: true, childList: true, characterData: true});
 }"""

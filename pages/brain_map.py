@@ -1,5 +1,6 @@
 import streamlit as st
 
+from pages.widgets import shelf
 from pages.widgets.context import Opened, results_page
 from pages.widgets.controls import show_table
 from pages.widgets.display import chart, download, download_table
@@ -8,15 +9,15 @@ from pages.widgets.text import explained, md, say
 from pages.widgets.view import choose
 from ttt_core.brain_map.record import BrainMap, Score, caution, name_of
 from ttt_core.brain_map.running import map_request, stored_map
+from ttt_core.composites.composite import Composite
 from ttt_core.figures.brain_map import map_brain, node_figure, run_figure, stability_figure
-from ttt_core.workspace.composites import saved_composites
 
 MOST_ROWS = 500
 
 
 def score_choice(opened: Opened) -> Score:
     scores: dict[str, Score] = {test: test for test in opened.result.tests}
-    for composite in saved_composites(opened.analysis.folder, opened.result):
+    for composite in shelf.saved(opened, Composite).values():
         scores.setdefault(f"{composite.name} (composite)", composite)
     return scores[choose("Test or composite", "test", list(scores), width=360)]
 

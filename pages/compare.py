@@ -3,6 +3,7 @@ from typing import cast
 import pandas as pd
 import streamlit as st
 
+from pages.widgets import shelf
 from pages.widgets.cards import verdict_box
 from pages.widgets.context import results_page
 from pages.widgets.display import chart, download_table
@@ -24,7 +25,6 @@ from ttt_core.ranking import OTHER, names_of, ranked
 from ttt_core.readers.wording import counted
 from ttt_core.result import Result
 from ttt_core.sentences import group_sentences
-from ttt_core.workspace.composites import saved_composites
 
 TITLES = {
     **{"difference": "R² of first less second", "low": "95% from", "high": "95% to", "p": "p", "q": "q"},
@@ -42,7 +42,7 @@ def pairs_of(
 
 opened = results_page("Compare")
 result, view = opened.result, {"analysis": opened.analysis.id}
-saved = saved_composites(opened.analysis.folder, result)
+saved = list(shelf.saved(opened, Composite).values())
 composites = list(named_composites(result, saved))
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

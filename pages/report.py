@@ -2,10 +2,12 @@ import time
 
 import streamlit as st
 
+from pages.widgets import shelf
 from pages.widgets.context import results_page
 from pages.widgets.display import download
 from pages.widgets.links import link
 from pages.widgets.text import bullets, say
+from ttt_core.composites.composite import Composite
 from ttt_core.composites.split_store import finished_settings
 from ttt_core.readers.wording import counted, listed
 from ttt_core.report.contents import Contents
@@ -27,7 +29,7 @@ if participants:
 else:
     st.caption("Neither file will hold a participant's ID or row.")
 
-contents = Contents(folder, result)
+contents = Contents(folder, result, list(shelf.saved(opened, Composite).values()))
 name = "report" + "-simulated" * result.simulated + "-with-participants" * participants
 version = str(time.time_ns())
 with st.container(horizontal=True):

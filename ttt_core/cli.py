@@ -1,6 +1,7 @@
 """The `ttt` command."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -37,8 +38,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if name == words[0]:  # importing the others would only cost time
             module = import_module(f"ttt_core.commands.{name}")
             module.add_arguments(command)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # like the CSV files, whatever the locale
     options = parser.parse_args(words)
     try:
+        if "folder" in options:
+            import_module("ttt_core.workspace.analyses").refuse_set_aside(options.folder)
         module.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -48,6 +53,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if (message := explain(error)) is None:
             raise
-        print(f"ttt: {message}", file=sys.stderr)
+        import_module("ttt_core.commands.console").note(f"ttt: {message}".splitlines())
         return 2
     return 0

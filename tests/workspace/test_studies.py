@@ -42,6 +42,13 @@ def test_a_study_reopens_as_it_was_saved():
     assert [one.name for one in result.sample.left_out] == ["sub-004", "sub-005"]
 
 
+def test_no_command_uses_those_who_were_set_aside_later(capsys):
+    analysis = analysed(simulate().study())
+    update_study(analysis.study, set_aside=(3,))
+    assert main(["search", str(analysis.folder), "--kind", "forward"]) == 2
+    assert "includes people who have since been set aside" in capsys.readouterr().err
+
+
 def test_a_failed_import_leaves_nothing(workspace):
     def read(path):
         path.write_text("half")

@@ -61,7 +61,12 @@ def cautions(evaluation: Evaluation, opposed: tuple[str, ...] = ()) -> list[str]
             f"Missing scores leave {evaluation.n} of {everyone} participants; {lacking.max()} lack "
             f"'{lacking.idxmax()}'."
         )
-    if (lacking < everyone - evaluation.n).any():
+    if not evaluation.result.linear:
+        sentences.append(
+            "σ and λ were tuned for each member, so these figures are not those of a model refitted on the "
+            "composite. The permutation test does refit it."
+        )
+    elif (lacking < everyone - evaluation.n).any():
         sentences.append(
             "Each member's model was trained on all who have that test, so these figures are not exactly "
             "those of a model refitted on the composite. The permutation test does refit it."

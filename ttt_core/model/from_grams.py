@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
 from ttt_core.model.crossval import FoldFitter, FoldResult, Problem, Repeat
 from ttt_core.model.edges import Singles
+from ttt_core.model.kernels import residual_distances
 
 _STRETCH = 8192  # edges
 
@@ -52,15 +53,10 @@ def predict_repeat(
 def _exponents(
     grams: Sequence[Floats], train: NDArray[np.bool_], basis: Floats, sigma: float, order: NDArray[np.intp]
 ) -> Iterator[Floats]:
-    """The fold's regression is applied to each Gram matrix from both sides."""
     basis = basis[order]
-    fitting, ones = basis * train[order, None], np.ones((len(order), 1))
+    fitting = basis * train[order, None]
     index = order[:, None] * len(order) + order
     for whole in grams:
-        gram = whole.take(index, mode="clip")
-        through = gram @ fitting
-        half = through - basis @ (fitting.T @ through) / 2
-        own = gram.diagonal()[:, None] / 2 - (basis * half).sum(axis=1, keepdims=True)
-        gram -= np.hstack([basis, half, own, ones]) @ np.hstack([half, basis, ones, own]).T
-        gram *= 2 * sigma
-        yield gram
+        exponent = residual_distances(whole.take(index, mode="clip"), -basis, fitting)
+        exponent *= 2 * sigma
+        yield exponent

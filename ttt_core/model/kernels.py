@@ -90,20 +90,29 @@ class Distances:
         right = np.block([[fitting, np.zeros((n, k))], [np.zeros((k, basis.shape[1])), np.eye(k)]])
         rows = np.concatenate([order, n + np.arange(k)])
         index = self._index[rows].take(rows, axis=1)
-        ones = np.ones((n, 1))
         for packed, size, delicate in zip(fold.grams, self._sizes, fold.delicate, strict=True):
             gram = np.multiply(packed, -2 * factor / size, dtype=np.float64).take(index, mode="clip")
-            through = gram @ right
-            half = through[:n] + left @ (right.T @ through) / 2
-            own = -gram.diagonal()[:n, None] / 2 - (left * half).sum(axis=1, keepdims=True)
-            distances = np.hstack([left, half, own, ones]) @ np.hstack([half, left, ones, own]).T
-            distances += gram[:n, :n]
+            distances = residual_distances(gram, left, right)
             for start in range(0, len(delicate), BLOCK):
                 values = self._source.read(delicate[start : start + BLOCK])[:, order]
                 distances += (
                     factor / size * _squared_distances(standardised_residuals(values, basis, train)[0])
                 )
             yield distances
+
+
+def residual_distances(gram: Floats, left: Floats, right: Floats) -> Floats:
+    """−½ · the squared distances between the first n rows of (identity + left @ right.T) @ X, from X @ X.T.
+
+    left: n × k. right: rows × k. Everything but the Gram matrix itself is one product of low rank.
+    """
+    n, ones = len(left), np.ones((len(left), 1))
+    through = gram @ right
+    half = through[:n] + left @ (right.T @ through) / 2
+    own = -gram.diagonal()[:n, None] / 2 - (left * half).sum(axis=1, keepdims=True)
+    distances = np.hstack([left, half, own, ones]) @ np.hstack([half, left, ones, own]).T
+    distances += gram[:n, :n]
+    return distances
 
 
 def _squared_distances(values: Floats) -> Floats:

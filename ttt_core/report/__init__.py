@@ -5,6 +5,7 @@ from pathlib import Path
 from ttt_core.report.contents import Contents
 from ttt_core.report.document import report_html
 from ttt_core.report.tables import report_workbook
+from ttt_core.workspace.composites import saved_composites
 from ttt_core.workspace.files import replacing
 from ttt_core.workspace.results import load_result
 
@@ -15,7 +16,8 @@ def write_report(folder: str | Path, *, participants: bool = False, workbook: bo
     They hold no participant's ID or row unless `participants` is set.
     """
     folder = Path(folder).expanduser()
-    contents = Contents(folder, load_result(folder))
+    result = load_result(folder)
+    contents = Contents(folder, result, saved_composites(folder, result))
     files = {folder / "report.html": report_html(contents, participants).encode()}
     if workbook:
         files[folder / "report.xlsx"] = report_workbook(contents, participants)

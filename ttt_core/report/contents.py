@@ -1,5 +1,6 @@
 """Everything that a report draws on: a result, and what has been saved or run on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,6 @@ from ttt_core.controls import finished_controls
 from ttt_core.controls.record import Control
 from ttt_core.errors import InputError
 from ttt_core.result import Result
-from ttt_core.workspace.composites import saved_composites
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +33,11 @@ class Contents:
 
     folder: Path
     result: Result
+    saved: Sequence[Composite]
 
     @cached_property
     def composites(self) -> list[ReportedComposite]:
-        saved = named_composites(self.result, saved_composites(self.folder, self.result))
+        saved = named_composites(self.result, self.saved)
         return [_reported(self.result, name, composite) for name, composite in saved.items()]
 
     @cached_property

@@ -141,6 +141,14 @@ def uses_set_aside(result: Result) -> bool:
     return not set(aside).isdisjoint(result.sample.rows.tolist())
 
 
+def refuse_set_aside(folder: Path) -> None:
+    """For a folder given to a command, which may be that of an analysis in the workspace."""
+    if (folder / ABOUT_FILE).is_file() and uses_set_aside(load_result(folder)):
+        raise InputError(
+            f"{folder} includes people who have since been set aside. Run it again without them."
+        )
+
+
 def read_for_now(path: Path, options: ConnectomeOptions, jobs: int | None, progress: Progress) -> Connectomes:
     """Connectomes that stay on disk, in a file without a name that goes when they do."""
     with scratch() as folder:

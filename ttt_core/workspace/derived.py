@@ -1,4 +1,4 @@
-"""Arrays that were computed from a result, kept beside it. All of them can be computed again."""
+"""Arrays that were computed from a result or study, kept beside it. All of them can be computed again."""
 
 import json
 import zipfile

@@ -2,19 +2,17 @@
 
 import os
 import weakref
-import zipfile
 from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
-
-import numpy as np
 
 from ttt_core.cohort import Connectomes
 from ttt_core.errors import InputError
 from ttt_core.progress import Progress, silent
 from ttt_core.readers.connectomes import ConnectomeOptions, read_connectomes
 from ttt_core.readers.edge_summary import EdgeSummary, summarise_edges
-from ttt_core.workspace.files import FORMAT, replacing, scratch
+from ttt_core.workspace.derived import load_arrays, save_arrays
+from ttt_core.workspace.files import scratch
 from ttt_core.workspace.studies import Study, create_study
 
 SUMMARY_FILE = "edge_summary.npz"
@@ -85,16 +83,14 @@ def import_study(name: str, source: Path, options: ConnectomeOptions, progress: 
 
 def edge_summary(study: Study, progress: Progress = silent) -> EdgeSummary:
     """The summary that was saved at import. One that is absent or damaged is computed again."""
-    damage = OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile
-    with suppress(*damage), (study.folder / SUMMARY_FILE).open("rb") as file:
-        stored = dict(np.load(file, allow_pickle=False))
-        if stored.pop("format") == FORMAT and stored.pop("digest") == study.connectomes.digest:
-            return EdgeSummary(**stored)
+    if (stored := load_arrays(study.folder / SUMMARY_FILE)) and stored[0] == {
+        "digest": study.connectomes.digest
+    }:
+        return EdgeSummary(**stored[1])
     return _summarise_into(study.folder, study.connectomes, progress)
 
 
 def _summarise_into(folder: Path, connectomes: Connectomes, progress: Progress) -> EdgeSummary:
     summary = summarise_edges(connectomes, progress)
-    with replacing(folder / SUMMARY_FILE) as file:
-        np.savez(file, format=FORMAT, digest=connectomes.digest, **vars(summary))
+    save_arrays(folder / SUMMARY_FILE, {"digest": connectomes.digest}, vars(summary))
     return summary

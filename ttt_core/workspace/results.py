@@ -80,8 +80,9 @@ def save_result(result: Result, folder: Path, durable: bool = True) -> None:
         np.savez(file, allow_pickle=False, **arrays)
 
 
-def write_outputs(result: Result, folder: Path) -> None:
+def write_outputs(result: Result, folder: str | Path) -> None:
     """What `ttt run` leaves in `--out`."""
+    folder = Path(folder).expanduser()
     save_result(result, folder)
     for name in "summary", "repeats", "predictions":
         with replacing(folder / f"{name}.csv") as file:
