@@ -117,7 +117,9 @@ def run_splits(
     whole = build_problem(replace(cohort, folds=None), result.networks, result.tests, settings)
     held_out = [draw_split(result.sample, settings.seed, split) for split in range(SPLITS)]
     members = [np.flatnonzero(side) for held in held_out for side in (~held, held)]
-    digest = cohort.connectomes.digest if cache else None
+    # A quick job of few repeats is soon done again, and keeping its repeats would add a tenth to its time.
+    worth_keeping = settings.edge_scaling == "fold" or settings.repeats > REPEATS
+    digest = cohort.connectomes.digest if cache and worth_keeping else None
     found = _cross_validate_all([_within(whole, people) for people in members], digest, jobs, progress)
     parts = [Part.of(people, *found.pop(0), directions_of(result)) for people in members]
     return Splits.of(result, settings, parts)
