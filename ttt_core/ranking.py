@@ -6,8 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from ttt_core.errors import InputError
-from ttt_core.readers.wording import listed
+from ttt_core.readers.columns import find_name
 from ttt_core.result import Result
 from ttt_core.stats.chance import fdr, table_q
 from ttt_core.stats.pairs import Entries, differences_across
@@ -34,9 +33,8 @@ def names_of(result: Result, side: Side) -> tuple[str, ...]:
 
 
 def place_of(result: Result, side: Side, name: str) -> int:
-    if name not in (names := names_of(result, side)):
-        raise InputError(f"This analysis has no {side} named '{name}'. Choose from {listed(names, 12)}.")
-    return names.index(name)
+    names = names_of(result, side)
+    return names.index(find_name(names, name, "The analysis", side))
 
 
 def ranked(result: Result, by: Side, name: str, metric: str = "r2") -> pd.DataFrame:

@@ -77,11 +77,11 @@ def test_a_cancelled_run_resumes_to_the_same_bits(computed):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        rank(simulate(), repeats=10, progress=cancel)
-    resumed = rank(simulate(), repeats=10)
-    assert computed[1] == (2, [4, 5, 6, 7, 8, 9])
+        rank(simulate(), repeats=12, progress=cancel)
+    resumed = rank(simulate(), repeats=12)
+    assert computed[1] == (2, list(range(4, 12)))
     np.testing.assert_array_equal(
-        resumed.arrays.predicted, rank(simulate(), repeats=10, cache=False).arrays.predicted
+        resumed.arrays.predicted, rank(simulate(), repeats=12, cache=False).arrays.predicted
     )
 
 

@@ -12,9 +12,10 @@ from ttt_core.composites.search_sentences import failure_sentence, signs_sentenc
 from ttt_core.composites.searches import SEARCHES, verdict_table
 from ttt_core.composites.specific import specific_search
 from ttt_core.composites.split_store import open_splits
-from ttt_core.composites.splits import PAPER_REPEATS, REPEATS, Splits, check_rivals, network_place
+from ttt_core.composites.splits import PAPER_REPEATS, REPEATS, Splits, check_rivals
 from ttt_core.composites.weights import best_weights, check_penalty
 from ttt_core.errors import InputError
+from ttt_core.ranking import place_of
 from ttt_core.result import Result
 from ttt_core.settings import EdgeScaling
 from ttt_core.workspace.results import load_result
@@ -98,7 +99,7 @@ def _check(result: Result, options: Namespace) -> None:
         if getattr(options, name) is not None and options.kind != kind:
             raise InputError(f"--{name.replace('_', '-')} belongs to --kind {kind}. Leave it out.")
     for network in options.network or ():
-        network_place(result, network)
+        place_of(result, "network", network)
     if options.kind == "specific":
         check_rivals(result)
     check_penalty(result, options.penalty or 0.0)

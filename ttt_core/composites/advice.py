@@ -7,9 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ttt_core.composites.composite import places, residual_sds, weights_per_sd
-from ttt_core.composites.evaluate import Evaluation, network_place
+from ttt_core.composites.evaluate import Evaluation
 from ttt_core.model.covariates import Floats
 from ttt_core.problem import MIN_PARTICIPANTS
+from ttt_core.ranking import place_of
 from ttt_core.stats.differences import Difference, difference
 
 _CLEARLY = 2.58  # standard errors; 1% two-sided
@@ -36,7 +37,7 @@ class Advice:
 def advise(evaluation: Evaluation, network: str) -> Advice:
     """A test would be added with a weight of 1 in its own direction."""
     result, tests = evaluation.result, evaluation.composite.tests
-    place, groups, arrays = network_place(result, network), result.sample.group_codes, result.arrays
+    place, groups, arrays = place_of(result, "network", network), result.sample.group_codes, result.arrays
     members, weights = places(result, tests), weights_per_sd(result, evaluation.composite)
     have = ~np.isnan(arrays.observed[0])
     observed = arrays.observed.astype(np.float64)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ttt_core.composites.held_out import Verdict, judge
 from ttt_core.composites.parts import Part
-from ttt_core.composites.splits import Splits, network_place
+from ttt_core.composites.splits import Splits
 from ttt_core.composites.subsets import (
     ALL_UP_TO,
     all_subsets,
@@ -19,6 +19,7 @@ from ttt_core.composites.subsets import (
 )
 from ttt_core.errors import InputError
 from ttt_core.model.crossval import threads
+from ttt_core.ranking import place_of
 from ttt_core.readers.wording import listed
 from ttt_core.result import Result
 from ttt_core.stats.power import Array
@@ -68,7 +69,7 @@ class Batteries:
 
 def best_batteries(splits: Splits, network: str, unit: Unit = "tests") -> Batteries:
     """Searches every subset of up to 16 tests, and a beam of them where there are more."""
-    place, costs = network_place(splits.result, network), costs_of(splits.result, unit)
+    place, costs = place_of(splits.result, "network", network), costs_of(splits.result, unit)
     parts, exhaustive = (*splits.discovery, splits.everyone), len(costs) <= ALL_UP_TO
     totals = subset_sums(costs[:ALL_UP_TO])
     order = np.argsort(totals, kind="stable")

@@ -87,11 +87,3 @@ def check_composite(result: Result, composite: Composite) -> None:
             f"With these weights {listed(composite.tests)} give everyone the same composite, so there is "
             "nothing to predict. Change a weight, or leave a test out."
         )
-
-
-def network_place(result: Result, network: str) -> int:
-    if network not in result.network_names:
-        raise InputError(
-            f"This analysis has no network named '{network}'. Choose from {listed(result.network_names, 12)}."
-        )
-    return result.network_names.index(network)

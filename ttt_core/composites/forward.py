@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ttt_core.composites.held_out import LEVEL, Verdict, judge, over_splits, published_rise
 from ttt_core.composites.parts import Part
-from ttt_core.composites.splits import Splits, network_place
+from ttt_core.composites.splits import Splits
+from ttt_core.ranking import place_of
 from ttt_core.stats.power import Array
 
 MOST_TESTS = 24
@@ -37,12 +38,12 @@ class ForwardCurve:
 
 def forward_search(splits: Splits, network: str) -> Verdict:
     """Both the ranking and the size are chosen in discovery."""
-    place = network_place(splits.result, network)
+    place = place_of(splits.result, "network", network)
     return judge(splits, place, lambda part: _choose(part, place))
 
 
 def forward_curve(splits: Splits, network: str) -> ForwardCurve:
-    place, n_tests = network_place(splits.result, network), len(splits.result.tests)
+    place, n_tests = place_of(splits.result, "network", network), len(splits.result.tests)
     sizes, curves = min(n_tests, MOST_TESTS), []
     ranks = np.zeros((n_tests, sizes))
     for split, (discovery, held_out) in enumerate(zip(splits.discovery, splits.held_out, strict=True)):

@@ -20,7 +20,8 @@ from ttt_core.composites.held_out import (
     published_rise,
 )
 from ttt_core.composites.parts import Part, isolated
-from ttt_core.composites.splits import Splits, check_rivals, network_place
+from ttt_core.composites.splits import Splits, check_rivals
+from ttt_core.ranking import place_of
 from ttt_core.stats.differences import Difference, difference
 from ttt_core.stats.power import Array
 
@@ -98,7 +99,7 @@ def pooled_pairs(splits: Splits, network: str) -> PooledPairs:
 
 def _place(splits: Splits, network: str) -> int:
     check_rivals(splits.result)
-    return network_place(splits.result, network)
+    return place_of(splits.result, "network", network)
 
 
 def _pair_values(part: Part, network: int) -> tuple[Array, Array, Array, Array]:

@@ -16,7 +16,6 @@ from ttt_core.model.crossval import Problem, cores, threads
 from ttt_core.model.folds import draw_folds
 from ttt_core.problem import build_problem
 from ttt_core.progress import Progress, silent
-from ttt_core.readers.columns import find_name
 from ttt_core.result import Result
 from ttt_core.settings import EdgeScaling, Settings
 from ttt_core.stats.power import Array
@@ -46,10 +45,6 @@ class Splits:
         arrays, first, people = result.arrays, slice(settings.repeats), np.arange(len(result.sample.rows))
         everyone = Part.of(people, arrays.observed[first], arrays.predicted[first], directions_of(result))
         return cls(result, settings, tuple(parts[::2]), tuple(parts[1::2]), everyone)
-
-
-def network_place(result: Result, name: str) -> int:
-    return result.network_names.index(find_name(result.network_names, name, "The analysis", "network"))
 
 
 def check_rivals(result: Result) -> None:

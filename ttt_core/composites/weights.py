@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from ttt_core.composites.held_out import Verdict, judge
 from ttt_core.composites.parts import CANCELS, Part
-from ttt_core.composites.splits import Splits, check_rivals, network_place
+from ttt_core.composites.splits import Splits, check_rivals
 from ttt_core.errors import InputError
+from ttt_core.ranking import place_of
 from ttt_core.result import Result
 from ttt_core.stats.power import Array
 
@@ -27,7 +28,7 @@ def best_weights(splits: Splits, network: str, non_negative: bool = False, penal
     `penalty`, from 0 to 1, subtracts that share of the other networks' mean R² from what is maximised.
     """
     check_penalty(splits.result, penalty)
-    place = network_place(splits.result, network)
+    place = place_of(splits.result, "network", network)
     return judge(splits, place, lambda part: fit_weights(part, place, non_negative, penalty))
 
 

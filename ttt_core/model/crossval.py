@@ -26,6 +26,7 @@ Exponents = Callable[[NDArray[np.intp]], Iterable[Floats]]
 """Given an order of the participants, one fold's −σ · ‖a − b‖² / p for each network."""
 
 _FIRST_BATCHES = (40, 160)  # folds; small, so that there is soon something to show
+_ONE_BATCH = 100  # folds; so few are soon done anyway
 _TARGET_VALUES = 2_000_000  # how many permuted scores a thread holds at once
 
 
@@ -125,6 +126,8 @@ def cross_validate(
 
 
 def _batches(n_folds: int, limit: int) -> list[NDArray[np.intp]]:
+    if n_folds <= min(limit, _ONE_BATCH):
+        return [np.arange(n_folds)]
     *first, rest = np.split(np.arange(n_folds), np.cumsum([min(size, limit) for size in _FIRST_BATCHES]))
     return [*first, *np.array_split(rest, max(1, -(-len(rest) // limit)))]
 

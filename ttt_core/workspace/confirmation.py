@@ -12,10 +12,11 @@ from ttt_core.cohort import Cohort
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.confirm import draw_third, judge, predict_set_aside
-from ttt_core.composites.evaluate import evaluate_composite, network_place
+from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.errors import InputError
 from ttt_core.hashing import content_hash
 from ttt_core.progress import Progress, silent
+from ttt_core.ranking import place_of
 from ttt_core.readers.matching import build_cohort
 from ttt_core.readers.wording import counted
 from ttt_core.result import Result
@@ -113,7 +114,7 @@ def confirm(result: Result, composite: Composite, network: str, progress: Progre
 
     The look is on record before it is returned. Asking about the same composite again gives that look.
     """
-    network_place(result, network)
+    place_of(result, "network", network)
     study = open_study(result.inputs["study"]) if "study" in result.inputs else None
     if study is None or not study.set_aside:
         raise InputError("Nobody is set aside for confirmation. Set a sample aside in the study first.")
