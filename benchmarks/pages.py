@@ -60,7 +60,7 @@ WATCH = """() => {
     watcher.observe(document.body, {subtree: true, childList: true, characterData: true});
 }"""
 QUIET = """() => document.querySelector('[data-test-script-state=notRunning]')
-    && performance.now() > (clock.last || clock.start) + 450"""
+    && performance.now() > (clock.last || clock.start) + 350"""
 
 
 def prepared(name, n_tests, networks):
@@ -113,7 +113,7 @@ def time_pages(browser, server, analysis):
     page, found = browser.new_page(viewport={"width": 1366, "height": 900}), {}
     page.goto(server.link(f"run?study={analysis.study}"))
     page.get_by_role("button", name="Results", exact=True).click()
-    page.get_by_role("link", name="By test").click()
+    page.get_by_role("menuitem", name="By test").click()
     pick(page, "Analysis", analysis.name)
     page.locator(".boxlayer path").first.wait_for()
     for section, names in PAGES.items():
@@ -121,7 +121,10 @@ def time_pages(browser, server, analysis):
             if section:
                 page.get_by_role("button", name=section, exact=True).click()
                 page.wait_for_timeout(300)
-            load = timed(page, page.get_by_role("link", name=title, exact=True).last)
+            load = timed(page, page.get_by_role("menuitem" if section else "link", name=title, exact=True))
+            if (another := page.get_by_role("link", name="Set up another analysis")).count():
+                another.click()
+                settle(page)
             turns = [interact(page, INTERACTIONS[name], turn) for turn in range(3) if name in INTERACTIONS]
             found[title] = load, statistics.median(turns) if turns else np.nan
     page.close()
@@ -143,7 +146,7 @@ def cold_start(browser, workspace, targets):
 
 def main(workspace):
     os.environ["TTT_WORKSPACE"] = str(workspace)
-    targets, tables = Targets(), {}
+    targets = Targets()
     many = builtin_networks("yeo7", 268) + builtin_networks("shen10", 268)
     many = tuple(replace(one, name=f"{one.name} {at + 1}") for at, one in enumerate(many))
     with sync_playwright() as playwright:
@@ -165,14 +168,14 @@ def main(workspace):
                 busy = Settings(repeats=1000, seed=int(time.time()))
                 job = jobs.submit(analysis_request(demo_study(), busy)) if name == "with a job" else None
                 try:
-                    tables[name] = time_pages(browser, server, analysis)
+                    table = time_pages(browser, server, analysis)
                 finally:
                     if job:
                         jobs.forget(job.id)
-            times = tables[name]["interaction"]
+            print(table.to_string(float_format="%.0f", na_rep=""))
+            times = table["interaction"]
             slowest = f"{times.idxmax()}, {times.max():.0f} ms"
             targets.check(f"slowest interaction, {name}", slowest, times.max() < limit, f"{limit} ms")
-    print(pd.concat(tables, axis=1).to_string(float_format="%.0f", na_rep=""))
     targets.finish()
 
 

@@ -110,7 +110,7 @@ def test_tests_of_different_people_are_not_compared():
 
 
 def test_refusals(result):
-    with pytest.raises(InputError, match=r"no network named 'side'\. Choose from 'front' and 'back'"):
+    with pytest.raises(InputError, match=r"no network 'side'\. Choose from 'front' and 'back'"):
         compare(result, "tests", "side")
     with pytest.raises(InputError, match="There is no composite to compare"):
         compare(result, "composites")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ttt_core.composites.composite import residual_sds
-from ttt_core.ranking import Side, standing
+from ttt_core.ranking import Side, names_of, place_of, standing
 from ttt_core.result import Result
 from ttt_core.sentences import card_headline, card_sentences, sample_sentences
 
@@ -38,6 +38,7 @@ def card(result: Result, *, test: str | None = None, network: str | None = None)
 
 
 def card_of(result: Result, side: Side, name: str) -> Card:
+    name = names_of(result, side)[place_of(result, side, name)]
     table = standing(result, side, name)
     basis = sample_sentences(result, table, covariate_share(result, name) if side == "test" else None)
     sentences = card_sentences(result, side, table)

@@ -114,7 +114,7 @@ def confirm(result: Result, composite: Composite, network: str, progress: Progre
 
     The look is on record before it is returned. Asking about the same composite again gives that look.
     """
-    place_of(result, "network", network)
+    network = result.network_names[place_of(result, "network", network)]
     study = open_study(result.inputs["study"]) if "study" in result.inputs else None
     if study is None or not study.set_aside:
         raise InputError("Nobody is set aside for confirmation. Set a sample aside in the study first.")
