@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.cohorts import REFERENCE, simulate
-from ttt_core import demo, load_result
+from ttt_core import Measure, demo, load_result
 from ttt_core.cli import main
 from ttt_core.export import csv_text
 
@@ -120,6 +120,17 @@ def test_bad_input_exits_with_2_and_the_cause(tmp_path, monkeypatch, capsys, wor
     printed = capsys.readouterr()
     assert message in printed.err.splitlines()[-1]
     assert printed.out == ""
+
+
+def test_measures_as_a_spreadsheet_saves_them(tmp_path, capsys):
+    (tmp_path / "m.csv").write_text("Test;Label;Minutes;Remarks\nMEMORY;Recall  A;2,5;new\ngone;;4;\n")
+    ttt(
+        "run", *simulate().save(tmp_path), *QUICK, "--measures", tmp_path / "m.csv", "--out", tmp_path / "out"
+    )
+    assert load_result(tmp_path / "out").measures == {"Recall A": Measure("Recall A", minutes=2.5)}
+    notes = capsys.readouterr().err
+    assert "m.csv also describes 'gone', not analysed here." in notes
+    assert "m.csv: ignored 'Remarks'" in notes
 
 
 def test_a_job_that_cannot_fit_is_refused(tmp_path, monkeypatch, capsys):

@@ -68,20 +68,27 @@ def quality_section(study: Study) -> None:
     _people("To check", findings[~left], simulated)
     _people("Left out", report.left_out, simulated)
     _people("Matched", report.matched, simulated)
-    matrix, scores = st.columns(2)
-    with matrix:
-        st.subheader("The mean connectome", anchor=False)
-        chart(mean_matrix_figure(report.connectomes.mean_matrix, simulated=simulated), "mean connectome")
-    with scores:
-        st.subheader("The scores", anchor=False)
-        test = st.selectbox("Test", list(sample.scores), key=f"quality.{study.id}.test")
-        label = study.measures[test].label if test in study.measures else None
-        chart(score_histogram(sample.scores[test], label or test, simulated=simulated), "scores")
-    st.dataframe(report.scores, hide_index=True, column_config=_SCORE_COLUMNS)
+    names = ["The scores", "All scores as a table", "The mean connectome"]
+    spread, table, matrix = st.tabs(names, key=f"quality.{study.id}.view", on_change="rerun")
+    if spread.open:
+        with spread:
+            test = st.selectbox("Test", list(sample.scores), key=f"quality.{study.id}.test", width=360)
+            label = study.measures[test].label if test in study.measures else None
+            chart(score_histogram(sample.scores[test], label or test, simulated=simulated), "scores")
+    elif table.open:
+        table.dataframe(report.scores, hide_index=True, column_config=_SCORE_COLUMNS)
+    else:
+        with matrix:
+            chart(mean_matrix_figure(report.connectomes.mean_matrix, simulated=simulated), "mean connectome")
 
 
 def _people(title: str, table: pd.DataFrame, simulated: bool) -> None:
-    if len(table):
-        with st.expander(f"{title}: {table['participant'].nunique():,}"):
+    if not len(table):
+        return
+    listing = st.expander(
+        f"{title}: {table['participant'].nunique():,}", key=f"quality.{title}", on_change="rerun"
+    )
+    if listing.open:
+        with listing:
             st.dataframe(table.rename(columns=str.capitalize), hide_index=True)
             download_table("Download this list", title.lower(), table, simulated)

@@ -120,7 +120,7 @@ def test_networks_that_share_many_edges():
 
 
 def test_batches_that_split_a_repeat(monkeypatch):
-    monkeypatch.setattr(kernels, "_BATCH_BYTES", 50_000)
+    monkeypatch.setattr(kernels, "BATCH_BYTES", 50_000)
     assert_matches_plain(simulate())
 
 

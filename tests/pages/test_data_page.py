@@ -137,7 +137,8 @@ def test_the_scores_of_those_set_aside_are_nowhere(signed_in):
         test.session_state[f"table.{study.id}.0.{study.tables[0].file}"] = True
         tables = [frame.value.to_csv() for frame in test.run().dataframe]
         test.session_state[f"data.tab.{study.id}"] = "Quality report"
-        assert "The mean connectome" in text_of(test.run())
+        test.session_state[f"quality.{study.id}.view"] = "All scores as a table"
+        assert "Matched and usable" in text_of(test.run())
         return "".join([*tables, *(frame.value.to_csv() for frame in test.dataframe)])
 
     assert shown(cohort.study()).count("4321.5") == 2

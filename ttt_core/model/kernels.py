@@ -11,7 +11,7 @@ from ttt_core.model.covariates import Floats, standardised_residuals, training_b
 from ttt_core.model.edges import BLOCK, EdgeSource, FoldWeights, Singles, prepare_blocks
 from ttt_core.model.gram import packed_index, weighted_grams
 
-_BATCH_BYTES = 600e6
+BATCH_BYTES = 600e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Distances:
         if self._shared is not None:
             return 50  # nothing is held, and nothing is gained from more
         values = len(self._sizes) * self._index.size / 2 + sum(len(block.columns) for block in self._blocks)
-        return max(1, int(_BATCH_BYTES / (4 * values)))
+        return max(1, int(BATCH_BYTES / (4 * values)))
 
     def batch(self, train: NDArray[np.bool_], advance: Callable[[float], None]) -> list[FoldGrams]:
         """The Gram matrices of these folds (folds × participants), which are cheaper together."""

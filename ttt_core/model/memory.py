@@ -10,10 +10,10 @@ import psutil
 from ttt_core.errors import InputError
 from ttt_core.model.cost import Size
 from ttt_core.model.crossval import Problem, cores
+from ttt_core.model.kernels import BATCH_BYTES
 from ttt_core.settings import Settings
 
 _PROGRAM = 250e6
-_BATCH = 600e6
 
 
 def size_of(problem: Problem) -> Size:
@@ -33,7 +33,7 @@ def memory_needed(size: Size, settings: Settings, threads: int) -> float:
     grams = 2 * size.networks * n * n
     if settings.edge_scaling == "fold":
         per_fold = grams + 4 * size.edges
-        grams = int(max(per_fold, min(_BATCH, per_fold * settings.repeats * settings.folds)))
+        grams = int(max(per_fold, min(BATCH_BYTES, per_fold * settings.repeats * settings.folds)))
     per_thread = 60e6 + n * n * (36 + 16 * size.networks / settings.folds)
     if settings.tune:  # every network's distances are held until the fold is done
         per_thread += n * n * (40 + 8 * size.networks)

@@ -16,14 +16,15 @@ from ttt_core.readers.wording import listed
 
 
 def read_measures(path: Path, tests: Sequence[str]) -> tuple[dict[str, Measure], tuple[str, ...]]:
-    """The measures of these tests, and a note on the rows that describe others."""
+    """The measures of these tests, and notes on the rows and columns that are not used."""
     table = read_table(path)
     key = find_column(table, "test")
     given: dict[str, list[Any]] = {}
-    for column in (column for column in table.texts if column != key):
-        name = find_name((part.name for part in fields(Measure)), column, table.name, "property of a test")
-        if name == "label":
-            given[name] = [text or None for text in table.texts[column]]
+    known = [part.name for part in fields(Measure)]
+    others = [column for column in table.texts if column != key and fold(column) not in known]
+    for column in (column for column in table.texts if fold(column) in known):
+        if (name := fold(column)) == "label":
+            given[name] = [" ".join(text.split()) or None for text in table.texts[column]]
         else:
             given[name] = [
                 None if np.isnan(value) else value for value in numbers(table, column).values.tolist()
@@ -40,4 +41,7 @@ def read_measures(path: Path, tests: Sequence[str]) -> tuple[dict[str, Measure],
             measures[test] = Measure(**said)
         except InputError as error:
             raise InputError(f"{table.place(key, position)}: {error}") from None
-    return measures, (f"{table.name} also describes {listed(unused)}, not analysed here.",) if unused else ()
+    notes = [f"{table.name} also describes {listed(unused)}, not analysed here."] if unused else []
+    if others:
+        notes.append(f"{table.name}: ignored {listed(others)}; the columns read are {listed(known)}.")
+    return measures, tuple(notes)
