@@ -94,3 +94,10 @@ def test_the_demos_planted_network_beats_its_random_sets(demo_analysis):
     special = set(table.loc[table["special"], "test"])
     assert {"Picture naming", "Verbal fluency"} <= special
     assert special <= {"Picture naming", "Verbal fluency", "Vocabulary", "Word reading"}
+
+
+def test_it_is_refused_where_the_edges_cannot_fit(monkeypatch):
+    analysis = analysed(simulate().study())
+    monkeypatch.setenv("TTT_MEMORY_GB", "0.3")
+    with pytest.raises(InputError, match=r"0\.3 GB is free\. This control holds every edge"):
+        run_control(analysis.folder, "random")

@@ -16,8 +16,9 @@ from ttt_core.errors import InputError
 from ttt_core.figures.controls import cell_figure
 from ttt_core.figures.style import plain
 from ttt_core.model.covariates import Floats
-from ttt_core.model.crossval import FoldFitter, Problem, threads
+from ttt_core.model.crossval import FoldFitter, Problem, cores, threads
 from ttt_core.model.from_grams import predict_repeat, scaled_edges
+from ttt_core.model.memory import check_memory
 from ttt_core.networks.network import Network
 from ttt_core.problem import network_columns
 from ttt_core.progress import Progress
@@ -63,13 +64,16 @@ def compute(cohort: Cohort, result: Result, plan: Plan, progress: Progress) -> A
             "Every network here has all the edges, so there is no other set of its size. Run the analysis "
             "with smaller networks."
         )
+    n = len(cohort.rows)
+    held = 4 * n * int(cohort.usable_edges.sum()) + _NODE_GRAM_BYTES + 50 * n * n * cores()
+    check_memory(held, "This control holds every edge, so use an analysis of fewer runs.")
     problem = quick_problem(cohort, result, plan.repeats)
     fitter, drawn = FoldFitter(problem), draw_networks(result, plan.sets)
     r2: list[Array] = []
     with threads(None) as pool:
         progress(0, "Preparing the connections")
         gram_of = _Grams(cohort, problem, result, pool)
-        while some := list(islice(drawn, max(1, int(_GRAM_BYTES / (8 * len(cohort.rows) ** 2))))):
+        while some := list(islice(drawn, max(1, int(_GRAM_BYTES / (8 * n * n))))):
             done = len(r2) // n_networks
             progress(0.05 + 0.95 * done / (plan.sets + 1), f"{done} of {plan.sets} random sets finished")
             grams = list(pool.map(gram_of, some))

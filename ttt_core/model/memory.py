@@ -56,10 +56,16 @@ def memory_free() -> float:
 def threads_that_fit(size: Size, settings: Settings, wanted: int | None) -> int:
     """As many of the wanted threads as memory allows, which changes no result. Refuses if none fits."""
     free, most = memory_free(), cores() if wanted is None else wanted
-    for threads in range(most, min(most, 1) - 1, -1):
-        if (needed := memory_needed(size, settings, threads)) <= free:
-            return threads
-    raise InputError(
-        f"This analysis needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free. Choose "
-        "fewer or smaller networks, or fewer runs, tests or repeats; close other programs; or use a cluster."
-    )
+    fitting = (count for count in range(most, 1, -1) if memory_needed(size, settings, count) <= free)
+    threads = next(fitting, min(most, 1))
+    remedy = "Choose fewer or smaller networks, or fewer runs, tests or repeats; or use a cluster."
+    check_memory(memory_needed(size, settings, threads), remedy)
+    return threads
+
+
+def check_memory(needed: float, remedy: str) -> None:
+    if needed > (free := memory_free()):
+        raise InputError(
+            f"This needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free. {remedy} "
+            "Closing other programs may help too."
+        )
