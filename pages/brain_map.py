@@ -11,6 +11,7 @@ from ttt_core.brain_map.record import BrainMap, Score, caution, name_of
 from ttt_core.brain_map.running import map_request, stored_map
 from ttt_core.composites.composite import Composite
 from ttt_core.figures.brain_map import map_brain, node_figure, run_figure, stability_figure
+from ttt_core.ranking import LEVEL
 
 MOST_ROWS = 500
 
@@ -77,7 +78,7 @@ with explained():
     if doubt := caution(opened.result, score, network):
         st.warning(md(doubt))
     if found := stored_map(opened.analysis.folder, opened.result, score, network):
-        st.info(md(found.stability))
+        (st.warning if found.stability_p >= LEVEL else st.info)(md(found.stability))
         views = {"Edges": show_edges, "Nodes and runs": show_summaries, "Stability": show_stability}
         for tab, show in zip(st.tabs(list(views), key="map", on_change="rerun"), views.values(), strict=True):
             if tab.open:

@@ -85,7 +85,7 @@ if own["p"].count():
         * bool(untested)
     )
 
-with st.container(horizontal=True):
+with st.container(horizontal=True, vertical_alignment="center"):
     wanted = st.toggle("Show every pair", key="show_numbers", persist_state="session")
     download_table("Download the table", f"pairs of {between}", pairs, result.simulated)
 if wanted:

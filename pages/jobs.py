@@ -24,7 +24,7 @@ def show(job: jobs.Job) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         when = time.strftime("%d %b %H:%M", time.localtime(job.submitted))
         took = f", took {job.ended - job.started:,.0f} s" if job.started and job.ended else ""
-        st.markdown(f"{STATES[job.state]} {md(job.title)} :gray[{md(when + took)}]", width="stretch")
+        st.markdown(f"{STATES[job.state]} {md(job.title)} :gray[· {md(when + took)}]", width="stretch")
         if job.state == "finished" and job.analysis and is_finished(job.analysis):
             link("overview", "Open the analysis", analysis=job.analysis)
         elif job.active and job.ranks_tests:

@@ -86,7 +86,9 @@ with st.container():
     else:
         st.info("This study has no networks yet. Add some below.")
 show_messages()
-with st.container(), explained():
+# An empty brain would push the upload, which is the next step, off a laptop's screen.
+above, adding, below = st.container(), st.container(), st.container()
+with above if study.networks else below, explained():
     if study.networks or atlas:
         brain_section(study, atlas, signed_in())
 if signed_in():
@@ -97,7 +99,9 @@ if signed_in():
         "Atlas": atlas_section,
     }
     first = "Add from files" if atlas else "Atlas"
-    tabs = st.tabs(list(sections), default=first, key=f"networks.tab.{study.id}.{first}", on_change="rerun")
+    tabs = adding.tabs(
+        list(sections), default=first, key=f"networks.tab.{study.id}.{first}", on_change="rerun"
+    )
     for tab, section in zip(tabs, sections.values(), strict=True):
         if tab.open:
             with tab, explained():

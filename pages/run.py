@@ -65,9 +65,13 @@ def show_job(job: jobs.Job, analysis_id: str) -> None:
 
 def show_settings() -> None:
     study = study_page("Run")
-    if not study.tables or not study.choices.tests:
+    if not study.tables:
         st.info("This study has no scores yet. Add a table, and mark which columns are tests.")
         link("data", "Add scores", study=study.id)
+        return
+    if not study.choices.tests:
+        st.info("No column of this study's table is chosen as a test yet.")
+        link("data", "Choose the tests", study=study.id)
         return
     networks = network_choice(study)
     if not networks:

@@ -130,9 +130,11 @@ with st.expander("Import an exported study"), st.form("import", border=False, cl
     upload = st.file_uploader("The exported file", type=[SUFFIX])
     typed = st.text_input("Or, for a large file, its path on this computer")
     if st.form_submit_button("Import") and (upload or typed):
+        bar = st.empty()
         with explained():
-            source, bar = upload or typed_path(typed), st.progress(0.0)
+            source = upload or typed_path(typed)
             import_file(source, source.name, lambda share, step: (bar.progress(share, step), None)[1])
             st.session_state["studies.imported"] = True
             st.rerun()
+        bar.empty()
 st.caption(f"All of this is kept in {md(str(workspace()))}, which only you can read.")

@@ -12,6 +12,7 @@ from ttt_core.comparisons import against, clear
 from ttt_core.figures.cards import fit_figure
 from ttt_core.figures.rankings import ranking_figure
 from ttt_core.ranking import findings
+from ttt_core.sentences import overview_sentences
 from ttt_core.stats.chance import fdr, permutation_p, table_q
 
 
@@ -121,3 +122,17 @@ def test_binned_points_are_means_of_ten_or_more(n, bins):
     people = result.predictions.query("network == 'front' and test == 'memory'").sort_values("predicted")
     expected = [part.mean() for part in np.array_split(people["observed"].to_numpy(), bins)]
     np.testing.assert_allclose(means["y"], expected, atol=1e-3)
+
+
+def test_the_overview_accounts_for_a_starred_test_that_it_does_not_count(monkeypatch):
+    cohort = simulate(n=120)
+    cohort.table.loc[:29, "speed"] = np.nan
+    result = cohort.rank(tests=["memory", "speed", "noise"], repeats=2, permutations=100)
+    table = result.statistics.assign(found=lambda t: t["test"] == "memory")
+    table["q_tests"] = np.where(table["test"] == "noise", 0.5, 0.02)
+    monkeypatch.setattr("ttt_core.sentences.findings", lambda _: table)
+    assert overview_sentences(result) == [
+        "How well each network predicts each test, in 90 to 120 participants.",
+        "Some network predicts 1 of 3 tests better than chance.",
+        "Starred below, but too weak to count as a finding among all 6 results: 'speed'.",
+    ]

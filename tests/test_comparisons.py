@@ -130,3 +130,13 @@ def test_the_command(result, tmp_path, capsys):
     out, err = capsys.readouterr()
     assert pd.read_csv(io.StringIO(out))["a"].tolist() == ["'=both"] * 8
     assert "unfair advantage" in err
+
+
+def test_a_pair_says_when_it_rests_on_fewer_people_than_the_ranking():
+    cohort = simulate(n=120)
+    cohort.table.loc[:29, "speed"] = np.nan
+    result = cohort.rank(tests=["memory", "noise", "speed"], repeats=2)
+    table = compare(result, "tests", "front").set_index(["a", "b"], drop=False)
+    whole, part = (pair_sentences(result, "tests", table.loc["memory", b], 3)[1] for b in ("noise", "speed"))
+    assert whole.endswith("in 120 participants.")
+    assert "in 90 participants. Only those with both scores count here" in part

@@ -25,6 +25,9 @@ CHOSEN_HERE = (
     "A composite that was chosen by looking at these participants has an unfair advantage here. Judge it by "
     "its search's held-out result, or confirm it in other people."
 )
+_ONLY_SHARED = (
+    " Only those with both scores count here, so the size and even the sign can differ from the ranking's."
+)
 
 
 def compare(
@@ -93,10 +96,14 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
         verdict = f"{high} predicts {within} better than {low} does."
     else:
         verdict = f"{within} predicts {high} better than it predicts {low}."
+    sizes = result.statistics.loc[result.statistics["test"].isin([a, b]), "n"]
+    fewer = between != "networks" and bool((sizes > pair["n"]).any())
     return [
         verdict,
         f"The R² of {a} less that of {b} is {gap:z.3f} "
-        f"(95% interval {pair['low']:z.3f} to {pair['high']:z.3f}), in {people(result, pair['n'])}.",
+        f"(95% interval {pair['low']:z.3f} to {pair['high']:z.3f}), in {people(result, pair['n'])}."
+        + _ONLY_SHARED
+        * fewer,
         f"p is {pair['p']:.2g}"
         + (f", or {pair['q']:.2g} allowing for all {counted(n_pairs, 'pair')}." if n_pairs > 1 else "."),
     ]

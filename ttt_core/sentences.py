@@ -16,15 +16,19 @@ ASSOCIATION = (
 
 
 def overview_sentences(result: Result) -> list[str]:
-    sentences = [f"How well each network predicts each test, in {people(result, len(result.sample.rows))}."]
+    sentences = [f"How well each network predicts each test, in {_sample_size(result, result.statistics)}."]
     if untested := _untested(result):
         sentences.append(untested)
     else:
         table = findings(result)
+        found = table.loc[table["found"], "test"].unique()
         sentences.append(
-            "Tests that some network predicts better than chance, allowing for the whole table: "
-            f"{table.loc[table['found'], 'test'].nunique()} of {len(result.tests)}."
+            f"Some network predicts {len(found)} of {counted(len(result.tests), 'test')} better than chance."
+            if len(found)
+            else "No network predicts any test better than chance here."
         )
+        starred = table.loc[(table["q_tests"] < LEVEL) & ~table["test"].isin(found), "test"]
+        sentences += _too_weak(result, "Starred below", starred.unique().tolist())
     if result.tests_left_out:
         sentences.append(f"{counted(len(result.tests_left_out), 'test')} could not be analysed; see below.")
     return sentences
@@ -68,8 +72,7 @@ def card_sentences(result: Result, by: Side, table: pd.DataFrame) -> list[str]:
 
 
 def sample_sentences(result: Result, table: pd.DataFrame, covariate_share: float | None) -> list[str]:
-    least, most = table["n"].min(), table["n"].max()
-    sentences = [f"Based on {f'{least:,} to ' * int(least < most)}{people(result, most)}."]
+    sentences = [f"Based on {_sample_size(result, table)}."]
     covariates = listed(result.sample.covariates)
     if not covariates:
         sentences.append(
@@ -97,6 +100,11 @@ def group_sentences(result: Result) -> list[str]:
 
 def people(result: Result, count: int) -> str:
     return counted(count, "simulated participant" if result.simulated else "participant")
+
+
+def _sample_size(result: Result, table: pd.DataFrame) -> str:
+    least, most = table["n"].min(), table["n"].max()
+    return f"{least:,} to " * int(least < most) + people(result, most)
 
 
 def _some(names: list[str], most: int) -> str:
@@ -129,10 +137,14 @@ def _leader(by: Side, table: pd.DataFrame) -> list[str]:
 def _hints(result: Result, by: Side, table: pd.DataFrame) -> list[str]:
     """Accounts for the entries that have a star in the ranking and are not claimed."""
     starred = table.loc[(table[f"q_{OTHER[by]}s"] < LEVEL) & ~table["found"], OTHER[by]].tolist()
+    return _too_weak(result, "Starred in the ranking", starred)
+
+
+def _too_weak(result: Result, opening: str, starred: list[str]) -> list[str]:
     if not starred:
         return []
     return [
-        f"Starred in the ranking, but too weak to count as a finding among all {len(result.statistics):,} "
+        f"{opening}, but too weak to count as a finding among all {len(result.statistics):,} "
         f"results: {_some(starred, 4)}."
     ]
 

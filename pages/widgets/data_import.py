@@ -20,6 +20,10 @@ from ttt_core.workspace.importing import import_study
 
 _SLOT = "connectomes"
 _FILES, _FOLDER, _PATH = "Upload files or a zip", "Upload a folder", "Give a path on this computer"
+_WRONG_PLACE = (
+    "Is this a table of scores, an atlas or a mask? Then nothing need be wrong with it: take it out, and "
+    "give the connectomes first. Scores are asked for next, and atlases and masks on the Networks page."
+)
 _CHOSEN = {
     "kind": (
         "What the numbers are (`kind`)",
@@ -67,6 +71,8 @@ def new_study() -> None:
             _preview(found)
         except InputError as error:
             show_error(error)
+            if source.is_file() and source.suffix.lower() != ".zip":
+                st.info(_WRONG_PLACE)
             st.button("Look again", on_click=forget, args=["survey"])
     with overrides, st.expander("Change how the files are read", expanded=found is None):
         _overrides(keys)
@@ -94,7 +100,8 @@ def _preview(found: Survey) -> None:
     with words:
         st.success(
             f"{_CHOSEN['kind'][1][found.kind]} of {counted(found.n_participants, 'participant')}, with "
-            f"{counted(len(found.runs), 'run')} and {found.n_nodes:,} nodes{mark}."
+            f"{counted(len(found.runs), 'run')} and {found.n_nodes:,} nodes{mark}. "
+            "If that is right, save the study below."
         )
         ids = f"IDs: {listed(found.participants, 3)}." if found.participants else ""
         runs = [f"Runs: {listed(found.runs, 12)}."] if len(found.runs) > 1 else []

@@ -25,6 +25,7 @@ from ttt_core.networks.volume import is_image, stem
 from ttt_core.readers.wording import counted
 from ttt_core.workspace.studies import Study
 
+_MOST_NAMED = 20
 _KINDS = {"mask": "A mask", "labels": "A label for each network", "map": "A probability or z map"}
 _NUMBERINGS = {"nodes": "Nodes, from 1", "from-zero": "Nodes, from 0", "labels": "The atlas's labels"}
 
@@ -113,14 +114,25 @@ def _read(
                 return None
             options, asked = replace(options, **{question.option: answer}), f"{asked}.{question.option}"  # type: ignore[arg-type]
     sizes = [f"{network.name} ({counted(len(network.nodes), 'node')})" for network in reading.networks]
+    if len(sizes) > _MOST_NAMED:
+        sizes[_MOST_NAMED:] = [f"and {len(sizes) - _MOST_NAMED:,} more"]
     heading.markdown(f"**{md(path.name)}**, read as {md(reading.kind)}: {md(', '.join(sizes))}")
     bullets(reading.notes)
+    if reading.kind == "label image":
+        _advise_on_labels(reading)
     if reading.coverage and not options.by_centres:
         _coverage(reading, key)
     if options.by_centres:  # the choice must stay visible in every result
         marked = [replace(network, name=f"{network.name} (by centres)") for network in reading.networks]
         return replace(reading, networks=tuple(marked))
     return reading
+
+
+def _advise_on_labels(reading: Reading) -> None:
+    if all(len(network.nodes) == 1 for network in reading.networks):
+        st.warning("Each label is a single node, so this looks like the atlas itself and not like networks.")
+    else:
+        st.caption("Labels are only numbers. Before you run, you can name each one under *Network to edit*.")
 
 
 def _own_options(path: Path, options: NetworkOptions, key: str) -> NetworkOptions:

@@ -75,13 +75,14 @@ def legend(result: Result, by: Side) -> None:
     if result.settings.permutations and not result.partial:
         text += (
             f" **Stars:** R² beats chance, allowing for the number of {others} (false discovery rate: "
-            r"\* under 5%, \*\* under 1%, \*\*\* under 0.1%)."
+            r"\* under 5%, \*\* under 1%, \*\*\* under 0.1%). Chance tends to give an R² below 0, so a "
+            "starred row's interval can include 0: the link may be real and yet too weak to be of use."
         )
     st.caption(text)
 
 
 def statistics(table: pd.DataFrame, name: str, simulated: bool) -> None:
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         wanted = st.toggle("Show the numbers", key="show_numbers", persist_state="session")
         download_table("Download the table", name, table, simulated)
     if wanted:

@@ -64,7 +64,9 @@ def test_a_signal_that_is_everywhere_makes_no_network_special():
     cohort.table["memory"] = cause + 0.5 * rng.normal(size=100)
     control = run_control(analysed(cohort.study(), permutations=0).folder, "random", repeats=1)
     assert control.table.query("test == 'memory'")["r2"].min() > 0.3
-    assert control.reading.startswith("No comparison is clearly in favour of a network over random sets")
+    assert control.reading.startswith("No network was shown to be special for any test. The closest is")
+    one = control.table[control.table["network"] == "back"]
+    assert random_sets.random_reading(one, 100).startswith("back was not shown to be special for any test.")
     assert "With 100 sets no p can be below 0.0099" in control.settings
 
 

@@ -12,7 +12,7 @@ from tests.dashboard import app_test, pick, serve, settle, text_of, wait_until
 from ttt_core.cohort import Choices, Measure
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.results import load_result
-from ttt_core.workspace.studies import open_study, study_names
+from ttt_core.workspace.studies import open_study, study_names, update_study
 
 
 def labelled(widgets, start):
@@ -257,3 +257,14 @@ def test_a_folder_the_roles_editor_and_a_click_on_the_brain(page, tmp_path, work
                 3 * len(after)
             )
             settle(page)
+
+
+def test_scores_given_as_connectomes_are_sent_to_their_place(signed_in):
+    test = app_test("data")
+    give(test, "Connectomes", "scores.csv", b"id,site,iq\n1,PITT,100\n2,NYU,110\n")
+    assert "Is this a table of scores" in text_of(test)
+
+
+def test_a_table_without_chosen_tests_is_not_called_missing(signed_in):
+    study = update_study(simulate().study().id, choices=Choices(tests=()))
+    assert "No column of this study's table is chosen as a test" in text_of(app_test("run", study=study.id))

@@ -150,3 +150,11 @@ def test_the_authors_masks_with_an_uploaded_volume(shen_page, real_data):
     assert sorted(list(shen_page.nodes.values())[6:]) == sorted(
         tuple(sorted(nodes)) for _, nodes in published
     )
+
+
+def test_the_atlas_given_as_networks_is_pointed_out(slabs):
+    text = slabs.give("Masks", {"slabs.nii": image(SLABS)}, tab="Add from files")
+    assert "looks like the atlas itself" in text
+    text = slabs.give("Masks", {"thirds.nii": image((SLABS + 3) // 4)})
+    assert "looks like the atlas itself" not in text
+    assert "you can name each one" in text

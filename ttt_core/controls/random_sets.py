@@ -133,7 +133,8 @@ def random_reading(table: pd.DataFrame, sets: int) -> str:
             f"A network beats random sets of its size in {found} of "
             f"{counted(len(table), 'comparison')}; most clearly {example}."
         )
-    reading = f"No comparison is clearly in favour of a network over random sets; the closest is {example}."
+    subject = "No network was" if table["network"].nunique() > 1 else f"{top['network']} was not"
+    reading = f"{subject} shown to be special for any test. The closest is {example}."
     if ((table["p"] <= 1 / (sets + 1)) & (table["r2"] > 0)).any():
         reading += (
             f" A network did beat all {sets:,} sets, which so few sets cannot tell from chance among this "

@@ -2,6 +2,7 @@
 
 from ttt_core import __version__
 from ttt_core.networks.network import Network
+from ttt_core.readers.joining import NO_CONNECTOME
 from ttt_core.readers.wording import counted, listed
 from ttt_core.result import Result
 from ttt_core.sentences import group_sentences, model_words, people
@@ -30,16 +31,19 @@ def _data(result: Result) -> list[str]:
     if filters := dict.fromkeys(column for column, _ in result.inputs.get("choices", {}).get("where", ())):
         sentences.append(f"Participants were selected by {listed(filters, len(filters))}.")
     if sample.left_out:
-        sentences.append(f"We left out {counted(len(sample.left_out), 'other person', 'other people')}.")
-    sentences.append(
-        f"Connectomes had {result.n_nodes:,} nodes and {counted(len(result.run_names), 'run')} "
-        f"({', '.join(result.run_names)})."
-    )
-    if counts.get("edges_dropped") or counts.get("values_filled"):
+        unscanned = sum(one.reason == NO_CONNECTOME for one in sample.left_out)
         sentences.append(
-            f"We dropped {counted(counts['edges_dropped'], 'edge')} that over half of the participants "
-            f"lacked, and filled {counted(counts['values_filled'], 'missing value')} with the edge's mean."
+            f"We left out {counted(len(sample.left_out), 'other person', 'other people')}"
+            + (f", of whom {unscanned:,} had no connectome." if unscanned else ".")
         )
+    runs = "" if result.run_names == ("1",) else f" ({', '.join(result.run_names)})"
+    sentences.append(
+        f"Connectomes had {result.n_nodes:,} nodes and {counted(len(result.run_names), 'run')}{runs}."
+    )
+    if dropped := counts.get("edges_dropped"):
+        sentences.append(f"We dropped {counted(dropped, 'edge')} that over half of the participants lacked.")
+    if filled := counts.get("values_filled"):
+        sentences.append(f"We filled {counted(filled, 'missing value')} with the edge's mean.")
     rules: dict[str, list[str]] = {}
     for network in result.networks:
         rules.setdefault(_rule(network), []).append(f"{network.name}, {counted(len(network.nodes), 'node')}")
