@@ -17,11 +17,19 @@ _STYLE = """[data-testid=stMainBlockContainer]{padding:4.2rem 3rem 3rem;max-widt
 h1{font-size:2rem!important} h3{font-size:1.35rem!important} [data-testid=stCaptionContainer]{opacity:.8}"""
 # Plotly's dark grey cannot be read on the dark theme. A style follows the theme, and spares saved images.
 _STYLE += '.main-svg text[style*="fill: rgb(68, 68, 68)"]:not(.hoverlayer *){fill:currentColor!important}'
+# Likewise, a figure's white paper shows only in saved images, whose dark text needs it on a dark slide.
+_STYLE += ".main-svg{background:none!important}"
 
 
 def apply() -> None:
-    large = "html{font-size:21px!important}" if st.session_state.get(_LARGE_TYPE) else ""
-    st.html(f"<style>{_STYLE}{large}</style>")
+    """A bookmark opens a new session, so the address holds large type too."""
+    in_address = st.query_params.get("type") == "large"
+    large = st.session_state.setdefault(_LARGE_TYPE, in_address)
+    if large and not in_address:
+        st.query_params["type"] = "large"
+    elif in_address and not large:
+        del st.query_params["type"]
+    st.html(f"<style>{_STYLE}{'html{font-size:21px!important}' * large}</style>")
 
 
 def settings() -> None:
@@ -37,6 +45,7 @@ def chart(figure: "go.Figure", name: str, clickable: bool = False) -> list[dict[
 
     zoom = 1.35 if st.session_state.get(_LARGE_TYPE) else 1
     figure.layout.font.size = 13 * zoom
+    figure.layout.paper_bgcolor = "white"
     height = round((figure.layout.height or 420) * zoom)
     figure.layout.height = height
     saving = {

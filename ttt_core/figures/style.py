@@ -27,7 +27,15 @@ CONFIG: dict[str, Any] = {
 
 # A template of our own keeps figures small, and keeps Streamlit's placeholder colours out of exports.
 _AXIS = {"gridcolor": GRID, "zerolinecolor": GREY, "automargin": True, "title": {"standoff": 8}}
-_TEMPLATE = {"layout": {"xaxis": _AXIS, "yaxis": _AXIS, "colorway": list(PALETTE)}}
+_CLEAR = "rgba(0,0,0,0)"
+_TEMPLATE = {
+    "layout": {
+        "xaxis": _AXIS,
+        "yaxis": _AXIS | {"ticklabelstandoff": 4},
+        "colorway": list(PALETTE),
+        "legend": {"bgcolor": _CLEAR},
+    }
+}
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
@@ -51,18 +59,21 @@ def figure(traces: Sequence[dict[str, Any]], *, simulated: bool, **layout: Any) 
     """
     notes, shift = list(layout.pop("annotations", ())), layout.pop("mark_shift", 0)
     if simulated:
+        # Names along the top would run through the mark, and a colour bar leaves room beside them.
+        beside = layout.get("xaxis", {}).get("side") == "top" and any("colorbar" in one for one in traces)
         notes.append(
-            {"text": "simulated data", "showarrow": False, "font": {"color": GREY, "size": 12}}
+            {"text": "simulated data", "showarrow": False, "font": {"color": GREY}}
             | {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
             | {"yshift": shift, "xshift": -60}  # clear of the toolbar
+            | ({"xanchor": "left", "xshift": -16} if beside else {})
         )
     defaults = {
         "template": _TEMPLATE,
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
+        "paper_bgcolor": _CLEAR,
+        "plot_bgcolor": _CLEAR,
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "showlegend": False,
-        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": ACCENT},
+        "modebar": {"bgcolor": _CLEAR, "color": GREY, "activecolor": ACCENT},
         "hoverlabel": {"align": "left"},
         "annotations": notes,
     }
