@@ -41,7 +41,7 @@ show_verdict(search, verdict, "Weighted sum")
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader("The weights", anchor=False)
-    chart(weights_figure(search.result, verdict), "weights")
+    chart(weights_figure(search.result, verdict), f"weights {search.network}")
     st.caption(
         "Where a test's dots scatter or sit at 0, its weight owes much to who happened to take part. Tests "
         "with less than a fifth of the largest weight are dropped."

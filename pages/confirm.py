@@ -3,18 +3,20 @@ import streamlit as st
 from pages.widgets import shelf
 from pages.widgets.access import require_sign_in
 from pages.widgets.builder_tabs import numbers
-from pages.widgets.context import Opened, results_page, study_page
+from pages.widgets.context import Opened, may_see, results_page, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.progress import offer
 from pages.widgets.scoring import sheet_section
 from pages.widgets.text import bullets, md, say
-from pages.widgets.view import choose
+from pages.widgets.view import choose, hold
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.confirm_sentences import look_sentences, record_cautions, record_lines
+from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.sentences import formula
 from ttt_core.figures.composite import networks_figure
 from ttt_core.workspace import confirmation
+from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.studies import Study, open_study
 
 STEPS = {"sample": "1. Set people aside", "confirm": "2. Confirm a composite", "sheet": "3. Scoring sheet"}
@@ -29,6 +31,17 @@ def record(study: Study) -> None:
 def warn(study: Study) -> None:
     for caution in record_cautions(confirmation.history(study), confirmation.sample_name(study)):
         st.warning(md(caution))
+
+
+def follow_analysis() -> None:
+    """Unless a study has been chosen, start from that of the analysis that the user comes from."""
+    wanted = st.query_params.get("analysis")
+    if not wanted and "view.study" not in st.session_state:
+        wanted = st.session_state.get("view.analysis")
+    if wanted and "study" not in st.query_params:
+        study = next((one.study for one in list_analyses() if one.id == wanted), None)
+        if study and may_see(study):
+            hold("study", study)
 
 
 def sample_step(study: Study) -> None:
@@ -56,7 +69,7 @@ def sample_step(study: Study) -> None:
             )
         if study.choices.groups:
             say(f"Each '{study.choices.groups}' is kept whole.")
-        if st.button("Set a random third aside", type="primary"):
+        if st.button(md(f"Set a random third aside in '{study.name}'"), type="primary"):
             with st.spinner("Drawing the sample…"):
                 confirmation.set_aside(study.id)
             st.rerun()
@@ -99,15 +112,22 @@ def confirm_step(opened: Opened) -> None:
         )
         numbers(look.table, "confirmation", result.simulated)
     else:
-        network = choose(
-            "The network that you expect to predict it", "network", result.network_names, width=360
+        # A look cannot be taken back, so the default is not whichever network another page last showed.
+        network = st.selectbox(
+            "The network that you expect to predict it",
+            result.network_names,
+            int(evaluate_composite(result, composite).r2.mean(axis=0).argmax()),
+            key=f"expected.{opened.analysis.id}.{composite.name}",
+            help="It starts at the network that predicts this composite best in the analysed participants.",
+            width=360,
         )
         say(
             f"This trains on the {len(result.sample.rows)} analysed participants and tests on the "
             f"{len(study.set_aside)} set aside. Every look goes on record for good, and each further one "
             "weakens the others, so choose first."
         )
-        offer(confirmation.confirm_request(opened.analysis, study, composite, network), "Confirm")
+        request = confirmation.confirm_request(opened.analysis, study, composite, network)
+        offer(request, md(f"Confirm that {network} predicts '{composite.name}'"))
     record(study)
 
 
@@ -124,6 +144,7 @@ with steps:
         label_visibility="collapsed",
     )
 if step == "sample":
+    follow_analysis()
     with heading:
         chosen = study_page("Confirm and score")
     sample_step(chosen)

@@ -6,6 +6,7 @@ from pages.widgets.searches import AS_PUBLISHED, footer, search_page, show_verdi
 from pages.widgets.text import say
 from ttt_core.composites.forward import forward_curve, forward_search
 from ttt_core.composites.held_out import over_splits
+from ttt_core.composites.sentences import p_text
 from ttt_core.figures.searches import forward_figure, rank_figure
 from ttt_core.readers.wording import counted
 
@@ -18,7 +19,7 @@ show_verdict(search, verdict, "Chosen tests")
 
 st.subheader("Each size of composite, as published", anchor=False)
 say(f"The paper's rule stops at {counted(curve.optimum, 'test')}. {AS_PUBLISHED} Go by the verdict above.")
-chart(forward_figure(search.result, curve), "forward search")
+chart(forward_figure(search.result, curve), f"forward search {search.network}")
 st.caption(
     "A box spans the splits. **Gaining:** beats the best single test, and then the size before it, by the "
     "paper's t-test over splits. **Random** and **worst tests** are composites of the same size, which "
@@ -32,11 +33,11 @@ if st.toggle("Show the numbers", key="show_numbers", persist_state="session"):
     )
     titles = "Tests", "State, as published", "Held-out R²", "Random tests", "Worst tests"
     st.dataframe(table.round(3).set_axis(titles, axis=1), hide_index=True)
-    against = "; ".join(f"the {name}, p = {p:.2g}" for name, p in curve.p_published.items())
+    against = "; ".join(f"the {name}, {p_text(p)}" for name, p in curve.p_published.items())
     say(f"As published, the optimum against {against}.")
     download_table("Download the table", f"forward sizes {search.network}", table, search.result.simulated)
 
 st.subheader("How steady the choice is", anchor=False)
 say("A test that is chosen in nearly every split is a safe member. Tests never chosen are left out.")
-chart(rank_figure(search.result, curve, verdict), "ranks")
+chart(rank_figure(search.result, curve, verdict), f"ranks {search.network}")
 footer(search, "forward search", verdict)

@@ -11,6 +11,7 @@ from pages.widgets.searches import (
 )
 from pages.widgets.text import md, say
 from ttt_core.composites.search_sentences import failure_sentence, specificity_sentences
+from ttt_core.composites.sentences import p_text
 from ttt_core.composites.specific import pooled_pairs, specific_search
 from ttt_core.figures.pairs import growth_figure, pairs_figure
 
@@ -27,22 +28,25 @@ search, _ = search_page(
 found, pooled = search.remembered(specific_search), search.remembered(pooled_pairs)
 if found.failed:
     st.info(md(failure_sentence(search.network, found.failed)))
-    say(specificity_sentences(found)[0], "This is a proper result: these tests may hold no such pair.")
+    say(
+        "That is the search on all participants, and a proper result: these tests may hold no such pair.",
+        specificity_sentences(found)[0],
+    )
 else:
     show_verdict(search, found.verdict, "Chosen tests")
     say(*specificity_sentences(found))
 
 st.subheader("All pairs, as published", anchor=False)
 say(
-    f"This list pools the discovery parts of all splits. {AS_PUBLISHED}",
+    f"The paper's rule pools the discovery parts (the two thirds who choose) of all splits. {AS_PUBLISHED}",
     *[failure_sentence(search.network, pooled.failed)] if pooled.failed else [],
 )
-chart(pairs_figure(search.result, pooled), "pairs")
+chart(pairs_figure(search.result, pooled), f"pairs {search.network}")
 st.caption(
     "**Isolated difference:** this network's R² less that of the best other network. A pair **qualifies** "
     "when it is in the top 5% on both sides, its isolated difference is above 0, and it beats both its tests."
 )
-with st.container(horizontal=True):
+with st.container(horizontal=True, vertical_alignment="center"):
     numbers = st.toggle("Show the numbers", key="show_numbers", persist_state="session")
     download_table(
         "Download all pairs", f"pairs as published {search.network}", pooled.table, search.result.simulated
@@ -58,7 +62,7 @@ if pooled.paths:
         builder_button(search, path[-1].composite, "grown")
     if len(path) == 3:
         say("No third test raises R² while keeping the isolated difference above 0.")
-    chart(growth_figure(search.result, path), "growth")
-    rises = "; ".join(f"{len(step.composite.tests)} tests, p = {step.p_published:.2g}" for step in path[2:])
-    st.caption(f"A box spans the splits. As published, each held-out rise over the row above: {rises}.")
+    chart(growth_figure(search.result, path), f"growth {search.network}")
+    rises = "; ".join(f"{len(step.composite.tests)} tests, {p_text(step.p_published)}" for step in path[2:])
+    st.caption(f"A box spans the splits. As published, the held-out rise over one test fewer: {rises}.")
 footer(search, "specific search", found.verdict)

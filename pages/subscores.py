@@ -86,9 +86,12 @@ found = compared(result, result.key, result.simulated, scale, repr(scale))
 if "network" not in st.query_params and "view.network" not in st.session_state:
     wholes = found.table[found.table["version"] == WHOLE]
     hold("network", wholes["network"][wholes["r2"].idxmax()])
+drawable = 1 < len(result.networks) <= 24
 with bar:
     network = choose("Network", "network", result.network_names, width=300)
-    together = st.toggle("Draw all networks", disabled=not 1 < len(result.networks) <= 24)
+    together = (
+        st.toggle("Draw all networks", key="all", bind="query-params", disabled=not drawable) and drawable
+    )
     if name in saved:
         shelf.delete_button(opened, scale)
 

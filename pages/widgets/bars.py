@@ -36,7 +36,7 @@ def bars(rows: Sequence[Bar], title: str, simulated: bool, least_span: float) ->
     zero, cells = box(0, 0, f"top:0;bottom:0;border-left:1px solid {GREY}"), []
     for row in rows:
         if row.point is None:
-            marks = box(row.start, row.end, f"top:18%;height:64%;background:{row.colour}")
+            marks = box(row.start, row.end, f"top:calc(50% - .5rem);height:1rem;background:{row.colour}")
         else:
             marks = box(row.start, row.end, f"top:calc(50% - 1px);height:2px;background:{GREY}")
             marks += box(

@@ -109,7 +109,7 @@ def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None
     current = evaluation.composite
     if not any(formula(one.composite) == formula(current) for one in shown):
         shown.append(
-            evaluate_composite(opened.result, Composite(current.weights, current.raw_points, "(on show)"))
+            evaluate_composite(opened.result, Composite(current.weights, current.raw_points, "(not saved)"))
         )
     chart(comparison_figure(shown), "saved composites")
     table = pd.concat([one.table.assign(composite=one.composite.name) for one in shown])

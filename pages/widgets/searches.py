@@ -95,6 +95,11 @@ def show_verdict(search: Search, verdict: Verdict, heading: str) -> None:
                 builder_button(search, verdict.composite, "choice")
         (st.success if verdict.gains else st.info)(md(gain_sentence(verdict)))
         say(*number_sentences(verdict))
+        st.caption(
+            "**Held out** means left out of the choosing. These figures judge the search, which chose afresh "
+            "in each split, so they differ between searches that end on the same tests. They are usually "
+            "lower than the builder's, because their models learn from only a third of the participants."
+        )
 
 
 def members_text(composite: Composite) -> str:
@@ -116,9 +121,8 @@ def builder_button(search: Search, composite: Composite, key: str) -> None:
 def footer(search: Search, name: str, verdict: Verdict) -> None:
     st.caption(
         md(f"{split_sentence(search.splits)} {signs_sentence(search.splits)}")
-        + " The tests named above come from the same search on everyone. Held-out R² is lower than on "
-        "other pages, because those models learn from only a third of the participants. The p value is for "
-        "this network and these options alone: if you try many, confirm the one that you keep."
+        + " The tests named above come from the same search on everyone. The p value is for this network "
+        "and these options alone: if you try many, confirm the one that you keep."
     )
     download_table(
         "Download the result", f"{name} {search.network}", verdict_table([verdict]), search.result.simulated

@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.cohorts import analysed, simulate
@@ -104,12 +105,41 @@ def test_from_setting_aside_to_a_recorded_look(signed_in, monkeypatch):
         "ttt_core.workspace.jobs.submit",
         lambda job: confirmation.confirm_job(progress=silent, **job.arguments),
     )
-    test = app_test("confirm", step="confirm")
+    test = app_test("confirm", step="confirm", network="back")  # as another page may have left it
     assert "R²" not in text_of(test)
     text = press(test, "Confirm")
     assert "Confirmed: front predicts Recall" in text
     assert "not an independent confirmation" in text
     assert "released the 50" in press(app_test("confirm", study=study.id), "Release")
+
+
+def test_people_are_set_aside_in_the_study_that_the_user_comes_from(signed_in):
+    studies = [simulate(n=n).study() for n in (60, 70)]
+    for study, analysis in [(study, analysed(study)) for study in studies]:
+        assert app_test("confirm", analysis=analysis.id).selectbox("widget.study").value == study.id
+
+
+def test_subscores_point_to_the_network_that_predicts_the_scale(demo_analysis):
+    hint = "Try Cognitive control, which predicts the whole best."
+    assert hint in text_of(app_test("subscores", network="Language"))
+    assert hint not in text_of(app_test("subscores", network="Cognitive control"))
+
+
+@pytest.mark.browser
+def test_a_bookmark_keeps_large_type_and_a_saved_image_is_on_white(demo_analysis, workspace, page):
+    page.emulate_media(color_scheme="dark")
+    with serve(workspace) as server:
+        page.goto(server.link("subscores"))
+        page.get_by_role("button", name="Display").click()
+        page.get_by_text("Large type").click()
+        page.wait_for_url("**type=large*")
+        page.reload()
+        expect(page.locator("html")).to_have_css("font-size", "21px")
+        expect(page.locator(".main-svg").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+        settle(page)
+        with page.expect_download() as download:
+            page.locator("[data-title^=Download]").click()
+        assert Image.open(download.value.path()).convert("RGBA").getpixel((0, 0)) == (255, 255, 255, 255)
 
 
 @pytest.mark.browser

@@ -57,7 +57,7 @@ def number_sentences(verdict: Verdict) -> list[str]:
         f"Held-out R² is {verdict.r2_held_out:z.3f} (standard error {r2.error:.3f}), against "
         f"{over_splits(verdict.single_r2):z.3f} for the best single test.",
         f"In the same people the gain is {gain.estimate:+z.3f} (standard error {gain.error:.3f}).",
-        f"The test that both are above 0 gives {p_text(verdict.p)}.",
+        f"For R² and the gain both being above 0, {p_text(verdict.p)}.",
     ]
     if verdict.coverage < 0.9:
         sentences.append(f"Only {verdict.coverage:.0%} of the participants have all the chosen tests.")

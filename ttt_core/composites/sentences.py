@@ -98,9 +98,17 @@ def subscore_sentences(found: Subscores, network: str) -> list[str]:
     ]
     if (table["r2_low"] <= 0).all():
         sentences.append("This network predicts no version clearly, so the verdicts below mean little.")
+        wholes = found.table[found.table["version"] == WHOLE]
+        best = wholes.loc[wholes["r2"].idxmax()]
+        if best["r2_low"] > 0:
+            sentences[-1] += f" Try {best['network']}, which predicts the whole best."
     alone = table[table["version"] == PART].set_index("part")
     for row in verdicts.itertuples():
         own, effect = alone.loc[row.part], f"{'falls' if row.adds > 0 else 'rises'} by {abs(row.adds):.3f}"
+        if round(row.adds, 3) == 0:
+            effect = "changes by less than 0.001"
+        elif row.verdict == "noise":
+            effect += ", though not clearly"
         sentence = f"{row.part} {_verdict(row.verdict, row.adds, row.p)}: without it R² {effect}"
         sentence += f" (corrected {p_text(row.p_bonferroni)})."
         if own["p_bonferroni"] < 0.05:

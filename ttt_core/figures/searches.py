@@ -88,6 +88,7 @@ def rank_figure(result: Result, curve: ForwardCurve, verdict: Verdict) -> go.Fig
     shown = {
         "text": text,
         "texttemplate": "%{text}",
+        "textfont": {"color": "#444"},  # or Plotly writes white on the fuller cells
         "colorscale": scale,
         "showscale": False,
         "hoverinfo": "skip",
