@@ -32,9 +32,10 @@ def _data(result: Result) -> list[str]:
         sentences.append(f"Participants were selected by {listed(filters, len(filters))}.")
     if sample.left_out:
         unscanned = sum(one.reason == NO_CONNECTOME for one in sample.left_out)
+        share = "who" if unscanned == len(sample.left_out) else f"of whom {unscanned:,}"
         sentences.append(
             f"We left out {counted(len(sample.left_out), 'other person', 'other people')}"
-            + (f", of whom {unscanned:,} had no connectome." if unscanned else ".")
+            + (f", {share} had no connectome." if unscanned else ".")
         )
     runs = "" if result.run_names == ("1",) else f" ({', '.join(result.run_names)})"
     sentences.append(
