@@ -83,7 +83,7 @@ def show_settings() -> None:
     connectomes = study.connectomes
     runs = len(choices.runs or connectomes.runs)
     edges = [network.edge_mask(connectomes.n_nodes) for network in networks]
-    size = Size.of(len(connectomes.present), len(choices.tests or ()), runs, edges)
+    size = Size.of(len(connectomes.present) - len(study.set_aside), len(choices.tests or ()), runs, edges)
     if choices.fold_column:
         settings = replace(settings, repeats=1)
     with summary:
