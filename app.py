@@ -7,6 +7,8 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
+from urllib.parse import quote
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -37,14 +39,13 @@ async def announce(_: object) -> AsyncIterator[None]:
     start = os.environ.get("TTT_START_PAGE", "")
     link = f"http://{host}:{port}/{start}{'&' if '?' in start else '?'}token="
     print(
-        f"Testing the Tests is running. Ctrl+C stops it. To sign in, open\n\n  {link}{ACCESS.token}\n",
+        f"Testing the Tests is running. Ctrl+C stops it. To sign in, open\n\n  {link}{quote(ACCESS.token)}\n",
         file=sys.stderr,
     )
     if os.environ.get("TTT_OPEN_BROWSER"):
         threading.Thread(target=webbrowser.open, args=[link + ACCESS.ticket()], daemon=True).start()
-    threading.Thread(
-        target=__import__, args=["pages.widgets.context"], daemon=True
-    ).start()  # while a browser loads
+    # The scientific libraries load while the browser does.
+    threading.Thread(target=import_module, args=["pages.widgets.context"], daemon=True).start()
     yield
 
 

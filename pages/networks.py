@@ -10,10 +10,10 @@ from pages.widgets.network_atlas import atlas_in_force, atlas_section
 from pages.widgets.network_edit import brain_section
 from pages.widgets.network_files import files_section
 from pages.widgets.network_state import RULES, atlas_of, save
-from pages.widgets.text import explained, say
+from pages.widgets.text import explained, md, say
 from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.builtin import SETS, builtin_networks, union
-from ttt_core.networks.editing import added, without
+from ttt_core.networks.editing import added, renamed, without
 from ttt_core.readers.wording import counted
 from ttt_core.workspace.demo_study import DEMO
 from ttt_core.workspace.studies import Study
@@ -57,6 +57,15 @@ def join_or_remove(study: Study, _: Atlas | None) -> None:
         )
 
 
+def rename(study: Study, _: Atlas | None) -> None:
+    with st.form(f"rename.{study.revision}", border=False):
+        with st.container(horizontal=True):
+            names = [st.text_input(md(f"Name for {one.name}"), one.name, width=260) for one in study.networks]
+        if st.form_submit_button("Save the names", type="primary", disabled=not names):
+            save(study, networks=renamed(study.networks, names))
+            st.rerun()
+
+
 def network_list(study: Study) -> None:
     n_nodes = study.connectomes.n_nodes
     rows = [
@@ -95,6 +104,7 @@ if signed_in():
     sections = {
         "Add from files": files_section,
         "Built-in sets": built_in,
+        "Rename": rename,
         "Join or remove": join_or_remove,
         "Atlas": atlas_section,
     }

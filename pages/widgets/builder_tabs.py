@@ -15,7 +15,7 @@ from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation, evaluate_composite
 from ttt_core.composites.sentences import formula, p_text
-from ttt_core.figures.composite import comparison_figure, composite_brain
+from ttt_core.figures.composite import comparison_figure, composite_brain, networks_figure, steps_figure
 from ttt_core.figures.style import ACCENT, CONTRAST
 from ttt_core.workspace.composites import permutation_request, stored_test
 
@@ -143,10 +143,18 @@ def tables(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
     numbers(advice.changes, "steps", opened.result.simulated)
 
 
+def figures(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    """The live bars are plain HTML, for speed. These are the same as figures, which can be saved."""
+    chart(networks_figure(evaluation.table, advice.network, opened.result.simulated), "composite by network")
+    if advice.changes["change"].count():
+        chart(steps_figure(advice.changes, advice.network, opened.result.simulated), "composite steps")
+
+
 TABS = {
     "Add or remove": steps,
     "On the brain": brain,
     "Saved": side_by_side,
     "Against chance": against_chance,
     "Numbers": tables,
+    "Figures to save": figures,
 }

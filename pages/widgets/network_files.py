@@ -132,7 +132,7 @@ def _advise_on_labels(reading: Reading) -> None:
     if all(len(network.nodes) == 1 for network in reading.networks):
         st.warning("Each label is a single node, so this looks like the atlas itself and not like networks.")
     else:
-        st.caption("Labels are only numbers. Before you run, you can name each one under *Network to edit*.")
+        st.caption("Labels are only numbers. Before you run, you can name them under *Rename*.")
 
 
 def _own_options(path: Path, options: NetworkOptions, key: str) -> NetworkOptions:

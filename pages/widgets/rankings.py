@@ -7,7 +7,7 @@ from pages.widgets.display import chart, download_table
 from pages.widgets.links import link
 from pages.widgets.text import say
 from pages.widgets.view import choose
-from ttt_core.figures.rankings import METRICS, ranking_figure
+from ttt_core.figures.rankings import METRICS, SYMBOLS, ranking_figure
 from ttt_core.ranking import OTHER, TITLES, Side, names_of, ranked, standing
 from ttt_core.result import Result
 from ttt_core.sentences import ranking_sentences
@@ -22,7 +22,7 @@ def metric_choice() -> str:
         "metric",
         list(METRICS),
         st.segmented_control,
-        format_func={"r2": "R²", "r": "r"}.get,
+        format_func=SYMBOLS.get,
         required=True,
         help="R² is the share of a score's variance that a network predicts in people the model has not "
         "seen; below 0 is worse than guessing the average. r correlates predicted with observed scores.",

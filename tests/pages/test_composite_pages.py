@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -167,3 +169,11 @@ def test_build_save_and_score_in_a_browser(demo_analysis, workspace, page):
         pick(page, "Which column holds", "naming")
         expect(page.get_by_text("1 row scored.")).to_be_visible()
         settle(page)
+
+
+def test_the_builders_live_bars_can_be_saved_as_figures(demo_analysis):
+    test = app_test("builder", tests="Picture naming,Finger tapping", network="Language")
+    test.session_state["builder.tab"] = "Figures to save"
+    by_network, steps = (json.loads(chart.proto.spec)["layout"] for chart in test.run().get("plotly_chart"))
+    assert len(by_network["yaxis"]["ticktext"]) == 6
+    assert {"Remove Finger tapping", "Add Verbal fluency"} <= set(steps["yaxis"]["ticktext"][:4])

@@ -157,4 +157,15 @@ def test_the_atlas_given_as_networks_is_pointed_out(slabs):
     assert "looks like the atlas itself" in text
     text = slabs.give("Masks", {"thirds.nii": image((SLABS + 3) // 4)})
     assert "looks like the atlas itself" not in text
-    assert "you can name each one" in text
+    assert "you can name them under" in text
+
+
+def test_networks_are_renamed_together(signed_in):
+    page = Page(simulate().study())
+    page.do("text_input", "Name for front", "BACK", tab="Rename")
+    page.test.text_input[0].set_value("BACK")
+    assert "There is a network named 'back' already" in page.do("button", "Save the names")
+    page.test.text_input[0].set_value("back")
+    page.test.text_input[1].set_value("front")
+    page.do("button", "Save the names")
+    assert page.nodes == {"back": (1, 2, 3), "front": (3, 10, 11)}

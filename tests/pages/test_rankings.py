@@ -5,6 +5,7 @@ import pytest
 from tests.cohorts import analysed, simulate
 from tests.dashboard import app_test, text_of
 from ttt_core import load_result
+from ttt_core.figures import heatmap
 
 
 def figure_of(test):
@@ -42,3 +43,11 @@ def test_without_permutations_nothing_is_claimed(signed_in):
         text = text_of(app_test(page))
         assert "nothing was tested against chance" in text
         assert "Stars" not in text
+
+
+def test_a_large_heatmap_stars_the_same_cells(demo_analysis, monkeypatch):
+    result = load_result(demo_analysis.folder)
+    starred = ["*" in text for text in heatmap.heatmap(result).data[1].text]
+    monkeypatch.setattr(heatmap, "_MOST_NUMBERS", 0)
+    assert list(heatmap.heatmap(result).data[1].marker.opacity) == starred
+    assert starred == (result.summary["q_tests"] < 0.05).tolist()

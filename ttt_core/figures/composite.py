@@ -61,6 +61,21 @@ def networks_figure(table: pd.DataFrame, network: str | None, simulated: bool) -
     return figure([trace], simulated=simulated, height=height, xaxis=r2_axis(), yaxis=row_axis(names))
 
 
+def steps_figure(changes: pd.DataFrame, network: str, simulated: bool) -> go.Figure:
+    """From `Advice.changes`: what adding or removing each test would do."""
+    possible = changes.dropna()
+    labels = (possible["action"].str.title() + " " + possible["test"]).tolist()
+    bars = {"type": "bar", "orientation": "h", "x": possible["change"].round(5).tolist(), "hoverinfo": "x"}
+    fills = np.where(possible["action"] == "add", ACCENT, CONTRAST).tolist()
+    return figure(
+        [bars | {"y": list(range(len(labels))), "marker": {"color": fills}}],
+        simulated=simulated,
+        height=90 + 22 * len(labels),
+        xaxis={"title": {"text": f"Change in R² for {plain(network, 40)}"}, "fixedrange": True},
+        yaxis=row_axis(labels, 44),
+    )
+
+
 def comparison_figure(evaluations: Sequence[Evaluation]) -> go.Figure:
     """Named composites side by side, in each network."""
     result, count = evaluations[0].result, len(evaluations)

@@ -62,6 +62,7 @@ def value_brain(
         for number in numbers
     ]
     layers = _network_layers(atlas, ranked, labels, fills, range(len(ranked))[::-1], three_d)
+    del layers[0]  # nodes in no network say nothing here, and take most of the time to draw
     # The legend shows fixed colours only, so the colour bar hangs on a trace with nothing to draw.
     marker = {"color": [low], "coloraxis": "coloraxis"}
     layers.append(layer(np.full((1, 3), np.nan), three_d, mode="markers", marker=marker, showlegend=False))

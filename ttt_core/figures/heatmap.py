@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from ttt_core.figures.rankings import METRICS, hover_texts
+from ttt_core.figures.rankings import SYMBOLS, hover_texts
 from ttt_core.figures.style import figure, plain
 from ttt_core.result import Result
 from ttt_core.stats.chance import stars
@@ -17,11 +17,8 @@ def heatmap(result: Result, metric: str = "r2") -> go.Figure:
     values = table[metric].to_numpy()
     # The scale starts at 0 and has a least span, so that noise never looks strong.
     top = max(values.max(), 0.05 if metric == "r2" else 0.25)
-    numbers = len(values) <= _MOST_NUMBERS
-    texts = [
-        (f"{value:z.2f}" if numbers else "") + stars(q)
-        for value, q in zip(values, table["q_tests"], strict=True)
-    ]
+    numbers, marks = len(values) <= _MOST_NUMBERS, [stars(q) for q in table["q_tests"]]
+    ink = np.where(values > 0.62 * top, "#fff", "#111").tolist()
     x, y = np.divmod(np.arange(len(values)), n_tests)
     cells = {
         "type": "heatmap",
@@ -29,19 +26,32 @@ def heatmap(result: Result, metric: str = "r2") -> go.Figure:
         "colorscale": [[0, "#F1F5F9"], [0.5, "#6BAED6"], [1, "#08306B"]],
         **{"zmin": 0, "zmax": top, "xgap": 2, "ygap": 2, "hoverinfo": "skip"},
         "colorbar": {
-            "title": {"text": METRICS[metric], "side": "right"},
+            "title": {"text": SYMBOLS[metric]},
             **{"lenmode": "pixels", "len": 300, "y": 1, "yanchor": "top", "thickness": 14, "outlinewidth": 0},
         },
     }
-    # A heatmap's cells cannot be selected, so invisible points on top take the clicks.
-    points = {
-        "type": "scatter",
-        "mode": "markers+text",
-        **{"x": x.tolist(), "y": y.tolist(), "text": texts},
-        "textfont": {"color": np.where(values > 0.62 * top, "#fff", "#111").tolist()},
-        "marker": {"opacity": 0, "size": 20},
-        **{"hovertext": hover_texts(table, "q_tests"), "hoverinfo": "text"},
-    }
+    # A heatmap's cells cannot be selected, so points on top take the clicks.
+    points: dict[str, object] = {"type": "scatter", "x": x.tolist(), "y": y.tolist(), "hoverinfo": "text"}
+    points["hovertext"] = hover_texts(table, "q_tests")
+    if numbers:
+        texts = [f"{value:z.2f}{mark}" for value, mark in zip(values, marks, strict=True)]
+        points |= {
+            "mode": "markers+text",
+            "text": texts,
+            "textfont": {"color": ink},
+            "marker": {"opacity": 0},
+        }
+    else:
+        marker = {
+            "symbol": "asterisk-open",
+            "size": 7,
+            "color": ink,
+            "opacity": [int(bool(m)) for m in marks],
+        }
+        points |= {"mode": "markers", "marker": marker}
+    title = (
+        "Network" if numbers or not any(marks) else "Network (all levels of significance get one star here)"
+    )
     axis = {"showgrid": False, "zeroline": False, "fixedrange": True}
     return figure(
         [cells, points],
@@ -53,7 +63,7 @@ def heatmap(result: Result, metric: str = "r2") -> go.Figure:
         xaxis=axis
         | _ticks(result.network_names, 24)
         | {"side": "top", "range": [-0.5, n_networks - 0.5]}
-        | {"title": {"text": "Network"}},
+        | {"title": {"text": title}},
         yaxis=axis | _ticks(result.tests, 40) | {"range": [n_tests - 0.5, -0.5], "title": {"text": "Test"}},
     )
 

@@ -15,6 +15,7 @@ from ttt_core.stats.power import Array
 
 Trace = dict[str, Any]
 METRICS = {"r2": "Variance predicted (R²)", "r": "Correlation of predicted and observed (r)"}
+SYMBOLS = {"r2": "R²", "r": "r"}
 _ROW, _GAP = 26, 86  # pixels
 
 
@@ -47,7 +48,7 @@ def ranking_figure(result: Result, by: Side, names: Sequence[str], metric: str =
                 "range": span,
                 "fixedrange": True,
             },
-            "title": {"text": METRICS[metric] if across == 1 else {"r2": "R²", "r": "r"}[metric]},
+            "title": {"text": METRICS[metric] if across == 1 else SYMBOLS[metric]},
             "side": "top" if rows > 30 and across == 1 else "bottom",  # a long list is read from the top
         }
         axes[f"yaxis{number}"] = {

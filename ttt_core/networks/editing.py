@@ -41,6 +41,14 @@ def changed(networks: Sequence[Network], name: str, new: Network) -> Networks:
     return tuple(new if network.name == name else network for network in networks)
 
 
+def renamed(networks: Sequence[Network], names: Sequence[str]) -> Networks:
+    """All at once, so that two can swap their names."""
+    done = tuple(replace(network, name=f" {place}") for place, network in enumerate(networks))
+    for network, name in zip(done, names, strict=True):
+        done = changed(done, network.name, replace(network, name=name))
+    return done
+
+
 def without(networks: Sequence[Network], names: Collection[str]) -> Networks:
     return tuple(network for network in networks if network.name not in names)
 

@@ -1,0 +1,38 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.cohorts import analysed, simulate
+from tests.dashboard import serve, settle
+from ttt_core.workspace.analyses import list_analyses
+from ttt_core.workspace.studies import study_names
+
+
+@pytest.mark.browser
+def test_rename_export_delete_and_import(workspace, page, tmp_path):
+    analysis = analysed(simulate().study())
+
+    def press(name, within=page):
+        within.get_by_role("button", name=name).first.click()
+        settle(page)
+
+    with serve(workspace) as server:
+        page.goto(server.link("studies"))
+        dialog = page.get_by_role("dialog")
+        press("Rename")
+        dialog.get_by_role("textbox").fill("Pilot")
+        press("Save", dialog)
+        expect(page.get_by_role("heading", name="Pilot")).to_be_visible()
+        press("Export")
+        with page.expect_download() as caught:
+            press("Download", dialog)
+        caught.value.save_as(tmp_path / "pilot.ttt")
+        press("Close", dialog)
+        press("Delete")
+        press("Delete for good", dialog)
+        expect(page.get_by_text("Nothing is saved yet")).to_be_visible()
+        assert (study_names(), list_analyses()) == ({}, [])
+        page.get_by_text("Import an exported study").click()
+        page.get_by_role("textbox").fill(str(tmp_path / "pilot.ttt"))
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.get_by_text("Imported.")).to_be_visible()
+    assert (study_names(), list_analyses()) == ({analysis.study: "Pilot"}, [analysis])
