@@ -13,6 +13,7 @@ from urllib.parse import quote
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from threadpoolctl import threadpool_limits
 
 from pages.widgets import display
 from pages.widgets.links import PAGES, page
@@ -27,6 +28,12 @@ def main() -> None:
     with explained():
         display.apply()
         current.run()
+
+
+def warm_up() -> None:
+    """Load the scientific libraries while the browser loads too."""
+    import_module("pages.widgets.context")
+    threadpool_limits(1)  # a page's products are small, and would wait for cores that a job holds
 
 
 @asynccontextmanager
@@ -44,8 +51,7 @@ async def announce(_: object) -> AsyncIterator[None]:
     )
     if os.environ.get("TTT_OPEN_BROWSER"):
         threading.Thread(target=webbrowser.open, args=[link + ACCESS.ticket()], daemon=True).start()
-    # The scientific libraries load while the browser does.
-    threading.Thread(target=import_module, args=["pages.widgets.context"], daemon=True).start()
+    threading.Thread(target=warm_up, daemon=True).start()
     yield
 
 

@@ -17,6 +17,7 @@ def test_rename_export_delete_and_import(workspace, page, tmp_path):
 
     with serve(workspace) as server:
         page.goto(server.link("studies"))
+        expect(page.get_by_role("button", name="Rename")).to_have_count(2)
         dialog = page.get_by_role("dialog")
         press("Rename")
         dialog.get_by_role("textbox").fill("Pilot")
@@ -31,7 +32,7 @@ def test_rename_export_delete_and_import(workspace, page, tmp_path):
         press("Delete for good", dialog)
         expect(page.get_by_text("Nothing is saved yet")).to_be_visible()
         assert (study_names(), list_analyses()) == ({}, [])
-        page.get_by_text("Import an exported study").click()
+        page.get_by_text("Import an exported study", exact=True).click()
         page.get_by_role("textbox").fill(str(tmp_path / "pilot.ttt"))
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.get_by_text("Imported.")).to_be_visible()
