@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import Targets
 from tests.search_cohorts import battery, simulate, split
 from ttt_core.composites.forward import forward_curve
-from ttt_core.composites.held_out import LEVEL, one_sided, over_splits
+from ttt_core.composites.held_out import one_sided, over_splits
 from ttt_core.composites.searches import SEARCHES
 from ttt_core.composites.specific import pooled_pairs, specific_search
+from ttt_core.stats.chance import LEVEL
 
 CASES = {"noise": ("first", "second", "third"), "equal": ("first",), "gain": ("second",)}
 

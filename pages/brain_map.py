@@ -11,7 +11,7 @@ from ttt_core.brain_map.record import BrainMap, Score, caution, name_of
 from ttt_core.brain_map.running import map_request, stored_map
 from ttt_core.composites.composite import Composite
 from ttt_core.figures.brain_map import map_brain, node_figure, run_figure, stability_figure
-from ttt_core.ranking import LEVEL
+from ttt_core.stats.chance import LEVEL
 
 MOST_ROWS = 500
 

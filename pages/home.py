@@ -1,11 +1,9 @@
-from pathlib import Path
-
 import streamlit as st
 
 from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import demo_button
 from pages.widgets.links import go, link
-from pages.widgets.text import explained
+from pages.widgets.text import as_path, explained
 from ttt_core.workspace.analyses import add_analysis
 
 st.title("Testing the Tests", anchor=False)
@@ -30,10 +28,10 @@ with own:
         st.write("You need connectomes or time series, and a table of scores. Nothing leaves this computer.")
         link("data", "Add your data", new="1")
         with st.expander("Open results from the command line"), st.form("open_results", border=False):
-            folder = st.text_input("Folder that `ttt run --out` wrote").strip().strip("\"'")
-            if st.form_submit_button("Open") and folder:
-                with explained():
-                    go("overview", analysis=add_analysis(Path(folder)).id)
+            folder = st.text_input("Folder that `ttt run --out` wrote")
+            with explained():
+                if st.form_submit_button("Open") and (path := as_path(folder)):
+                    go("overview", analysis=add_analysis(path).id)
     else:
         offer_sign_in()
 

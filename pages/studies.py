@@ -2,14 +2,13 @@ import io
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
 from pages.widgets.access import require_sign_in
 from pages.widgets.display import download
 from pages.widgets.links import link
-from pages.widgets.text import explained, md, say
+from pages.widgets.text import as_path, explained, md, say
 from ttt_core.errors import InputError
 from ttt_core.workspace.analyses import Analysis, list_analyses, rename_analysis
 from ttt_core.workspace.demo_study import DEMO
@@ -20,10 +19,6 @@ from ttt_core.workspace.studies import open_study, study_names, update_study
 from ttt_core.workspace.transfer import SUFFIX, export, exported_files, import_file
 
 MOST_DOWNLOAD_BYTES = 1e9  # a download is held in memory
-
-
-def typed_path(text: str) -> Path:
-    return Path(text.strip().strip("\"'")).expanduser()
 
 
 @st.dialog("Rename")
@@ -52,8 +47,8 @@ def offer_export(item: str, name: str) -> None:
         )
     with st.form("export", border=False):
         folder = st.text_input("Save it in a folder on this computer")
-        if st.form_submit_button("Save") and folder:
-            path = typed_path(folder) / f"{item}-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIX}"
+        if st.form_submit_button("Save") and (target := as_path(folder)):
+            path = target / f"{item}-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIX}"
             if not path.parent.is_dir():
                 raise InputError(f"There is no folder {path.parent}. Check the path.")
             with st.spinner("Writing the file…"), replacing(path) as file:
@@ -132,7 +127,8 @@ with st.expander("Import an exported study"), st.form("import", border=False, cl
     if st.form_submit_button("Import") and (upload or typed):
         bar = st.empty()
         with explained():
-            source = upload or typed_path(typed)
+            if not (source := upload or as_path(typed)):
+                raise InputError("Give the exported file, or its path.")
             import_file(source, source.name, lambda share, step: (bar.progress(share, step), None)[1])
             st.session_state["studies.imported"] = True
             st.rerun()

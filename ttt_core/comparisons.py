@@ -9,11 +9,11 @@ import pandas as pd
 from ttt_core.composites.composite import Composite, composite_arrays, composite_text
 from ttt_core.composites.evaluate import check_composite
 from ttt_core.errors import InputError
-from ttt_core.ranking import LEAST_DIFFERENCE, LEVEL, Side, entries_of, names_of, place_of
+from ttt_core.ranking import LEAST_DIFFERENCE, Side, entries_of, names_of, place_of
 from ttt_core.readers.wording import counted
 from ttt_core.result import Result
 from ttt_core.sentences import people
-from ttt_core.stats.chance import fdr
+from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.differences import published_p
 from ttt_core.stats.pairs import MIN_SHARED, Entries, differences_within
 from ttt_core.stats.power import power

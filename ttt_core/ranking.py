@@ -8,7 +8,7 @@ import pandas as pd
 
 from ttt_core.readers.columns import find_name
 from ttt_core.result import Result
-from ttt_core.stats.chance import fdr, table_q
+from ttt_core.stats.chance import LEVEL, fdr, table_q
 from ttt_core.stats.pairs import Entries, differences_across
 
 Side = Literal["network", "test"]
@@ -20,7 +20,6 @@ TITLES = {
     **{"p": "p", "q_tests": "q across tests", "q_networks": "q across networks"},
     **{"q_table": "q across the table", "q_leader": "q against the leader"},
 }
-LEVEL = 0.05
 LEAST_DIFFERENCE = 0.01
 """In R². Two nearly identical predictions have so small an error that a trivial gap can be significant."""
 

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from ttt_core.ranking import LEVEL, OTHER, Side, findings, standing
+from ttt_core.ranking import OTHER, Side, findings, standing
 from ttt_core.readers.wording import counted, listed
 from ttt_core.result import Result
 from ttt_core.settings import Settings
+from ttt_core.stats.chance import LEVEL
 
 _NO_TEST = "There were no permutations, so nothing was tested against chance."
 _FEW_GROUPS = 30

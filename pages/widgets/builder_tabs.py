@@ -17,6 +17,7 @@ from ttt_core.composites.evaluate import Evaluation, evaluate_composite
 from ttt_core.composites.sentences import formula, p_text
 from ttt_core.figures.composite import comparison_figure, composite_brain, networks_figure, steps_figure
 from ttt_core.figures.style import ACCENT, CONTRAST
+from ttt_core.stats.chance import LEVEL
 from ttt_core.workspace.composites import permutation_request, stored_test
 
 MOST_STEPS = 14
@@ -129,7 +130,7 @@ def against_chance(opened: Opened, evaluation: Evaluation, advice: Advice) -> No
         offer(permutation_request(opened.analysis, composite, permutations), "Run the permutation test")
         return
     row = table.set_index("network").loc[advice.network]
-    claim = "predicts" if row["q_networks"] < 0.05 else "does not clearly predict"
+    claim = "predicts" if row["q_networks"] < LEVEL else "does not clearly predict"
     say(
         f"{advice.network} {claim} this composite better than chance, allowing for the number of networks "
         f"({p_text(row['p'])}, q = {row['q_networks']:.2g}). This does not allow for the other composites "

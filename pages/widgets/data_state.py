@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from pages.widgets.text import md
+from pages.widgets.text import as_path, md
 from ttt_core.errors import InputError, explain
 from ttt_core.workspace.importing import Uploads
 
@@ -59,14 +59,7 @@ def turn(slot: str) -> int:
 
 
 def typed_path(label: str, key: str, **more: Any) -> Path | None:
-    """Windows copies a path with quotation marks around it."""
-    text = st.text_input(label, key=key, **more).strip().strip("\"'")
-    if not text:
-        return None
-    try:
-        return Path(text).expanduser()
-    except RuntimeError:
-        raise InputError(f"{text}: there is no such home folder. Give the full path.") from None
+    return as_path(st.text_input(label, key=key, **more))
 
 
 def saved(

@@ -4,10 +4,11 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import streamlit as st
 
-from ttt_core.errors import explain
+from ttt_core.errors import InputError, explain
 
 # Addresses, :emoji: and arrows are replaced even when escaped, unless an empty element stands inside them.
 _PATTERNS = re.compile(r"(?<=[:@])(?=[^\s\d])|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
@@ -28,6 +29,17 @@ def say(*sentences: str) -> None:
 def bullets(lines: Iterable[str]) -> None:
     items = "".join(f"<li>{html.escape(line)}</li>" for line in lines)
     st.html(f"<ul style='margin:0;padding-left:1.2rem'>{items}</ul>")
+
+
+def as_path(text: str) -> Path | None:
+    """A path as typed or pasted. Windows copies one with quotation marks around it."""
+    text = text.strip().strip("\"'")
+    if not text:
+        return None
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise InputError(f"{text}: there is no such home folder. Give the full path.") from None
 
 
 def show_error(error: Exception) -> bool:

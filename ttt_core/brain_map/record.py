@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 from ttt_core.brain_map.pattern import SHUFFLES, SPLITS
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import evaluate_composite
-from ttt_core.controls.record import LEVEL
 from ttt_core.errors import InputError
 from ttt_core.model.covariates import Floats
 from ttt_core.networks.atlas import node_image
 from ttt_core.problem import MIN_PARTICIPANTS
 from ttt_core.result import Result
-from ttt_core.stats.chance import permutation_p
+from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.workspace.analyses import reopen_atlas
 
 Score = str | Composite

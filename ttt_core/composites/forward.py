@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.composites.held_out import LEVEL, Verdict, judge, over_splits, published_rise
+from ttt_core.composites.held_out import Verdict, judge, over_splits, published_rise
 from ttt_core.composites.parts import Part
 from ttt_core.composites.splits import Splits
 from ttt_core.ranking import place_of
+from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.power import Array
 
 MOST_TESTS = 24

@@ -9,11 +9,11 @@ from scipy.special import ndtr, stdtr
 from ttt_core.composites.composite import Composite, composite_text
 from ttt_core.composites.parts import FEWEST_SCORED, Part
 from ttt_core.composites.splits import Splits
+from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import Difference
 from ttt_core.stats.intervals import standard_error
 from ttt_core.stats.power import Array, power, r2_influence
 
-LEVEL = 0.05
 WIDENING = 1.5
 """Of the usual standard error, because those held out in one split also steer the choice in the others."""
 

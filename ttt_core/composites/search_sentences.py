@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ttt_core.composites.held_out import LEVEL, Verdict, one_sided, over_splits
+from ttt_core.composites.held_out import Verdict, one_sided, over_splits
 from ttt_core.composites.specific import Specific
 from ttt_core.composites.splits import Splits
 from ttt_core.readers.wording import counted, listed
+from ttt_core.stats.chance import LEVEL
 
 _REASONS = {
     "top_r2": "too few participants have both tests of any pair",

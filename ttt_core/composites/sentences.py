@@ -5,6 +5,7 @@ from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation
 from ttt_core.composites.subscores import PART, SAME, WHOLE, Subscores
 from ttt_core.readers.wording import counted, listed
+from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import Difference
 
 EXPLORATORY = (
@@ -111,7 +112,7 @@ def subscore_sentences(found: Subscores, network: str) -> list[str]:
             effect += ", though not clearly"
         sentence = f"{row.part} {_verdict(row.verdict, row.adds, row.p)}: without it R² {effect}"
         sentence += f" (corrected {p_text(row.p_bonferroni)})."
-        if own["p_bonferroni"] < 0.05:
+        if own["p_bonferroni"] < LEVEL:
             how = "better" if own["difference"] > 0 else "worse"
             sentence += f" Alone it is predicted clearly {how} than the whole (R² {own['r2']:z.3f})."
         sentences.append(sentence)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.held_out import (
-    LEVEL,
     Verdict,
     as_composite,
     difference_over_splits,
@@ -22,6 +21,7 @@ from ttt_core.composites.held_out import (
 from ttt_core.composites.parts import Part, isolated
 from ttt_core.composites.splits import Splits, check_rivals
 from ttt_core.ranking import place_of
+from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import Difference, difference
 from ttt_core.stats.power import Array
 

@@ -10,6 +10,7 @@ from ttt_core.composites.evaluate import Evaluation, check_composite, evaluation
 from ttt_core.errors import InputError
 from ttt_core.model.covariates import Floats
 from ttt_core.result import Result
+from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import difference, published_p
 
 WHOLE, SUM, PART, WITHOUT = "whole", "sum of parts", "part", "without"
@@ -67,8 +68,8 @@ class Subscores:
         """
         less, alone = (self.table[self.table["version"] == one].reset_index() for one in (WITHOUT, PART))
         whole = self.table[self.table["version"] == WHOLE].set_index("network").loc[less["network"]]
-        clear, better = less["p_bonferroni"] < 0.05, less["difference"] > 0
-        noise = better & (alone["p_bonferroni"] < 0.05) & (alone["difference"] < 0) & (alone["r2_low"] <= 0)
+        clear, better = less["p_bonferroni"] < LEVEL, less["difference"] > 0
+        noise = better & (alone["p_bonferroni"] < LEVEL) & (alone["difference"] < 0) & (alone["r2_low"] <= 0)
         noise &= whole["r2_low"].to_numpy() > 0
         verdict = np.select([clear & better, clear, noise], ["hurts", "helps", "noise"], "unclear")
         columns = less[["network", "part", "p", "p_bonferroni"]]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ttt_core.cohort import Cohort
 from ttt_core.controls.plan import Plan, quick_problem, quick_sentence
-from ttt_core.controls.record import LEVEL, Control
+from ttt_core.controls.record import Control
 from ttt_core.errors import InputError
 from ttt_core.figures.controls import cell_figure
 from ttt_core.figures.style import plain
@@ -24,7 +24,7 @@ from ttt_core.problem import network_columns
 from ttt_core.progress import Progress
 from ttt_core.readers.wording import counted, listed
 from ttt_core.result import Result
-from ttt_core.stats.chance import permutation_p
+from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.stats.power import Array, power
 from ttt_core.workspace.derived import Arrays
 

@@ -11,7 +11,6 @@ from ttt_core.stats.power import Array, power
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-LEVEL = 0.05
 TITLES = {
     "random": "Is this network special?",
     "runs": "Do the runs matter?",

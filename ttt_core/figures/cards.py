@@ -9,7 +9,7 @@ from ttt_core.comparisons import clear
 from ttt_core.figures.glass_brain import network_brain
 from ttt_core.figures.rankings import METRICS, Trace, hover_texts, leader_bands
 from ttt_core.figures.result_brain import centres_of
-from ttt_core.figures.style import ACCENT, GREY, figure, plain
+from ttt_core.figures.style import ACCENT, GREY, figure, named_rows, plain
 from ttt_core.ranking import OTHER, place_of
 from ttt_core.result import Result
 from ttt_core.stats.intervals import Z_95
@@ -38,8 +38,7 @@ def interval_trace(table: pd.DataFrame, strong: bool) -> Trace:
 
 
 def row_axis(names: list[str]) -> dict[str, object]:
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name, 34) for name in names]}
-    return ticks | {"range": [len(names) - 0.5, -0.5], "fixedrange": True, "zeroline": False}
+    return named_rows(names, 34)
 
 
 def profile_figure(result: Result, card: Card) -> go.Figure:

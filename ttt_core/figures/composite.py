@@ -11,7 +11,7 @@ from ttt_core.composites.evaluate import Evaluation
 from ttt_core.figures.glass_brain import value_brain
 from ttt_core.figures.rankings import METRICS
 from ttt_core.figures.result_brain import centres_of
-from ttt_core.figures.style import ACCENT, CONTRAST, GREY, colours, figure, plain
+from ttt_core.figures.style import ACCENT, CONTRAST, GREY, colours, figure, named_rows, plain
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")
 
@@ -33,14 +33,7 @@ def interval_trace(table: pd.DataFrame, y: Any, labels: Sequence[str], **marker:
 
 
 def row_axis(labels: Sequence[str], width: int = 36) -> dict[str, Any]:
-    """A y axis with a row for each label, from the top."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(label, width) for label in labels]}
-    return ticks | {
-        "range": [len(labels) - 0.4, -0.6],
-        "fixedrange": True,
-        "zeroline": False,
-        "showgrid": False,
-    }
+    return named_rows(labels, width) | {"range": [len(labels) - 0.4, -0.6], "showgrid": False}
 
 
 def r2_axis() -> dict[str, Any]:

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from ttt_core.composites.forward import ForwardCurve, State
 from ttt_core.composites.held_out import Verdict, over_splits
-from ttt_core.figures.style import ACCENT, CONTRAST, GREY, figure, plain
+from ttt_core.figures.style import ACCENT, CONTRAST, GREY, figure, named_rows, plain
 from ttt_core.result import Result
 from ttt_core.stats.power import Array
 
@@ -37,14 +37,7 @@ def split_boxes(values: Array, positions: Array, colour: str, across: bool = Fal
 
 
 def row_axis(names: Sequence[str], width: int = 40) -> dict[str, Any]:
-    """A y axis that lists names from the top."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name, width) for name in names]}
-    return ticks | {
-        "range": [len(names) - 0.5, -0.5],
-        "zeroline": False,
-        "showgrid": False,
-        "fixedrange": True,
-    }
+    return named_rows(names, width) | {"showgrid": False}
 
 
 def forward_figure(result: Result, curve: ForwardCurve) -> go.Figure:

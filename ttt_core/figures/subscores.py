@@ -10,6 +10,7 @@ from ttt_core.composites.subscores import PART, SUM, WHOLE, WITHOUT, Subscores
 from ttt_core.figures.composite import interval_trace, r2_axis, row_axis
 from ttt_core.figures.rankings import box_trace
 from ttt_core.figures.style import ACCENT, CONTRAST, GREY, PALETTE, figure, plain
+from ttt_core.stats.chance import LEVEL
 
 _COLOURS = {WHOLE: CONTRAST, SUM: CONTRAST, PART: ACCENT, WITHOUT: PALETTE[2]}
 _GAP = 80  # pixels
@@ -62,7 +63,7 @@ def _panel(found: Subscores, network: str, right: float) -> tuple[list[dict[str,
         "x": [right] * len(y),
         "y": (y + 0.15).tolist(),
     }
-    marks |= {"text": ["*" * (p < 0.05) for p in table["p_bonferroni"]], "textposition": "middle left"}
+    marks |= {"text": ["*" * (p < LEVEL) for p in table["p_bonferroni"]], "textposition": "middle left"}
     traces = [
         line | {"line": {"color": GREY, "dash": "dot", "width": 1}},
         *(

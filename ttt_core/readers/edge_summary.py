@@ -18,7 +18,7 @@ _SAME = 0.005
 
 @dataclass(frozen=True, eq=False)
 class EdgeSummary:
-    """Plain arrays, for `numpy.savez(file, **vars(summary))` and `EdgeSummary(**numpy.load(file))`."""
+    """Plain arrays only, so that `vars(summary)` can be stored as it is."""
 
     mean: NDArray[np.float32]
     """runs × edges: the mean over participants, NaN where nobody has the edge."""

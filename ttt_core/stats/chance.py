@@ -4,6 +4,9 @@ import numpy as np
 
 from ttt_core.stats.power import Array
 
+LEVEL = 0.05
+"""Below this, a p or q value supports a claim."""
+
 
 def permutation_p(observed: Array, null: Array) -> Array:
     """One-sided, with permutations on the first axis of `null`. NaN where there are none."""
