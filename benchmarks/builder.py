@@ -25,10 +25,10 @@ from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, composite_text
 from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.sentences import advice_sentences, cautions
+from ttt_core.demo.study import demo_study
 from ttt_core.networks.builtin import builtin_networks
-from ttt_core.result import Predictions
+from ttt_core.results.result import Predictions
 from ttt_core.workspace.analyses import add_analysis
-from ttt_core.workspace.demo_study import demo_study
 from ttt_core.workspace.results import load_result, save_result
 
 # From a click on "Subtract" to the frame after the headline, the bars and any brain have all been redrawn.

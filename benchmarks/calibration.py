@@ -17,10 +17,11 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression
 
 from benchmarks.measure import Targets
-from ttt_core.model.crossval import Problem, cross_validate, threads
+from ttt_core.base.threads import threads
+from ttt_core.data.settings import Settings
+from ttt_core.model.crossval import Problem, cross_validate
 from ttt_core.model.edges import EdgeSource
-from ttt_core.result import Predictions
-from ttt_core.settings import Settings
+from ttt_core.results.result import Predictions
 from ttt_core.stats.differences import difference, published_p
 from ttt_core.stats.intervals import interval, standard_error
 

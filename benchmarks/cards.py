@@ -16,13 +16,13 @@ import pandas as pd
 
 import ttt_core
 from benchmarks.measure import TTT, Targets, whole_process
-from ttt_core.cards import card_of, probes
-from ttt_core.figures.cards import fit_figure, own_brain, profile_figure
+from ttt_core.data.network import Network
 from ttt_core.figures.rankings import ranking_figure
 from ttt_core.figures.result_brain import power_brain
-from ttt_core.networks.network import Network
-from ttt_core.ranking import findings, standing
-from ttt_core.sentences import ranking_sentences
+from ttt_core.report.card_figures import fit_figure, own_brain, profile_figure
+from ttt_core.report.cards import card_of, probes
+from ttt_core.results.ranking import findings, standing
+from ttt_core.results.sentences import ranking_sentences
 from ttt_core.workspace.results import save_result
 
 COHORTS = 300

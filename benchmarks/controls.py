@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.measure import TTT, Targets, whole_process
 from ttt_core import demo
+from ttt_core.base.threads import cores
 from ttt_core.controls.record import TITLES
-from ttt_core.model.crossval import cores
 
 MAP = ["map", "--test", "Picture naming", "--network", "Language"]
 

@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchmarks.measure import Targets, whole_process
 from ttt_core.readers.connectomes import ConnectomeOptions, survey
-from ttt_core.readers.quality import quality_report, quick_warnings
+from ttt_core.readers.quality.report import quality_report, quick_warnings
 from ttt_core.readers.tables import TableOptions
 from ttt_core.workspace.importing import edge_summary, import_study
 from ttt_core.workspace.studies import open_study, study_names

@@ -26,13 +26,13 @@ from tests.cohorts import analysed
 from tests.dashboard import pick, serve, settle, wait_until
 from ttt_core import Settings, demo
 from ttt_core.brain_map import run_brain_map
-from ttt_core.cohort import Choices
 from ttt_core.composites.split_store import open_splits
 from ttt_core.controls import run_control
+from ttt_core.data.choices import Choices
+from ttt_core.demo.study import demo_study
 from ttt_core.networks.builtin import builtin_networks
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, list_analyses
-from ttt_core.workspace.demo_study import demo_study
 from ttt_core.workspace.studies import TableFile, create_study, keep_file
 
 # A selectbox's label, or else a selector for the things to click in turn.

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import TTT, Targets, blas_kernel, whole_process
 from ttt_core import demo, load_result
-from ttt_core.model.crossval import cores
+from ttt_core.base.threads import cores
 from ttt_core.model.folds import draw_folds
 from ttt_core.networks.builtin import builtin_networks
 

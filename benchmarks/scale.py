@@ -14,8 +14,8 @@ import pandas as pd
 
 from benchmarks.measure import TTT, Targets, whole_process
 from ttt_core import Settings
+from ttt_core.base.threads import cores
 from ttt_core.model.cost import Size, seconds
-from ttt_core.model.crossval import cores
 from ttt_core.model.memory import memory_needed
 from ttt_core.networks.builtin import builtin_networks
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from benchmarks.measure import TTT, Targets, whole_process
 from benchmarks.paper_job import run_job, write_inputs
-from ttt_core.composites.parts import Part
 from ttt_core.composites.searches import SEARCHES
 from ttt_core.composites.split_store import open_splits
 from ttt_core.composites.splits import Splits
+from ttt_core.composites.subsample import Subsample
 
 
 def widened(splits, n_tests=146, n_networks=17):
@@ -30,7 +30,9 @@ def widened(splits, n_tests=146, n_networks=17):
     errors *= have[:, None]
 
     def part(like):
-        return Part(like.people, *(array.take(like.people, axis=-1) for array in (have, observed, errors)))
+        return Subsample(
+            like.people, *(array.take(like.people, axis=-1) for array in (have, observed, errors))
+        )
 
     networks = tuple(replace(result.networks[0], name=f"network {at}") for at in range(n_networks))
     result = replace(result, tests=tuple(f"test {at}" for at in range(n_tests)), networks=networks)

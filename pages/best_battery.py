@@ -4,11 +4,11 @@ from pages.widgets.display import chart, download_table
 from pages.widgets.links import link
 from pages.widgets.searches import footer, search_page, show_verdict
 from pages.widgets.view import choose
+from ttt_core.base.wording import counted
 from ttt_core.composites.battery import battery_curve, untimed
+from ttt_core.composites.search_figures import battery_figure
 from ttt_core.composites.searches import verdict_table
 from ttt_core.composites.subsets import ALL_UP_TO
-from ttt_core.figures.searches import battery_figure
-from ttt_core.readers.wording import counted
 
 UNITS = {"minutes": "Minutes", "tests": "Number of tests"}
 

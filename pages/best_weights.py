@@ -4,8 +4,8 @@ from pages.widgets.display import chart
 from pages.widgets.searches import footer, search_page, show_verdict
 from pages.widgets.view import choose
 from ttt_core.composites.held_out import held_out_r2
+from ttt_core.composites.search_figures import networks_figure, weights_figure
 from ttt_core.composites.weights import best_weights
-from ttt_core.figures.searches import networks_figure, weights_figure
 
 SIGNS = {"any": "Any", "non-negative": "Non-negative"}
 PENALTIES = {"0": "No", "0.5": "Partly", "1": "Fully"}

@@ -7,10 +7,10 @@ from pages.widgets.display import chart, download, download_table
 from pages.widgets.progress import offer
 from pages.widgets.text import explained, md, say
 from pages.widgets.view import choose
+from ttt_core.brain_map.figures import map_brain, node_figure, run_figure, stability_figure
 from ttt_core.brain_map.record import BrainMap, Score, caution, name_of
 from ttt_core.brain_map.running import map_request, stored_map
 from ttt_core.composites.composite import Composite
-from ttt_core.figures.brain_map import map_brain, node_figure, run_figure, stability_figure
 from ttt_core.stats.chance import LEVEL
 
 MOST_ROWS = 500

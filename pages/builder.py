@@ -2,9 +2,9 @@ import html
 
 import streamlit as st
 
+from pages.builder_parts.bars import Bar, bars
+from pages.builder_parts.tabs import TABS
 from pages.widgets import shelf
-from pages.widgets.bars import Bar, bars
-from pages.widgets.builder_tabs import TABS
 from pages.widgets.composer import compose
 from pages.widgets.context import results_page
 from pages.widgets.text import explained, md, say

@@ -9,7 +9,10 @@ from pages.widgets.context import results_page
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import link
 from pages.widgets.view import choose
-from ttt_core.comparisons import (
+from ttt_core.base.wording import counted
+from ttt_core.composites.composite import Composite
+from ttt_core.report.card_figures import difference_figure
+from ttt_core.report.comparisons import (
     CHOSEN_HERE,
     WITHIN,
     Between,
@@ -19,12 +22,9 @@ from ttt_core.comparisons import (
     named_composites,
     pair_sentences,
 )
-from ttt_core.composites.composite import Composite
-from ttt_core.figures.cards import difference_figure
-from ttt_core.ranking import OTHER, names_of, ranked
-from ttt_core.readers.wording import counted
-from ttt_core.result import Result
-from ttt_core.sentences import group_sentences
+from ttt_core.results.ranking import OTHER, names_of, ranked
+from ttt_core.results.result import Result
+from ttt_core.results.sentences import group_sentences
 
 TITLES = {
     **{"difference": "R² of first less second", "low": "95% from", "high": "95% to", "p": "p", "q": "q"},

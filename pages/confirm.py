@@ -1,21 +1,21 @@
 import streamlit as st
 
+from pages.builder_parts.tabs import numbers
+from pages.confirm_parts.scoring import sheet_section
 from pages.widgets import shelf
 from pages.widgets.access import require_sign_in
-from pages.widgets.builder_tabs import numbers
 from pages.widgets.context import Opened, may_see, results_page, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.progress import offer
-from pages.widgets.scoring import sheet_section
 from pages.widgets.text import bullets, md, say
 from pages.widgets.view import choose, hold
 from ttt_core.composites.composite import Composite
-from ttt_core.composites.confirm_sentences import look_sentences, record_cautions, record_lines
 from ttt_core.composites.evaluate import evaluate_composite
+from ttt_core.composites.figures import networks_figure
 from ttt_core.composites.sentences import formula
-from ttt_core.figures.composite import networks_figure
-from ttt_core.workspace import confirmation
+from ttt_core.confirmation import record as confirmation
+from ttt_core.confirmation.sentences import look_sentences, record_cautions, record_lines
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.studies import Study, open_study
 

@@ -6,12 +6,12 @@ from pages.widgets.display import chart, download_table
 from pages.widgets.progress import offer
 from pages.widgets.text import md, say
 from pages.widgets.view import choose
+from ttt_core.base.errors import InputError
 from ttt_core.controls import Control, missed_most
+from ttt_core.controls.figures import random_sets_figure
 from ttt_core.controls.random_sets import random_reading
 from ttt_core.controls.record import TITLES
 from ttt_core.controls.running import INSTANT, control_request, describe, stored_arrays
-from ttt_core.errors import InputError
-from ttt_core.figures.controls import random_sets_figure
 from ttt_core.stats.power import Array
 
 KINDS = {

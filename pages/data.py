@@ -2,20 +2,19 @@ from dataclasses import replace
 
 import streamlit as st
 
+from pages.data_parts.importing import new_study
+from pages.data_parts.matching import matching_key, matching_section
+from pages.data_parts.quality import checked, quality_section
+from pages.data_parts.roles import roles_section
+from pages.data_parts.tables import tables_of, tables_section
 from pages.widgets.access import offer_sign_in, require_sign_in, signed_in
 from pages.widgets.context import study_page
-from pages.widgets.data_import import new_study
-from pages.widgets.data_matching import matching_key, matching_section
-from pages.widgets.data_quality import checked, quality_section
-from pages.widgets.data_roles import roles_section
-from pages.widgets.data_state import remember, saved, show_messages
-from pages.widgets.data_tables import tables_of, tables_section
 from pages.widgets.links import link
+from pages.widgets.state import remember, saved, show_messages
 from pages.widgets.text import bullets, explained, md
-from ttt_core.errors import InputError
-from ttt_core.readers.wording import counted
-from ttt_core.workspace.demo_study import DEMO
-from ttt_core.workspace.studies import Study, open_study, study_names, update_study
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted
+from ttt_core.workspace.studies import DEMO, Study, open_study, study_names, update_study
 from ttt_core.workspace.study_tables import columns_of
 
 

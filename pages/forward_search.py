@@ -4,11 +4,11 @@ import streamlit as st
 from pages.widgets.display import chart, download_table
 from pages.widgets.searches import AS_PUBLISHED, footer, search_page, show_verdict
 from pages.widgets.text import say
+from ttt_core.base.wording import counted
 from ttt_core.composites.forward import forward_curve, forward_search
 from ttt_core.composites.held_out import over_splits
+from ttt_core.composites.search_figures import forward_figure, rank_figure
 from ttt_core.composites.sentences import p_text
-from ttt_core.figures.searches import forward_figure, rank_figure
-from ttt_core.readers.wording import counted
 
 search, _ = search_page(
     "Forward search",

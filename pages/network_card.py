@@ -6,8 +6,8 @@ from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.rankings import statistics
 from pages.widgets.text import md, say
-from ttt_core.cards import probes
-from ttt_core.figures.cards import own_brain
+from ttt_core.report.card_figures import own_brain
+from ttt_core.report.cards import probes
 
 opened = results_page("Network card")
 result = opened.result

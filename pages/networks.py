@@ -1,22 +1,21 @@
 import pandas as pd
 import streamlit as st
 
+from pages.networks_parts.atlas import atlas_in_force, atlas_section
+from pages.networks_parts.editing import brain_section
+from pages.networks_parts.files import files_section
+from pages.networks_parts.saving import RULES, atlas_of, save
 from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import study_page
-from pages.widgets.data_state import attempt, show_messages
 from pages.widgets.display import download_table
 from pages.widgets.links import link
-from pages.widgets.network_atlas import atlas_in_force, atlas_section
-from pages.widgets.network_edit import brain_section
-from pages.widgets.network_files import files_section
-from pages.widgets.network_state import RULES, atlas_of, save
+from pages.widgets.state import attempt, show_messages
 from pages.widgets.text import explained, md, say
+from ttt_core.base.wording import counted
 from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.builtin import SETS, builtin_networks, union
 from ttt_core.networks.editing import added, renamed, without
-from ttt_core.readers.wording import counted
-from ttt_core.workspace.demo_study import DEMO
-from ttt_core.workspace.studies import Study
+from ttt_core.workspace.studies import DEMO, Study
 
 
 def built_in(study: Study, atlas: Atlas | None) -> None:

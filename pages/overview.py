@@ -7,7 +7,7 @@ from pages.widgets.links import go
 from pages.widgets.rankings import metric_choice, statistics
 from pages.widgets.text import bullets, say
 from ttt_core.figures.heatmap import heatmap
-from ttt_core.sentences import overview_sentences, settings_sentence
+from ttt_core.results.sentences import overview_sentences, settings_sentence
 
 opened = results_page("Overview")
 result = opened.result

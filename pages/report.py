@@ -7,9 +7,9 @@ from pages.widgets.context import results_page
 from pages.widgets.display import download
 from pages.widgets.links import link
 from pages.widgets.text import bullets, say
+from ttt_core.base.wording import counted, listed
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.split_store import finished_settings
-from ttt_core.readers.wording import counted, listed
 from ttt_core.report.contents import Contents
 from ttt_core.report.document import report_html
 from ttt_core.report.methods import CITATION, methods_paragraph

@@ -2,16 +2,16 @@ from dataclasses import replace
 
 import streamlit as st
 
+from pages.run_parts.settings import advanced_settings, network_choice
 from pages.widgets.access import signed_in
 from pages.widgets.context import may_see, start, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import go, link
 from pages.widgets.progress import duration, say_why_stopped, watch
 from pages.widgets.rankings import legend
-from pages.widgets.run_settings import advanced_settings, network_choice
 from pages.widgets.text import explained, say
 from pages.widgets.view import choose
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
 from ttt_core.figures.rankings import ranking_figure
 from ttt_core.model.cost import Size, seconds
 from ttt_core.model.memory import threads_that_fit

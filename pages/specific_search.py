@@ -10,10 +10,10 @@ from pages.widgets.searches import (
     show_verdict,
 )
 from pages.widgets.text import md, say
+from ttt_core.composites.pair_figures import growth_figure, pairs_figure
 from ttt_core.composites.search_sentences import failure_sentence, specificity_sentences
 from ttt_core.composites.sentences import p_text
 from ttt_core.composites.specific import pooled_pairs, specific_search
-from ttt_core.figures.pairs import growth_figure, pairs_figure
 
 TITLES = {
     **{"first": "Test", "second": "With", "r2": "R²", "isolated_difference": "Isolated difference"},

@@ -9,13 +9,12 @@ from pages.widgets.access import require_sign_in
 from pages.widgets.display import download
 from pages.widgets.links import link
 from pages.widgets.text import as_path, explained, md, say
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
+from ttt_core.base.paths import workspace
 from ttt_core.workspace.analyses import Analysis, list_analyses, rename_analysis
-from ttt_core.workspace.demo_study import DEMO
 from ttt_core.workspace.files import replacing
-from ttt_core.workspace.paths import workspace
 from ttt_core.workspace.removal import delete_analysis, delete_study
-from ttt_core.workspace.studies import open_study, study_names, update_study
+from ttt_core.workspace.studies import DEMO, open_study, study_names, update_study
 from ttt_core.workspace.transfer import SUFFIX, export, exported_files, import_file
 
 MOST_DOWNLOAD_BYTES = 1e9  # a download is held in memory

@@ -1,8 +1,8 @@
 import pandas as pd
 import streamlit as st
 
+from pages.builder_parts.tabs import numbers
 from pages.widgets import shelf
-from pages.widgets.builder_tabs import numbers
 from pages.widgets.composer import address_of
 from pages.widgets.context import Opened, results_page
 from pages.widgets.display import chart
@@ -11,11 +11,11 @@ from pages.widgets.text import bullets, md, say
 from pages.widgets.view import choose, hold
 from ttt_core import demo
 from ttt_core.composites.composite import Composite
+from ttt_core.composites.saved import fits
 from ttt_core.composites.sentences import formula, subscore_notes, subscore_sentences
+from ttt_core.composites.subscore_figures import subscores_figure
 from ttt_core.composites.subscores import MOST_PARTS, WHOLE, Scale, Subscores, compare_subscores
-from ttt_core.figures.subscores import subscores_figure
-from ttt_core.result import Result
-from ttt_core.workspace.composites import fits
+from ttt_core.results.result import Result
 
 NEW = " new"  # no saved name starts with a space
 EXAMPLE = Scale(Composite(tuple((part, 1) for part in demo.SCALE_PARTS), raw_points=True), demo.SCALE)

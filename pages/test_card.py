@@ -5,8 +5,8 @@ from pages.widgets.context import results_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.rankings import statistics
-from ttt_core.figures.cards import FIT_LEGEND, fit_figure
 from ttt_core.figures.result_brain import power_brain
+from ttt_core.report.card_figures import FIT_LEGEND, fit_figure
 
 opened = results_page("Test card")
 result = opened.result

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import ttt_core
-from ttt_core.cohort import Choices
-from ttt_core.progress import silent
+from ttt_core.base.progress import silent
+from ttt_core.data.choices import Choices
 from ttt_core.readers.connectomes import from_array
 from ttt_core.workspace.analyses import analysis_request, open_analysis, run_analysis
 from ttt_core.workspace.studies import TableFile, create_study, keep_file

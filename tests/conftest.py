@@ -8,8 +8,9 @@ from filelock import FileLock
 from hypothesis import settings
 
 from tests.cohorts import analysed
+from ttt_core.cli import main
+from ttt_core.demo.study import demo_study
 from ttt_core.workspace.analyses import list_analyses
-from ttt_core.workspace.demo_study import demo_study
 
 os.environ["TTT_ATLAS_URL"] = "http://"  # no test may reach the atlas's real address
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -104,3 +105,25 @@ def demo_analysis(demo_template, workspace):
     for name in "studies", "analyses":
         shutil.copytree(demo_template / name, workspace / name, copy_function=os.link, dirs_exist_ok=True)
     return next(analysis for analysis in list_analyses() if analysis.study == "demo")
+
+
+@pytest.fixture
+def run_to_folder(tmp_path):
+    """`ttt run` on a simulated cohort, quickly scaled so that the controls' numbers must equal its own."""
+
+    def run(cohort, *options, name="out"):
+        usual = [
+            "--covariates",
+            "age,site",
+            "--repeats",
+            "2",
+            "--permutations",
+            "0",
+            "--edge-scaling",
+            "cohort",
+        ]
+        files = cohort.save(tmp_path)
+        assert main(["run", *files, *usual, *options, "--out", str(tmp_path / name)]) == 0
+        return tmp_path / name
+
+    return run

@@ -5,13 +5,13 @@ import numpy as np
 from tests.cohorts import analysed, simulate
 from ttt_core import Measure, Network, load_result
 from ttt_core.brain_map import run_brain_map
-from ttt_core.cohort import Choices
 from ttt_core.composites.composite import Composite
+from ttt_core.composites.saved import run_test, save_composite
 from ttt_core.composites.split_store import open_splits
 from ttt_core.composites.subscores import Scale
+from ttt_core.confirmation import record as confirmation
 from ttt_core.controls import run_control
-from ttt_core.workspace import confirmation
-from ttt_core.workspace.composites import run_test, save_composite
+from ttt_core.data.choices import Choices
 from ttt_core.workspace.studies import keep_file, update_study
 
 

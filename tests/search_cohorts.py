@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ttt_core.analysis import analyse
-from ttt_core.cohort import Choices
-from ttt_core.composites.parts import Part
 from ttt_core.composites.splits import Splits, run_splits, split_settings
-from ttt_core.networks.network import Network
+from ttt_core.composites.subsample import Subsample
+from ttt_core.data.choices import Choices
+from ttt_core.data.network import Network
+from ttt_core.data.settings import Settings
 from ttt_core.readers.connectomes import from_array
-from ttt_core.readers.matching import build_cohort
+from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.tables import table_from_frame
-from ttt_core.settings import Settings
+from ttt_core.results.analysis import analyse
 
 NETWORKS = [Network(name, (node,)) for node, name in enumerate(("first", "second", "third"), 1)]
 SIZE, NODES = 8, 36
@@ -70,7 +70,7 @@ def battery(splits, kind):
     own = [place for place, test in enumerate(splits.result.tests) if test.rpartition(" ")[0] == kind]
 
     def cut(part):
-        return Part(part.people, part.have[own], part.observed[own], part.errors[:, own])
+        return Subsample(part.people, part.have[own], part.observed[own], part.errors[:, own])
 
     result = replace(splits.result, tests=tuple(splits.result.tests[place] for place in own))
     parts = (tuple(map(cut, side)) for side in (splits.discovery, splits.held_out))

@@ -6,16 +6,17 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ttt_core.analysis import analyse
-from ttt_core.cohort import Choices, Connectomes, Measure
-from ttt_core.networks.network import Network
+from ttt_core.base.progress import Progress, silent
+from ttt_core.data.choices import Choices, Measure
+from ttt_core.data.cohort import Connectomes
+from ttt_core.data.network import Network
+from ttt_core.data.settings import Settings
 from ttt_core.networks.resolve import resolve_networks
-from ttt_core.progress import Progress, silent
 from ttt_core.readers.connectomes import from_array
-from ttt_core.readers.matching import build_cohort
+from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.tables import table_from_frame
-from ttt_core.result import Result
-from ttt_core.settings import Settings
+from ttt_core.results.analysis import analyse
+from ttt_core.results.result import Result
 
 
 def rank_tests(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ttt_core import __version__
-from ttt_core.errors import explain
+from ttt_core.base.errors import explain
 
 COMMANDS = {
     "open": "open the dashboard, on a folder of results if one is given; `ttt` alone does this",

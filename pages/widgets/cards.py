@@ -8,10 +8,10 @@ import streamlit as st
 from pages.widgets.display import chart
 from pages.widgets.rankings import ways_on
 from pages.widgets.view import choose
-from ttt_core.cards import Card, card_of
-from ttt_core.figures.cards import profile_figure, profile_legend
-from ttt_core.ranking import Side, names_of
-from ttt_core.result import Result
+from ttt_core.report.card_figures import profile_figure, profile_legend
+from ttt_core.report.cards import Card, card_of
+from ttt_core.results.ranking import Side, names_of
+from ttt_core.results.result import Result
 
 
 def opening(result: Result, side: Side) -> Card:

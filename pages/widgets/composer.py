@@ -9,8 +9,8 @@ import streamlit as st
 
 from pages.widgets.context import Opened
 from pages.widgets.text import md
+from ttt_core.base.errors import InputError
 from ttt_core.composites.composite import Composite, composite_text, parse_composite
-from ttt_core.errors import InputError
 
 _UNITS = {False: "Standardised", True: "Raw points"}
 _STEP = 0.05

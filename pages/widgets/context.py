@@ -11,13 +11,13 @@ from pages.widgets import display
 from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.links import go, link
 from pages.widgets.view import choose
-from ttt_core.result import Result
-from ttt_core.settings import Settings
+from ttt_core.data.settings import Settings
+from ttt_core.demo.study import DEMO_NAME, demo_study
+from ttt_core.results.result import Result
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished, list_analyses, uses_set_aside
-from ttt_core.workspace.demo_study import DEMO, DEMO_NAME, demo_study
 from ttt_core.workspace.results import RESULT_FILE, load_result
-from ttt_core.workspace.studies import Study, open_study, study_names
+from ttt_core.workspace.studies import DEMO, Study, open_study, study_names
 
 
 @dataclass(frozen=True)

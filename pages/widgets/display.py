@@ -77,7 +77,7 @@ def download(
 
 
 def download_table(label: str, name: str, table: "pd.DataFrame", simulated: bool) -> None:
-    from ttt_core.export import csv_text
+    from ttt_core.base.table_files import csv_text
 
     download(label, f"{_file_name(name)}{'-simulated' * simulated}.csv", csv_text(table).encode("utf-8-sig"))
 

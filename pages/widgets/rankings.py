@@ -8,9 +8,9 @@ from pages.widgets.links import link
 from pages.widgets.text import say
 from pages.widgets.view import choose
 from ttt_core.figures.rankings import METRICS, SYMBOLS, ranking_figure
-from ttt_core.ranking import OTHER, TITLES, Side, names_of, ranked, standing
-from ttt_core.result import Result
-from ttt_core.sentences import ranking_sentences
+from ttt_core.results.ranking import OTHER, TITLES, Side, names_of, ranked, standing
+from ttt_core.results.result import Result
+from ttt_core.results.sentences import ranking_sentences
 
 _ALL = "(all)"
 _MOST_PANELS, _MOST_BOXES = 24, 500

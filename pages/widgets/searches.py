@@ -12,6 +12,7 @@ from pages.widgets.links import go
 from pages.widgets.progress import offer
 from pages.widgets.text import md, say, show_error
 from pages.widgets.view import choose
+from ttt_core.base.errors import InputError
 from ttt_core.composites.composite import Composite, composite_text
 from ttt_core.composites.held_out import Verdict
 from ttt_core.composites.search_sentences import (
@@ -30,9 +31,8 @@ from ttt_core.composites.splits import (
     check_splittable,
     split_settings,
 )
-from ttt_core.errors import InputError
-from ttt_core.result import Result
-from ttt_core.settings import Settings
+from ttt_core.data.settings import Settings
+from ttt_core.results.result import Result
 from ttt_core.workspace.analyses import Analysis
 
 Found = TypeVar("Found")

@@ -7,9 +7,9 @@ import streamlit as st
 from pages.widgets.access import signed_in
 from pages.widgets.context import Opened
 from pages.widgets.text import explained, md
-from ttt_core.readers.wording import listed
-from ttt_core.workspace import composites as store
-from ttt_core.workspace.composites import Saved
+from ttt_core.base.wording import listed
+from ttt_core.composites import saved as store
+from ttt_core.composites.saved import Saved
 
 
 def saved(opened: Opened, kind: type) -> dict[str, Any]:

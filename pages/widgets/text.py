@@ -8,7 +8,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from ttt_core.errors import InputError, explain
+from ttt_core.base.errors import InputError, explain
 
 # Addresses, :emoji: and arrows are replaced even when escaped, unless an empty element stands inside them.
 _PATTERNS = re.compile(r"(?<=[:@])(?=[^\s\d])|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)

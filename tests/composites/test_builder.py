@@ -19,12 +19,12 @@ from tests import plain
 from tests.cohorts import COVARIATES, NETWORKS, REFERENCE, TESTS, analysed, simulate
 from ttt_core import InputError, Measure, load_result
 from ttt_core.cli import main
+from ttt_core.composites import saved as store
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, composite_arrays, composite_text, parse_composite
 from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.sentences import advice_sentences, cautions
 from ttt_core.model.folds import draw_folds
-from ttt_core.workspace import composites as store
 from ttt_core.workspace.analyses import add_analysis
 
 AWKWARD = ["a,b", "x", "x=2", 'say "hi"', "x=2.0"]

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.stats import ttest_rel
 
 from tests.search_cohorts import NETWORKS, battery, simulate, split
-from ttt_core.cohort import Measure
+from ttt_core.base.errors import InputError
 from ttt_core.composites import subsets, weights
 from ttt_core.composites.battery import battery_curve, best_batteries
 from ttt_core.composites.composite import composite_arrays, parse_composite
@@ -16,7 +16,7 @@ from ttt_core.composites.held_out import WIDENING, difference_over_splits, held_
 from ttt_core.composites.searches import SEARCHES
 from ttt_core.composites.specific import pooled_pairs, specific_search
 from ttt_core.composites.splits import draw_split
-from ttt_core.errors import InputError
+from ttt_core.data.choices import Measure
 from ttt_core.stats.differences import difference
 from ttt_core.stats.power import power
 

@@ -8,9 +8,9 @@ from scipy.stats import ttest_ind
 from tests.cohorts import TESTS, simulate
 from ttt_core import InputError, demo, load_result
 from ttt_core.cli import main
+from ttt_core.composites.saved import saved_composites, saved_scales
 from ttt_core.composites.sentences import subscore_notes, subscore_sentences
 from ttt_core.composites.subscores import compare_subscores
-from ttt_core.workspace.composites import saved_composites, saved_scales
 
 
 @pytest.mark.parametrize("column", [None, demo.SCALE])

@@ -8,10 +8,10 @@ import pytest
 
 from tests.cohorts import analysed, simulate
 from ttt_core import InputError, Network, load_result
+from ttt_core.base.progress import silent
 from ttt_core.controls import random_sets, run_control
 from ttt_core.controls.plan import plan_control
 from ttt_core.controls.running import stored_arrays
-from ttt_core.progress import silent
 from ttt_core.workspace.analyses import reopen_cohort
 
 MIXED = (

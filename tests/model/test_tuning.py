@@ -10,7 +10,7 @@ from tests import plain
 from tests.cohorts import COVARIATES, NETWORKS, simulate
 from ttt_core import InputError, Settings, load_result
 from ttt_core.cli import main
-from ttt_core.sentences import settings_sentence
+from ttt_core.results.sentences import settings_sentence
 
 GRID = [(sigma, ridge) for sigma in (0.05, 0.2, 0.8) for ridge in (0.1, 0.3, 1, 3, 10)]
 

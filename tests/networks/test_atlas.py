@@ -7,11 +7,11 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.networks import shen as shen_files
 from ttt_core.networks.atlas import load_atlas, match_atlas, node_image
 from ttt_core.networks.files import read_networks
-from ttt_core.networks.options import NeedsAnswer, NetworkOptions
+from ttt_core.networks.options import NetworkOptions
 
 CONTENT = b"a stand-in for the volume"
 

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.networks.atlas import load_atlas
 from ttt_core.networks.builtin import builtin_networks
 from ttt_core.networks.files import read_networks
-from ttt_core.networks.options import NeedsAnswer, NetworkOptions
+from ttt_core.networks.options import NetworkOptions
 
 MASKS = ["attention", "perception", "declarative_mem", "language", "cog_control", "working_mem"]
 YEO = [

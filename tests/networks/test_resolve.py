@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
+from ttt_core.data.network import Network
 from ttt_core.networks.atlas import load_atlas
 from ttt_core.networks.builtin import builtin_networks, union
-from ttt_core.networks.network import Network
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.resolve import resolve_networks
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.networks.atlas import load_atlas
 from ttt_core.networks.files import read_networks
-from ttt_core.networks.options import NeedsAnswer, NetworkOptions
+from ttt_core.networks.options import NetworkOptions
 
 TWO = {"A": (1, 2, 5), "B": (2, 8)}
 

@@ -13,7 +13,7 @@ from pages.widgets.links import PAGES
 from tests.cohorts import analysed, simulate
 from tests.dashboard import TOKEN, app_test, serve, settle
 from ttt_core import Settings
-from ttt_core.cohort import Choices
+from ttt_core.data.choices import Choices
 from ttt_core.server import Access, without_data
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request

@@ -4,10 +4,10 @@ from playwright.sync_api import expect
 
 from tests.cohorts import TESTS, analysed, simulate
 from tests.dashboard import app_test, serve, settle, text_of
-from tests.test_report import ODD, own_part
+from tests.report.test_report import ODD, own_part
 from ttt_core import Measure, load_result
 from ttt_core.composites.composite import Composite
-from ttt_core.workspace.composites import save_composite
+from ttt_core.composites.saved import save_composite
 
 PAGES = ["test_card", "network_card", "compare", "report"]
 

@@ -7,9 +7,10 @@ from playwright.sync_api import expect
 from tests.cohorts import analysed, simulate
 from tests.dashboard import app_test, pick, serve, settle, text_of
 from ttt_core import Measure, load_result
+from ttt_core.base.progress import silent
+from ttt_core.composites import saved as composites
 from ttt_core.composites.evaluate import evaluate_composite
-from ttt_core.progress import silent
-from ttt_core.workspace import composites, confirmation
+from ttt_core.confirmation import record as confirmation
 from ttt_core.workspace.studies import open_study
 
 PAIR = "Picture naming,Verbal fluency"

@@ -7,10 +7,10 @@ from tests.cohorts import COVARIATES, analysed, simulate
 from tests.dashboard import app_test, pick, serve, settle, text_of
 from ttt_core import load_result
 from ttt_core.brain_map import run_brain_map
-from ttt_core.cohort import Choices
 from ttt_core.composites.composite import Composite
+from ttt_core.composites.saved import save_composite
 from ttt_core.controls import run_control
-from ttt_core.workspace.composites import save_composite
+from ttt_core.data.choices import Choices
 
 NAMES = {"memory": "![x](http://127.0.0.1:9/)", "speed": "<b>x</b>", "noise": "=1+1"}
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.cohorts import TESTS, simulate
 from tests.dashboard import app_test, pick, serve, settle, text_of, wait_until
-from ttt_core.cohort import Choices, Measure
+from ttt_core.data.choices import Choices, Measure
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.results import load_result
 from ttt_core.workspace.studies import open_study, study_names, update_study

@@ -11,9 +11,9 @@ from playwright.sync_api import expect
 from tests.dashboard import pick, serve, settle
 from ttt_core import Settings, load_result
 from ttt_core.cli import main
+from ttt_core.demo.study import demo_study
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, list_analyses
-from ttt_core.workspace.demo_study import demo_study
 
 pytestmark = pytest.mark.browser
 

@@ -7,9 +7,9 @@ import pytest
 
 from tests.cohorts import simulate
 from tests.dashboard import app_test, text_of
+from ttt_core.data.network import Network
 from ttt_core.networks import shen
 from ttt_core.networks.builtin import builtin_networks
-from ttt_core.networks.network import Network
 from ttt_core.workspace.studies import open_study
 
 AFFINE = np.array([[3.0, 0, 0, -90], [0, 3, 0, -126], [0, 0, 3, -72], [0, 0, 0, 1]])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.cohorts import NETWORKS, simulate
-from ttt_core import analysis
+from ttt_core.results import analysis
 from ttt_core.workspace import cache
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.cohorts import simulate
 from tests.dashboard import app_test, text_of, wait_until
 from ttt_core import Settings, load_result
-from ttt_core.cohort import Choices
+from ttt_core.data.choices import Choices
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, open_analysis, partial_folder
 
@@ -68,7 +68,7 @@ def test_a_failure_is_listed_with_its_cause(signed_in):
 
 
 def test_an_unexpected_failure_quotes_no_data():
-    job = jobs.submit(jobs.Request("hashing:content_hash", {"sub-0042": 1}, "Broken"))
+    job = jobs.submit(jobs.Request("base.hashing:content_hash", {"sub-0042": 1}, "Broken"))
     assert ended(job).error.startswith("The program met a fault of its own (TypeError in worker.py")
     assert "sub-0042" not in ended(job).error
 

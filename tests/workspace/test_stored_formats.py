@@ -9,9 +9,10 @@ import pytest
 from tests.cohorts import analysed
 from ttt_core import Measure, load_result
 from ttt_core.brain_map.running import stored_map
+from ttt_core.composites import saved as composites
 from ttt_core.composites.searches import search_headlines
+from ttt_core.confirmation import record as confirmation
 from ttt_core.controls import finished_controls
-from ttt_core.workspace import composites, confirmation
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.removal import delete_analysis
 from ttt_core.workspace.studies import open_study

@@ -10,11 +10,11 @@ import pytest
 from tests.cohorts import analysed, simulate
 from tests.dashboard import app_test, text_of, wait_until
 from ttt_core import InputError, Measure, Network, Settings, load_result
+from ttt_core.base.paths import area
 from ttt_core.cli import main
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, list_analyses, reopen_cohort
 from ttt_core.workspace.cache import open_cache
-from ttt_core.workspace.paths import area
 from ttt_core.workspace.studies import create_study, open_study, setup_of, study_names, update_study
 from ttt_core.workspace.transfer import export, import_file
 

@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ttt_core.cohort import Cohort
+from ttt_core.base.progress import Progress
+from ttt_core.base.threads import threads
 from ttt_core.composites.composite import Composite, composite_arrays
 from ttt_core.controls.plan import quick_problem
+from ttt_core.data.cohort import Cohort
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.model.crossval import FoldFitter, Problem, threads
+from ttt_core.model.crossval import FoldFitter, Problem
 from ttt_core.model.edges import Singles
 from ttt_core.model.folds import draw_folds
 from ttt_core.model.from_grams import predict_repeat, scaled_edges
 from ttt_core.model.permutations import donors, draw_orders
-from ttt_core.problem import MIN_PARTICIPANTS
-from ttt_core.progress import Progress
-from ttt_core.result import Result
+from ttt_core.results.problem import MIN_PARTICIPANTS
+from ttt_core.results.result import Result
 from ttt_core.workspace.derived import Arrays
 
 SPLITS, SHUFFLES = 10, 199

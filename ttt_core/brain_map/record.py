@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ttt_core.base.errors import InputError
 from ttt_core.brain_map.pattern import SHUFFLES, SPLITS
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import evaluate_composite
-from ttt_core.errors import InputError
 from ttt_core.model.covariates import Floats
 from ttt_core.networks.atlas import node_image
-from ttt_core.problem import MIN_PARTICIPANTS
-from ttt_core.result import Result
+from ttt_core.results.problem import MIN_PARTICIPANTS
+from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.workspace.analyses import reopen_atlas
 

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+from ttt_core.base.names import find_name
+from ttt_core.base.progress import Progress, silent
 from ttt_core.brain_map.pattern import compute
 from ttt_core.brain_map.record import BrainMap, Score, name_of
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import check_composite
-from ttt_core.progress import Progress, silent
-from ttt_core.readers.columns import find_name
-from ttt_core.result import Result
+from ttt_core.composites.saved import composite_from
+from ttt_core.results.result import Result
 from ttt_core.workspace.analyses import Analysis, open_analysis, reopen_cohort
-from ttt_core.workspace.composites import composite_from
 from ttt_core.workspace.derived import derived_path, load_arrays, save_arrays
 from ttt_core.workspace.jobs import Request
 from ttt_core.workspace.results import load_result

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ttt_core.base.wording import counted
 from ttt_core.commands.console import note, show
-from ttt_core.comparisons import CHOSEN_HERE, COLUMNS, WITHIN, compare
-from ttt_core.readers.wording import counted
-from ttt_core.sentences import group_sentences
+from ttt_core.composites.saved import saved_composites
+from ttt_core.report.comparisons import CHOSEN_HERE, COLUMNS, WITHIN, compare
+from ttt_core.results.sentences import group_sentences
 from ttt_core.stats.pairs import MIN_SHARED
-from ttt_core.workspace.composites import saved_composites
 from ttt_core.workspace.results import load_result
 
 

@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.names import find_name
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, parse_composite
 from ttt_core.composites.evaluate import evaluate_composite
+from ttt_core.composites.saved import all_saved, run_test, save_composite
 from ttt_core.composites.sentences import advice_sentences, cautions, formula
-from ttt_core.errors import InputError
-from ttt_core.readers.columns import find_name
-from ttt_core.result import Result
-from ttt_core.workspace.composites import all_saved, run_test, save_composite
+from ttt_core.results.result import Result
 from ttt_core.workspace.results import load_result
 
 SIMULATED = "These results are from simulated data."

@@ -1,6 +1,5 @@
 """What the commands share: tables go to standard output, and everything else to standard error."""
 
-import csv
 import sys
 import time
 from argparse import Namespace
@@ -10,15 +9,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from ttt_core.export import csv_text
-from ttt_core.progress import Progress
+from ttt_core.base.progress import Progress
+from ttt_core.base.table_files import csv_text
 
 Options = TypeVar("Options")
-
-
-def names(text: str) -> tuple[str, ...]:
-    """A comma-separated list, in which a name that holds a comma stands in double quotes."""
-    return tuple(name.strip() for name in next(csv.reader([text], skipinitialspace=True)) if name.strip())
 
 
 def gather(kind: type[Options], options: Namespace, prefix: str = "") -> Options:

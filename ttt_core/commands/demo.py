@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ttt_core.commands.console import note
 from ttt_core.demo import COVARIATES
-from ttt_core.workspace.demo_study import write_demo_files
+from ttt_core.demo.study import write_demo_files
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,10 +6,10 @@ from typing import get_args
 
 import pandas as pd
 
+from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.commands.console import gather, note, show
-from ttt_core.errors import InputError
-from ttt_core.networks.network import EdgeRule
-from ttt_core.networks.options import ImageKind, NeedsAnswer, NetworkOptions, Numbering, Orientation
+from ttt_core.data.network import EdgeRule
+from ttt_core.networks.options import ImageKind, NetworkOptions, Numbering, Orientation
 from ttt_core.networks.resolve import ResolvedNetworks, resolve_networks
 
 

@@ -6,8 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ttt_core.errors import InputError
-from ttt_core.workspace.paths import APP, workspace
+from ttt_core.base.errors import InputError
+from ttt_core.base.paths import APP, workspace
 
 
 def add_arguments(parser: ArgumentParser) -> None:

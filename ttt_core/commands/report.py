@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ttt_core.commands.console import note
-from ttt_core.report import write_report
+from ttt_core.report.writing import write_report
 
 
 def add_arguments(parser: ArgumentParser) -> None:

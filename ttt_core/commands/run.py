@@ -6,19 +6,21 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import get_args
 
-from ttt_core.analysis import analyse
-from ttt_core.cohort import Choices, Cohort
-from ttt_core.commands.console import gather, names, note, progress_lines, show
+from ttt_core.base.names import names
+from ttt_core.base.progress import Progress
+from ttt_core.base.table_files import csv_text
+from ttt_core.commands.console import gather, note, progress_lines, show
 from ttt_core.commands.networks import add_network_options, networks_from
-from ttt_core.export import csv_text
+from ttt_core.data.choices import Choices
+from ttt_core.data.cohort import Cohort
+from ttt_core.data.settings import EdgeScaling, Settings
 from ttt_core.networks.builtin import SETS
-from ttt_core.progress import Progress
 from ttt_core.readers.connectomes import CHOICES, ConnectomeOptions
-from ttt_core.readers.matching import build_cohort
-from ttt_core.readers.measures import read_measures
-from ttt_core.readers.quality import quality_report, quick_warnings, summarise_edges
+from ttt_core.readers.matching.cohort import build_cohort
+from ttt_core.readers.quality.report import quality_report, quick_warnings, summarise_edges
 from ttt_core.readers.tables import TableOptions, read_table
-from ttt_core.settings import EdgeScaling, Settings
+from ttt_core.readers.tables.measures import read_measures
+from ttt_core.results.analysis import analyse
 from ttt_core.workspace.analyses import read_for_now
 from ttt_core.workspace.results import write_outputs
 

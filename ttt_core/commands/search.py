@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import get_args
 
+from ttt_core.base.errors import InputError
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.battery import Unit, best_batteries, check_budget, costs_of
 from ttt_core.composites.forward import forward_search
@@ -14,10 +15,9 @@ from ttt_core.composites.specific import specific_search
 from ttt_core.composites.split_store import open_splits
 from ttt_core.composites.splits import PAPER_REPEATS, REPEATS, Splits, check_rivals
 from ttt_core.composites.weights import best_weights, check_penalty
-from ttt_core.errors import InputError
-from ttt_core.ranking import place_of
-from ttt_core.result import Result
-from ttt_core.settings import EdgeScaling
+from ttt_core.data.settings import EdgeScaling
+from ttt_core.results.ranking import place_of
+from ttt_core.results.result import Result
 from ttt_core.workspace.results import load_result
 
 _ONLY_FOR = {"non_negative": "weights", "penalty": "weights", "minutes": "battery", "max_tests": "battery"}

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ttt_core.base.errors import InputError
 from ttt_core.commands.composite import add_composite_options, chosen_composite
 from ttt_core.commands.console import gather, note, show
 from ttt_core.commands.run import add_table_options
 from ttt_core.composites.sheet import Sheet, apply_sheet, scoring_sheet
 from ttt_core.composites.workbook import read_sheet, workbook_bytes
-from ttt_core.errors import InputError
 from ttt_core.readers.tables import TableOptions, read_table
 from ttt_core.workspace.files import replacing
 from ttt_core.workspace.results import load_result

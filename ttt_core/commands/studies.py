@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.paths import entry
 from ttt_core.commands.console import note, progress_lines, show
-from ttt_core.errors import InputError
 from ttt_core.workspace.analyses import list_analyses, rename_analysis
 from ttt_core.workspace.files import replacing
-from ttt_core.workspace.paths import entry
 from ttt_core.workspace.removal import delete_analysis, delete_study
 from ttt_core.workspace.studies import study_names, update_study
 from ttt_core.workspace.transfer import export, import_file

@@ -7,9 +7,9 @@ from pathlib import Path
 from ttt_core.commands.composite import SIMULATED
 from ttt_core.commands.console import note, show
 from ttt_core.composites.composite import parse_composite
+from ttt_core.composites.saved import save_composite
 from ttt_core.composites.sentences import formula, subscore_notes, subscore_sentences
 from ttt_core.composites.subscores import WHOLE, Scale, compare_subscores
-from ttt_core.workspace.composites import save_composite
 from ttt_core.workspace.results import load_result
 
 

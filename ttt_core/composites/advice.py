@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ttt_core.composites.composite import places, residual_sds, weights_per_sd
 from ttt_core.composites.evaluate import Evaluation
 from ttt_core.model.covariates import Floats
-from ttt_core.problem import MIN_PARTICIPANTS
-from ttt_core.ranking import place_of
+from ttt_core.results.problem import MIN_PARTICIPANTS
+from ttt_core.results.ranking import place_of
 from ttt_core.stats.differences import Difference, difference
 
 _CLEARLY = 2.58  # standard errors; 1% two-sided

@@ -6,9 +6,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.threads import threads
+from ttt_core.base.wording import listed
 from ttt_core.composites.held_out import Verdict, judge
-from ttt_core.composites.parts import Part
 from ttt_core.composites.splits import Splits
+from ttt_core.composites.subsample import Subsample
 from ttt_core.composites.subsets import (
     ALL_UP_TO,
     all_subsets,
@@ -17,11 +20,8 @@ from ttt_core.composites.subsets import (
     members_of,
     subset_sums,
 )
-from ttt_core.errors import InputError
-from ttt_core.model.crossval import threads
-from ttt_core.ranking import place_of
-from ttt_core.readers.wording import listed
-from ttt_core.result import Result
+from ttt_core.results.ranking import place_of
+from ttt_core.results.result import Result
 from ttt_core.stats.power import Array
 
 Unit = Literal["minutes", "tests"]
@@ -37,7 +37,7 @@ class Batteries:
     network: int
     unit: Unit
     costs: Array
-    frontiers: dict[Part, NDArray[np.bool_]]
+    frontiers: dict[Subsample, NDArray[np.bool_]]
     """batteries × tests, cheapest first."""
 
     @property
@@ -56,11 +56,11 @@ class Batteries:
         check_budget(self.costs, self.unit, budget)
         limit = budget + 1e-9
 
-        def battery(part: Part) -> Array:
+        def battery(part: Subsample) -> Array:
             fitting = self.frontiers[part][self.frontiers[part] @ self.costs <= limit]
             return part.signs * fitting[-1:].any(axis=0)
 
-        def single(part: Part) -> Array:
+        def single(part: Subsample) -> Array:
             ranking = part.ranking(self.network)
             return part.unit_weights(ranking[self.costs[ranking] <= limit][:1])
 
@@ -74,7 +74,7 @@ def best_batteries(splits: Splits, network: str, unit: Unit = "tests") -> Batter
     totals = subset_sums(costs[:ALL_UP_TO])
     order = np.argsort(totals, kind="stable")
 
-    def best_for_cost(part: Part) -> NDArray[np.bool_]:
+    def best_for_cost(part: Subsample) -> NDArray[np.bool_]:
         if exhaustive:
             return members_of(frontier(totals, all_subsets(part, place), order), len(costs))
         members, r2 = beam_subsets(part, place, costs)

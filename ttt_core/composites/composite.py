@@ -10,10 +10,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.problem import design_matrix
-from ttt_core.result import Result
+from ttt_core.results.problem import design_matrix
+from ttt_core.results.result import Result
 
 WEIGHT_RANGE = (1e-30, 1e6)
 _RESIDUAL_SDS: WeakKeyDictionary[Result, Floats] = WeakKeyDictionary()

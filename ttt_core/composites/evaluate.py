@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted, listed
 from ttt_core.composites.composite import Composite, composite_arrays, parse_composite, places
-from ttt_core.errors import InputError
 from ttt_core.model.covariates import Floats
-from ttt_core.problem import MIN_PARTICIPANTS
-from ttt_core.readers.wording import counted, listed
-from ttt_core.result import Result
+from ttt_core.results.problem import MIN_PARTICIPANTS
+from ttt_core.results.result import Result
 from ttt_core.stats.intervals import interval, standard_error
 from ttt_core.stats.power import power, r2_influence
 

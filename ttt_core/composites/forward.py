@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.composites.held_out import Verdict, judge, over_splits, published_rise
-from ttt_core.composites.parts import Part
 from ttt_core.composites.splits import Splits
-from ttt_core.ranking import place_of
+from ttt_core.composites.subsample import Subsample
+from ttt_core.results.ranking import place_of
 from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.power import Array
 
@@ -77,7 +77,7 @@ def size_states(beats_single: NDArray[np.bool_], beats_last: NDArray[np.bool_]) 
     return tuple(states)
 
 
-def _choose(part: Part, network: int) -> Array:
+def _choose(part: Subsample, network: int) -> Array:
     order = part.admit(part.ranking(network), MOST_TESTS)
     r2, over_single, over_last = _gains(part, _growing(part, order, max(1, len(order))), network)
     # A smaller composite can fail in the few who have the larger, so its R² in its own people counts too.
@@ -89,14 +89,14 @@ def _optimum(states: tuple[State, ...]) -> int:
     return max((size for size, state in enumerate(states, 1) if state == "gaining"), default=1)
 
 
-def _growing(part: Part, order: NDArray[np.intp], sizes: int) -> Array:
+def _growing(part: Subsample, order: NDArray[np.intp], sizes: int) -> Array:
     """sizes × tests: the first 1, 2, … of these tests. Sizes past the last test are empty."""
     weights = np.zeros((sizes, len(part.signs)))
     weights[: len(order), order] = np.tri(len(order)) * part.signs[order]
     return weights
 
 
-def _gains(part: Part, growing: Array, network: int) -> tuple[Array, Array, Array]:
+def _gains(part: Subsample, growing: Array, network: int) -> tuple[Array, Array, Array]:
     """Each size's R², and its gain over the first size and over the one before, on its own participants."""
     first, last = np.broadcast_to(growing[0], growing.shape), np.vstack([growing[:1], growing[:-1]])
     r2 = part.r2(growing, network)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from ttt_core.composites.composite import Composite, composite_text
-from ttt_core.composites.parts import FEWEST_SCORED, Part
 from ttt_core.composites.splits import Splits
+from ttt_core.composites.subsample import FEWEST_SCORED, Subsample
 from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import Difference
 from ttt_core.stats.intervals import standard_error
@@ -17,7 +17,7 @@ from ttt_core.stats.power import Array, power, r2_influence
 WIDENING = 1.5
 """Of the usual standard error, because those held out in one split also steer the choice in the others."""
 
-Rule = Callable[[Part], Array]
+Rule = Callable[[Subsample], Array]
 """A search: weights from one part's participants alone. All 0 where it finds nothing."""
 Scored = tuple[Array, Array]
 """Observed and predicted values, repeats × a held-out part's people."""

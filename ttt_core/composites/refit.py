@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ttt_core.analysis import analyse
-from ttt_core.cohort import Cohort
+from ttt_core.base.errors import InputError
+from ttt_core.base.progress import Progress, silent
 from ttt_core.composites.composite import Composite, residual_sds
 from ttt_core.composites.evaluate import check_composite
-from ttt_core.errors import InputError
-from ttt_core.progress import Progress, silent
-from ttt_core.result import Result
+from ttt_core.data.cohort import Cohort
+from ttt_core.results.analysis import analyse
+from ttt_core.results.result import Result
 
 
 def permutation_test(

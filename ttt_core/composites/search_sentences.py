@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ttt_core.base.wording import counted, listed
 from ttt_core.composites.held_out import Verdict, one_sided, over_splits
 from ttt_core.composites.specific import Specific
 from ttt_core.composites.splits import Splits
-from ttt_core.readers.wording import counted, listed
 from ttt_core.stats.chance import LEVEL
 
 _REASONS = {

@@ -12,7 +12,7 @@ from ttt_core.composites.specific import specific_search
 from ttt_core.composites.split_store import finished_settings, stored_splits
 from ttt_core.composites.splits import Splits
 from ttt_core.composites.weights import best_weights
-from ttt_core.result import Result
+from ttt_core.results.result import Result
 
 SEARCHES: dict[str, Callable[[Splits, str], Verdict]] = {
     "forward": forward_search,

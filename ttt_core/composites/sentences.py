@@ -1,10 +1,10 @@
 """Composites and subscores in plain words. No sentence claims more than its statistics."""
 
+from ttt_core.base.wording import counted, listed
 from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation
 from ttt_core.composites.subscores import PART, SAME, WHOLE, Subscores
-from ttt_core.readers.wording import counted, listed
 from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import Difference
 

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.names import fold
+from ttt_core.base.wording import counted, listed
 from ttt_core.composites.composite import Composite, parse_composite, residual_sds, weights_per_sd
 from ttt_core.composites.evaluate import check_composite
-from ttt_core.errors import InputError
 from ttt_core.model.covariates import Floats, training_bases
-from ttt_core.problem import design_matrix
-from ttt_core.readers.columns import find_column, levels, numbers
-from ttt_core.readers.ids import is_id_name
-from ttt_core.readers.spelling import fold, level_key
 from ttt_core.readers.tables import Table, table_from_frame
-from ttt_core.readers.wording import counted, listed
-from ttt_core.result import Result
+from ttt_core.readers.tables.columns import find_column, levels, numbers
+from ttt_core.readers.tables.ids import is_id_name
+from ttt_core.readers.tables.spelling import level_key
+from ttt_core.results.problem import design_matrix
+from ttt_core.results.result import Result
 
 RESEARCH = (
     "This is a research measure. It has not been validated for diagnosis or for decisions about a person, "

@@ -18,9 +18,9 @@ from ttt_core.composites.held_out import (
     over_splits,
     published_rise,
 )
-from ttt_core.composites.parts import Part, isolated
 from ttt_core.composites.splits import Splits, check_rivals
-from ttt_core.ranking import place_of
+from ttt_core.composites.subsample import Subsample, isolated
+from ttt_core.results.ranking import place_of
 from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import Difference, difference
 from ttt_core.stats.power import Array
@@ -102,7 +102,7 @@ def _place(splits: Splits, network: str) -> int:
     return place_of(splits.result, "network", network)
 
 
-def _pair_values(part: Part, network: int) -> tuple[Array, Array, Array, Array]:
+def _pair_values(part: Subsample, network: int) -> tuple[Array, Array, Array, Array]:
     """Each pair's R², isolated difference, and gain over each member, in the order of `triu_indices`."""
     first, second = np.triu_indices(len(part.have), 1)
     r2, members = part.pairs.r2[:, first, second], part.pairs.base_r2[network]
@@ -116,7 +116,7 @@ def _criteria(r2: Array, lead: Array, beats: NDArray[np.bool_]) -> dict[str, NDA
     return dict(zip(CRITERIA, (*top, lead > 0, beats), strict=True))
 
 
-def _criteria_in(part: Part, network: int) -> tuple[Array, dict[str, NDArray[np.bool_]]]:
+def _criteria_in(part: Subsample, network: int) -> tuple[Array, dict[str, NDArray[np.bool_]]]:
     r2, lead, over_first, over_second = _pair_values(part, network)
     return r2, _criteria(r2, lead, (over_first > 0) & (over_second > 0))
 
@@ -126,7 +126,7 @@ def _failed(met: dict[str, NDArray[np.bool_]]) -> str | None:
     return next((name for name, pairs in zip(met, left, strict=True) if not pairs.any()), None)
 
 
-def _choose(part: Part, network: int, groups: NDArray[np.intp]) -> Array:
+def _choose(part: Subsample, network: int, groups: NDArray[np.intp]) -> Array:
     r2, met = _criteria_in(part, network)
     if _failed(met):
         return np.zeros(len(part.have))
@@ -146,7 +146,7 @@ def _choose(part: Part, network: int, groups: NDArray[np.intp]) -> Array:
     return weights
 
 
-def _additions(part: Part, weights: Array, network: int) -> tuple[Array, Array]:
+def _additions(part: Subsample, weights: Array, network: int) -> tuple[Array, Array]:
     """For each test, the gain from adding it and the isolated difference that results."""
     added = part.extended(weights[None])
     return (added.r2 - added.base_r2)[network, 0], isolated(added.r2[:, 0], network)
@@ -160,7 +160,7 @@ def _with_best(weights: Array, signs: Array, gain: Array, allowed: NDArray[np.bo
     )
 
 
-def _path(splits: Splits, parts: list[Part], network: int, pair: NDArray[np.intp]) -> list[Step]:
+def _path(splits: Splits, parts: list[Subsample], network: int, pair: NDArray[np.intp]) -> list[Step]:
     def step(weights: Array, smaller: Array | None) -> Step:
         composite = as_composite(splits, weights)
         assert composite

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ttt_core.composites.parts import Part
+from ttt_core.base.progress import Progress, silent
 from ttt_core.composites.splits import (
     SPLITS,
     Splits,
@@ -15,9 +15,9 @@ from ttt_core.composites.splits import (
     run_splits,
     split_settings,
 )
-from ttt_core.progress import Progress, silent
-from ttt_core.result import Result
-from ttt_core.settings import EdgeScaling, Settings
+from ttt_core.composites.subsample import Subsample
+from ttt_core.data.settings import EdgeScaling, Settings
+from ttt_core.results.result import Result
 from ttt_core.workspace.analyses import Analysis, open_analysis, reopen_cohort
 from ttt_core.workspace.files import FORMAT, replacing
 from ttt_core.workspace.jobs import Request
@@ -51,7 +51,7 @@ def stored_splits(folder: Path, result: Result, settings: Settings) -> Splits | 
             if stored["format"] != FORMAT:
                 return None
             parts = [
-                Part(**{name: stored[f"{name}_{number}"] for name in _STORED}, directions=directions)
+                Subsample(**{name: stored[f"{name}_{number}"] for name in _STORED}, directions=directions)
                 for number in range(2 * SPLITS)
             ]
     except (FileNotFoundError, zipfile.BadZipFile, ValueError, KeyError, EOFError):

@@ -7,17 +7,18 @@ from threading import Event
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.analysis import run_repeats
-from ttt_core.cohort import Cohort, Sample
-from ttt_core.composites.parts import Part
-from ttt_core.errors import InputError
-from ttt_core.limits import check_limit
-from ttt_core.model.crossval import Problem, cores, threads
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import check_limit
+from ttt_core.base.progress import Progress, silent
+from ttt_core.base.threads import cores, threads
+from ttt_core.composites.subsample import Subsample
+from ttt_core.data.cohort import Cohort, Sample
+from ttt_core.data.settings import EdgeScaling, Settings
+from ttt_core.model.crossval import Problem
 from ttt_core.model.folds import draw_folds
-from ttt_core.problem import build_problem
-from ttt_core.progress import Progress, silent
-from ttt_core.result import Result
-from ttt_core.settings import EdgeScaling, Settings
+from ttt_core.results.analysis import run_repeats
+from ttt_core.results.problem import build_problem
+from ttt_core.results.result import Result
 from ttt_core.stats.power import Array
 
 SPLITS = 20
@@ -34,16 +35,18 @@ class Splits:
     result: Result
     settings: Settings
     """Of the cross-validation inside each part."""
-    discovery: tuple[Part, ...]
-    held_out: tuple[Part, ...]
-    everyone: Part
+    discovery: tuple[Subsample, ...]
+    held_out: tuple[Subsample, ...]
+    everyone: Subsample
     """The analysis itself, on which a search makes its final choice."""
 
     @classmethod
-    def of(cls, result: Result, settings: Settings, parts: list[Part]) -> "Splits":
+    def of(cls, result: Result, settings: Settings, parts: list[Subsample]) -> "Splits":
         """parts: discovery and held-out by turns."""
         arrays, first, people = result.arrays, slice(settings.repeats), np.arange(len(result.sample.rows))
-        everyone = Part.of(people, arrays.observed[first], arrays.predicted[first], directions_of(result))
+        everyone = Subsample.of(
+            people, arrays.observed[first], arrays.predicted[first], directions_of(result)
+        )
         return cls(result, settings, tuple(parts[::2]), tuple(parts[1::2]), everyone)
 
 
@@ -116,7 +119,7 @@ def run_splits(
     worth_keeping = settings.edge_scaling == "fold" or settings.repeats > REPEATS
     digest = cohort.connectomes.digest if cache and worth_keeping else None
     found = _cross_validate_all([_within(whole, people) for people in members], digest, jobs, progress)
-    parts = [Part.of(people, *found.pop(0), directions_of(result)) for people in members]
+    parts = [Subsample.of(people, *found.pop(0), directions_of(result)) for people in members]
     return Splits.of(result, settings, parts)
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ttt_core.base.errors import InputError
 from ttt_core.composites.composite import Composite, composite_arrays, parse_composite
 from ttt_core.composites.evaluate import Evaluation, check_composite, evaluation_of
-from ttt_core.errors import InputError
 from ttt_core.model.covariates import Floats
-from ttt_core.result import Result
+from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import difference, published_p
 

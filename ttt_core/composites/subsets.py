@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.composites.parts import CANCELS, Part, enough
+from ttt_core.composites.subsample import CANCELS, Subsample, enough
 from ttt_core.stats.power import Array
 
 ALL_UP_TO = 16
@@ -24,7 +24,7 @@ def subset_sums(values: Array) -> Array:
     return sums
 
 
-def all_subsets(part: Part, network: int) -> Array:
+def all_subsets(part: Subsample, network: int) -> Array:
     """Every subset's R² by its number, pooled over repeats. NaN where it may not be chosen.
 
     A subset's sum of squares adds a quadratic form over the patterns of missing scores that leave it whole.
@@ -70,7 +70,7 @@ def subset_numbers(members: NDArray[np.bool_]) -> NDArray[np.intp]:
     return members @ (1 << np.arange(members.shape[-1]))
 
 
-def beam_subsets(part: Part, network: int, costs: Array) -> tuple[NDArray[np.bool_], Array]:
+def beam_subsets(part: Subsample, network: int, costs: Array) -> tuple[NDArray[np.bool_], Array]:
     """Subsets × tests with their R². Each size grows from the last one's best, and best for the cost."""
     n_tests = len(part.have)
     found: list[NDArray[np.bool_]] = []

@@ -7,12 +7,12 @@ The weights maximise w'(T − E)w / w'(T + ridge · I)w, which is an eigenvalue 
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.base.errors import InputError
 from ttt_core.composites.held_out import Verdict, judge
-from ttt_core.composites.parts import CANCELS, Part
 from ttt_core.composites.splits import Splits, check_rivals
-from ttt_core.errors import InputError
-from ttt_core.ranking import place_of
-from ttt_core.result import Result
+from ttt_core.composites.subsample import CANCELS, Subsample
+from ttt_core.results.ranking import place_of
+from ttt_core.results.result import Result
 from ttt_core.stats.power import Array
 
 RIDGE = 0.5
@@ -39,7 +39,7 @@ def check_penalty(result: Result, penalty: float) -> None:
         check_rivals(result)
 
 
-def fit_weights(part: Part, network: int, non_negative: bool, penalty: float) -> Array:
+def fit_weights(part: Subsample, network: int, non_negative: bool, penalty: float) -> Array:
     """The largest is 1 in size. Members with small or forbidden weights go, and the rest are refitted."""
     shares = np.full(len(part.errors), -penalty / max(1, len(part.errors) - 1))
     shares[network] = 1
@@ -69,7 +69,7 @@ def leading_weights(explained: Array, total: Array) -> Array:
     return weights / np.abs(weights).max()
 
 
-def _moments(part: Part, members: NDArray[np.intp], shares: Array) -> tuple[Array, Array]:
+def _moments(part: Subsample, members: NDArray[np.intp], shares: Array) -> tuple[Array, Array]:
     """T, and the sum over networks of share × (T − E), on the participants who have all members."""
     people, used = np.flatnonzero(part.have[members].all(axis=0)), np.flatnonzero(shares)
     observed = part.observed[members].take(people, axis=-1).reshape(len(members), -1)

@@ -11,10 +11,11 @@ import xlsxwriter
 from python_calamine import CalamineError, CalamineWorkbook
 from xlsxwriter.utility import xl_range, xl_range_abs, xl_rowcol_to_cell
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_TABLE_BYTES, check_limit
+from ttt_core.base.names import fold
 from ttt_core.composites.sheet import AVERAGE, MISSING, OUTSIDE, SCORED, UNSEEN, Quantity, Sheet
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_TABLE_BYTES, check_limit
-from ttt_core.readers.spelling import fold, level_key
+from ttt_core.readers.tables.spelling import level_key
 
 PEOPLE = 200
 _HEADER = 4  # the row of column names on the Scores tab, from 0

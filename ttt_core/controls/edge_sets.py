@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ttt_core.analysis import run_repeats
-from ttt_core.cohort import Cohort
+from ttt_core.base.progress import Progress
+from ttt_core.base.wording import counted
+from ttt_core.controls.figures import paired_figure, runs_figure
 from ttt_core.controls.plan import Plan, quick_problem, quick_sentence
 from ttt_core.controls.record import Control, rank_correlation
-from ttt_core.figures.controls import paired_figure, runs_figure
-from ttt_core.networks.network import Network
-from ttt_core.problem import network_columns
-from ttt_core.progress import Progress
-from ttt_core.readers.wording import counted
-from ttt_core.result import Result
+from ttt_core.data.cohort import Cohort
+from ttt_core.data.network import Network
+from ttt_core.results.analysis import run_repeats
+from ttt_core.results.problem import network_columns
+from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.differences import difference
 from ttt_core.stats.power import power

@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted, listed
+from ttt_core.controls.figures import cell_figure
 from ttt_core.controls.record import Control
-from ttt_core.errors import InputError
-from ttt_core.figures.controls import cell_figure
 from ttt_core.figures.style import plain
-from ttt_core.readers.wording import counted, listed
-from ttt_core.result import Result
+from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.intervals import sampling_error
 from ttt_core.stats.power import Array

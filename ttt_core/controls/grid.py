@@ -7,17 +7,18 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ttt_core.cohort import Cohort
+from ttt_core.base.progress import Progress
+from ttt_core.base.threads import threads
+from ttt_core.controls.figures import grid_figure
 from ttt_core.controls.plan import Plan, quick_problem, quick_sentence
 from ttt_core.controls.record import Control, rank_correlation
-from ttt_core.figures.controls import grid_figure
+from ttt_core.data.cohort import Cohort
 from ttt_core.model.covariates import Floats
-from ttt_core.model.crossval import FoldFitter, threads
+from ttt_core.model.crossval import FoldFitter
 from ttt_core.model.from_grams import mean_gram, predict_repeat
 from ttt_core.model.solvers import Model, Solver
 from ttt_core.model.tuning import grid_kernels
-from ttt_core.progress import Progress
-from ttt_core.result import Result
+from ttt_core.results.result import Result
 from ttt_core.stats.power import power
 from ttt_core.workspace.derived import Arrays
 

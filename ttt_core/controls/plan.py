@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ttt_core.cohort import Cohort
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted, listed
 from ttt_core.controls.record import TITLES
-from ttt_core.errors import InputError
+from ttt_core.data.cohort import Cohort
 from ttt_core.model.crossval import Problem
-from ttt_core.problem import build_problem
-from ttt_core.readers.wording import counted, listed
-from ttt_core.result import Result
+from ttt_core.results.problem import build_problem
+from ttt_core.results.result import Result
 
 REPEATS = {"random": 2, "runs": 10, "whole-brain": 10, "grid": 5}
 """Each kind's default, where the analysis has as many."""

@@ -9,21 +9,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ttt_core.cohort import Cohort
+from ttt_core.base.errors import InputError
+from ttt_core.base.progress import Progress
+from ttt_core.base.threads import cores, threads
+from ttt_core.base.wording import counted, listed
+from ttt_core.controls.figures import cell_figure
 from ttt_core.controls.plan import Plan, quick_problem, quick_sentence
 from ttt_core.controls.record import Control
-from ttt_core.errors import InputError
-from ttt_core.figures.controls import cell_figure
+from ttt_core.data.cohort import Cohort
+from ttt_core.data.network import Network
 from ttt_core.figures.style import plain
 from ttt_core.model.covariates import Floats
-from ttt_core.model.crossval import FoldFitter, Problem, cores, threads
+from ttt_core.model.crossval import FoldFitter, Problem
 from ttt_core.model.from_grams import predict_repeat, scaled_edges
 from ttt_core.model.memory import check_memory
-from ttt_core.networks.network import Network
-from ttt_core.problem import network_columns
-from ttt_core.progress import Progress
-from ttt_core.readers.wording import counted, listed
-from ttt_core.result import Result
+from ttt_core.results.problem import network_columns
+from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.stats.power import Array, power
 from ttt_core.workspace.derived import Arrays

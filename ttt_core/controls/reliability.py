@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted, listed
+from ttt_core.controls.figures import paired_figure
 from ttt_core.controls.record import Control
-from ttt_core.errors import InputError
-from ttt_core.figures.controls import paired_figure
-from ttt_core.readers.wording import counted, listed
-from ttt_core.result import Result
+from ttt_core.results.result import Result
 
 
 def reliability_control(result: Result) -> Control:

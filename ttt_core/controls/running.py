@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ttt_core.base.errors import InputError
+from ttt_core.base.progress import Progress, silent
 from ttt_core.controls import edge_sets, grid, random_sets
 from ttt_core.controls.errors import errors_control
 from ttt_core.controls.plan import Plan, plan_control
 from ttt_core.controls.record import TITLES, Control
 from ttt_core.controls.reliability import reliability_control
-from ttt_core.errors import InputError
-from ttt_core.progress import Progress, silent
-from ttt_core.result import Result
+from ttt_core.results.result import Result
 from ttt_core.workspace.analyses import Analysis, open_analysis, reopen_cohort
 from ttt_core.workspace.derived import Arrays, derived_path, load_arrays, save_arrays
 from ttt_core.workspace.jobs import Request

@@ -1,1 +1,1 @@
-"""Results to Plotly figures."""
+"""The marks, rankings and glass brains that several features share."""

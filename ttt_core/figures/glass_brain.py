@@ -12,11 +12,11 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike, NDArray
 from plotly.colors import sample_colorscale
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
+from ttt_core.data.network import Network
 from ttt_core.figures.brain_views import Trace, brain_figure, layer
 from ttt_core.figures.style import ACCENT, CONTRAST, GREY, SEQUENTIAL, colours, plain
 from ttt_core.networks.atlas import Atlas
-from ttt_core.networks.network import Network
 
 _NAME_WIDTH = 40
 _WIDTH_STEPS = 4

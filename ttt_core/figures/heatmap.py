@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from ttt_core.figures.rankings import SYMBOLS, hover_texts
 from ttt_core.figures.style import figure, plain
-from ttt_core.result import Result
+from ttt_core.results.result import Result
 from ttt_core.stats.chance import stars
 
 _MOST_NUMBERS = 600  # beyond this, cells are too narrow for digits and the text too slow to draw

@@ -8,8 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ttt_core.figures.style import GREY, colours, figure, plain
-from ttt_core.ranking import OTHER, Side, names_of, ranked, standing
-from ttt_core.result import Result
+from ttt_core.results.ranking import OTHER, Side, names_of, ranked, standing
+from ttt_core.results.result import Result
 from ttt_core.stats.chance import stars
 from ttt_core.stats.power import Array
 

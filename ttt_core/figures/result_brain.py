@@ -2,10 +2,10 @@
 
 import plotly.graph_objects as go
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
 from ttt_core.figures.glass_brain import value_brain
 from ttt_core.networks.atlas import Atlas
-from ttt_core.result import Result
+from ttt_core.results.result import Result
 
 
 def centres_of(result: Result) -> Atlas:

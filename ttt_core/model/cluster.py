@@ -9,9 +9,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ttt_core import __version__
-from ttt_core.errors import InputError
-from ttt_core.mapped import each_row
-from ttt_core.model.crossval import Problem, Repeat, cross_validate, threads
+from ttt_core.base.errors import InputError
+from ttt_core.base.mapped import each_row
+from ttt_core.base.threads import threads
+from ttt_core.model.crossval import Problem, Repeat, cross_validate
 from ttt_core.model.edges import EdgeSource
 
 _LARGE_COHORT = 1_000

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from ttt_core.model.crossval import cores
-from ttt_core.settings import Settings
+from ttt_core.base.threads import cores
+from ttt_core.data.settings import Settings
 
 
 @dataclass(frozen=True)

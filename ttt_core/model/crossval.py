@@ -1,17 +1,14 @@
 """Repeated cross-validation of every network, score and permutation."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from ttt_core.errors import InputError
+from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
 from ttt_core.model.edges import EdgeSource, Singles
 from ttt_core.model.folds import draw_folds
@@ -19,7 +16,6 @@ from ttt_core.model.kernels import Distances, FoldGrams
 from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.model.solvers import Model, Solver
 from ttt_core.model.tuning import Tuner
-from ttt_core.settings import Settings
 from ttt_core.stats.power import moments, power_from
 
 Exponents = Callable[[NDArray[np.intp]], Iterable[Floats]]
@@ -72,23 +68,6 @@ class Repeat:
     def of_networks(parts: Sequence["Repeat"]) -> "Repeat":
         predicted, null = zip(*((part.predicted, part.null) for part in parts), strict=True)
         return Repeat(parts[0].observed, np.concatenate(predicted), np.concatenate(null))
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextmanager
-def threads(jobs: int | None) -> Iterator[Executor]:
-    """A pool whose threads each keep BLAS to one core, and which drops its queue when left early."""
-    if jobs is not None and jobs < 1:
-        raise InputError(f"'jobs' must be at least 1, but is {jobs}. Leave it out to use all cores.")
-    pool = ThreadPoolExecutor(jobs or cores())
-    with threadpool_limits(1):
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
 
 
 def cross_validate(

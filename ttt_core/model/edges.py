@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.mapped import each_row
+from ttt_core.base.mapped import each_row
 from ttt_core.model.covariates import Floats, standardised_residuals
 
 Singles = NDArray[np.float32]

@@ -36,7 +36,7 @@ def cholesky(matrix: Floats) -> None:
         raise np.linalg.LinAlgError("the matrix is not positive definite")
 
 
-def divide(rows: Floats, upper: Floats, transposed: bool) -> None:
+def solve_triangular(rows: Floats, upper: Floats, transposed: bool) -> None:
     """Overwrite `rows` with rows · U⁻¹, or rows · U⁻ᵀ."""
     sizes, one = (_number(size) for size in rows.shape[::-1]), ctypes.byref(ctypes.c_double(1))
     if rows.size:

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
+from ttt_core.base.threads import cores
+from ttt_core.data.settings import Settings
 from ttt_core.model.cost import Size
-from ttt_core.model.crossval import Problem, cores
+from ttt_core.model.crossval import Problem
 from ttt_core.model.kernels import BATCH_BYTES
-from ttt_core.settings import Settings
 
 _PROGRAM = 250e6
 

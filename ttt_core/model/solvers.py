@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.model.covariates import Floats
-from ttt_core.model.lapack import cholesky, divide
+from ttt_core.model.lapack import cholesky, solve_triangular
 
 Model = Callable[[Floats], Floats]
 """Takes tests × columns × training rows, 0 where missing, and gives the same for the held-out rows."""
@@ -84,9 +84,9 @@ def inverse_and_smoother(kernel: Floats, ridge: float, n_train: int, n_last: int
     np.fill_diagonal(upper, 1 + ridge)
     cholesky(upper)
     rows = np.concatenate([np.eye(n_last, n_train, last.start), kernel[n_train:, :n_train]])
-    divide(rows[:n_last, last], upper[last, last], transposed=False)  # what precedes it stays zero
-    divide(rows[n_last:], upper, transposed=False)
-    divide(rows, upper, transposed=True)
+    solve_triangular(rows[:n_last, last], upper[last, last], transposed=False)  # what precedes it stays zero
+    solve_triangular(rows[n_last:], upper, transposed=False)
+    solve_triangular(rows, upper, transposed=True)
     return rows[:n_last], rows[n_last:]
 
 

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats, training_bases
 from ttt_core.model.solvers import Model, Solver, inverse_and_smoother
-from ttt_core.settings import Settings
 
 _NO_LEEWAY = 1e-8  # a row that the covariates fit exactly, or that has no score, cannot be left out
 

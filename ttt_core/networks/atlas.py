@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_NODES, check_limit
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_NODES, check_limit
 from ttt_core.networks import shen
 from ttt_core.networks.builtin import SHEN_NODES
 from ttt_core.networks.options import Orientation, needs_centres

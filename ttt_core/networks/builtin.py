@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ttt_core.errors import InputError
-from ttt_core.networks.network import Network
+from ttt_core.base.errors import InputError
+from ttt_core.data.network import Network
 
 DATA = Path(__file__).parent / "data"
 SHEN_NODES = 268

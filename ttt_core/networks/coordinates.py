@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_NODES, MAX_POINTS, check_limit
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_NODES, MAX_POINTS, check_limit
+from ttt_core.base.wording import counted, listed
+from ttt_core.data.network import Network
 from ttt_core.networks.atlas import Atlas
-from ttt_core.networks.network import Network
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.placement import in_brain_box
 from ttt_core.networks.reading import Reading
@@ -25,9 +26,8 @@ from ttt_core.networks.table_columns import (
     whole_values,
 )
 from ttt_core.networks.volume import TIE_BREAK_MM, Parcels
-from ttt_core.readers.table import Table
 from ttt_core.readers.tables import read_table
-from ttt_core.readers.wording import counted, listed
+from ttt_core.readers.tables.table import Table
 
 # Peaks often lie just beyond the grey matter. A node's centre is further off than its border.
 _REACH_MM, _CENTRE_REACH_MM = 5, 20

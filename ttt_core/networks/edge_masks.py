@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_NODES, check_limit
-from ttt_core.networks.network import Network
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_NODES, check_limit
+from ttt_core.base.wording import counted
+from ttt_core.data.network import Network
 from ttt_core.networks.numbering import node_of_number
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.reading import Reading
 from ttt_core.networks.table_columns import NETWORK, named, network_rows, values, whole_values
-from ttt_core.readers.table import Table
-from ttt_core.readers.wording import counted
+from ttt_core.readers.tables.table import Table
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 _ENDS = (

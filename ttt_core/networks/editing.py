@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_NETWORKS, check_limit
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_NETWORKS, check_limit
+from ttt_core.data.network import Network
 from ttt_core.networks.atlas import Atlas
-from ttt_core.networks.network import Network
 from ttt_core.networks.resolve import check_has_edges, name_apart
 
 Networks = tuple[Network, ...]

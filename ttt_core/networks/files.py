@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_NETWORKS, check_limit
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_NETWORKS, check_limit
 from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.coordinates import find_points, read_coordinates
 from ttt_core.networks.edge_masks import (
@@ -23,8 +23,8 @@ from ttt_core.networks.options import DEFAULTS, NetworkOptions
 from ttt_core.networks.reading import Reading
 from ttt_core.networks.table_columns import NODE, named, values
 from ttt_core.networks.volume import IMAGE_SUFFIXES, is_image, stem
-from ttt_core.readers.table import Table
 from ttt_core.readers.tables import TABLE_SUFFIXES, read_table, table_from_frame
+from ttt_core.readers.tables.table import Table
 
 NETWORK_SUFFIXES = tuple(dict.fromkeys((*IMAGE_SUFFIXES, *TABLE_SUFFIXES, *ARRAY_SUFFIXES)))
 

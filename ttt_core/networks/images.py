@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_NETWORKS, check_limit
+from ttt_core.base.errors import InputError, NeedsAnswer
+from ttt_core.base.limits import MAX_NETWORKS, check_limit
+from ttt_core.base.wording import listed
+from ttt_core.data.network import Network
 from ttt_core.networks.atlas import Atlas
-from ttt_core.networks.network import Network
-from ttt_core.networks.options import ImageKind, NeedsAnswer, NetworkOptions
+from ttt_core.networks.options import ImageKind, NetworkOptions
 from ttt_core.networks.placement import place
 from ttt_core.networks.reading import Reading, node_numbers
 from ttt_core.networks.volume import read_image, sample, stem, whole_numbers
-from ttt_core.readers.wording import listed
 
 # "Most of the atlas", set above a half because one hemisphere can be 51% of it.
 _BACKGROUND_SHARE = 0.55

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ttt_core.errors import InputError
-from ttt_core.networks.network import Network
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import listed
+from ttt_core.data.network import Network
 from ttt_core.networks.numbering import node_of_number
 from ttt_core.networks.options import NetworkOptions, Numbering
 from ttt_core.networks.reading import Reading
@@ -22,9 +23,8 @@ from ttt_core.networks.table_columns import (
     values,
     whole_values,
 )
-from ttt_core.readers.id_columns import is_row_counter
-from ttt_core.readers.table import Table
-from ttt_core.readers.wording import listed
+from ttt_core.readers.matching.id_columns import is_row_counter
+from ttt_core.readers.tables.table import Table
 
 _REMEDY = "Save it with the two columns 'network' and 'node', and a row for each node of each network."
 _SEVERAL = re.compile(r"\[?\d+([,; ]+\d+)*\]?")

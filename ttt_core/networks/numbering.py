@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from ttt_core.errors import InputError
-from ttt_core.networks.options import NeedsAnswer, Numbering
+from ttt_core.base.errors import InputError, NeedsAnswer
+from ttt_core.networks.options import Numbering
 
 _WORDING: dict[Numbering, str] = {
     "nodes": "node numbers, counted from 1",

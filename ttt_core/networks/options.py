@@ -1,12 +1,11 @@
 """How a networks file is to be read, and the questions that a file can raise."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isfinite
 from typing import Literal, get_args
 
-from ttt_core.errors import InputError
-from ttt_core.networks.network import EdgeRule
+from ttt_core.base.errors import InputError, NeedsAnswer
+from ttt_core.data.network import EdgeRule
 
 Orientation = Literal["right-to-left", "left-to-right", "header"]
 Numbering = Literal["nodes", "labels", "from-zero"]
@@ -56,19 +55,6 @@ _CHOICES = {
     "rule": get_args(EdgeRule),
 }
 DEFAULTS = NetworkOptions()
-
-
-class NeedsAnswer(InputError):
-    """A file that can be read once the user has set one field of `NetworkOptions`.
-
-    `option` names the field. `choices` maps each possible value to its wording, and is empty where the
-    answer is a number.
-    """
-
-    def __init__(self, message: str, option: str = "", choices: Mapping[object, str] | None = None) -> None:
-        super().__init__(message)
-        self.option = option
-        self.choices = dict(choices or {})
 
 
 def needs_centres(message: str) -> NeedsAnswer:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.networks.network import Network
+from ttt_core.data.network import Network
 
 
 @dataclass(frozen=True, eq=False)

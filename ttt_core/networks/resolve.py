@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_NETWORKS, check_limit
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_NETWORKS, check_limit
+from ttt_core.data.network import Network
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import DEFAULT_SET, SETS, SHEN_NODES, builtin_networks
-from ttt_core.networks.network import Network
 from ttt_core.networks.options import DEFAULTS, NetworkOptions
 from ttt_core.networks.volume import stem
 

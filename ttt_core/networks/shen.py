@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
+from ttt_core.base.paths import area
 from ttt_core.networks.builtin import DATA
 from ttt_core.networks.options import needs_centres
-from ttt_core.workspace.paths import area
 
 FILE_NAME = "shen_1mm_268_parcellation.nii.gz"
 SHA256 = "675f9174c0c418e30f95e7e9fd84be4fdf3b705656fbb22164aeca8546f0c21d"

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
-from ttt_core.readers import columns
-from ttt_core.readers.spelling import is_number, is_word
-from ttt_core.readers.table import Table
-from ttt_core.readers.wording import counted
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted
+from ttt_core.readers.tables import columns
+from ttt_core.readers.tables.spelling import is_number, is_word
+from ttt_core.readers.tables.table import Table
 
 NODE = r"(shen(268)?)?(node|roi|parcel|region)(s|numbers?|num|no|nr|id|index)?"
 LABEL = r"(node|roi|parcel|region|atlas)?label(s|value|id)?"

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_VOXELS, check_limit
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_VOXELS, check_limit
 
 IMAGE_SUFFIXES = (".nii.gz", ".nii", ".hdr", ".img", ".mgz")
 

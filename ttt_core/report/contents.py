@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from ttt_core.comparisons import named_composites
+from ttt_core.base.errors import InputError
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.searches import search_headlines
 from ttt_core.composites.sentences import cautions, formula
 from ttt_core.controls import finished_controls
 from ttt_core.controls.record import Control
-from ttt_core.errors import InputError
-from ttt_core.result import Result
+from ttt_core.report.comparisons import named_composites
+from ttt_core.results.result import Result
 
 
 @dataclass(frozen=True, eq=False)

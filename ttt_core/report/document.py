@@ -11,18 +11,18 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from ttt_core import __version__
-from ttt_core.cards import card_of, probes
-from ttt_core.comparisons import CHOSEN_HERE
-from ttt_core.figures import cards
 from ttt_core.figures.heatmap import heatmap
 from ttt_core.figures.rankings import ranking_figure
 from ttt_core.figures.result_brain import power_brain
-from ttt_core.ranking import TITLES
+from ttt_core.report import card_figures as cards
+from ttt_core.report.cards import card_of, probes
+from ttt_core.report.comparisons import CHOSEN_HERE
 from ttt_core.report.contents import Contents
-from ttt_core.report.figures import Figures
+from ttt_core.report.figure_data import Figures
 from ttt_core.report.methods import CITATION, methods_paragraph
 from ttt_core.report.tables import participant_tables
-from ttt_core.sentences import overview_sentences
+from ttt_core.results.ranking import TITLES
+from ttt_core.results.sentences import overview_sentences
 
 _STARS = (
     "Stars: R² beats chance, allowing for the number of {} (false discovery rate: * under 5%, ** under 1%, "

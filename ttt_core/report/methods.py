@@ -1,11 +1,11 @@
 """The methods paragraph, written from a result's own settings."""
 
 from ttt_core import __version__
-from ttt_core.networks.network import Network
-from ttt_core.readers.joining import NO_CONNECTOME
-from ttt_core.readers.wording import counted, listed
-from ttt_core.result import Result
-from ttt_core.sentences import group_sentences, model_words, people
+from ttt_core.base.wording import counted, listed
+from ttt_core.data.network import Network
+from ttt_core.readers.matching.joining import NO_CONNECTOME
+from ttt_core.results.result import Result
+from ttt_core.results.sentences import group_sentences, model_words, people
 from ttt_core.stats.intervals import SMALL_SAMPLE
 
 CITATION = (

@@ -4,14 +4,14 @@ from math import comb
 
 import pandas as pd
 
-from ttt_core.cards import card_of
-from ttt_core.comparisons import Between, compare
+from ttt_core.base.table_files import workbook
 from ttt_core.controls.errors import missed_most
-from ttt_core.export import workbook
-from ttt_core.ranking import LEAST_DIFFERENCE, OTHER, names_of
+from ttt_core.report.cards import card_of
+from ttt_core.report.comparisons import Between, compare
 from ttt_core.report.contents import Contents
 from ttt_core.report.methods import CITATION, methods_paragraph
-from ttt_core.result import Result
+from ttt_core.results.ranking import LEAST_DIFFERENCE, OTHER, names_of
+from ttt_core.results.result import Result
 
 _MOST_PAIRS = 200_000
 _GLOSSARY = {

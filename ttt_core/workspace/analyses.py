@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ttt_core.analysis import analyse
-from ttt_core.cohort import Cohort, Connectomes
-from ttt_core.errors import InputError
-from ttt_core.hashing import content_hash
+from ttt_core.base.errors import InputError
+from ttt_core.base.hashing import content_hash
+from ttt_core.base.paths import area, entry
+from ttt_core.base.progress import Progress, silent
+from ttt_core.base.wording import counted
+from ttt_core.data.cohort import Cohort, Connectomes
+from ttt_core.data.settings import METHOD_VERSION, Settings
 from ttt_core.networks.atlas import Atlas, load_atlas, match_atlas
-from ttt_core.progress import Progress, silent
 from ttt_core.readers.connectomes import ConnectomeOptions, read_connectomes
-from ttt_core.readers.matching import build_cohort
-from ttt_core.readers.wording import counted
-from ttt_core.result import Result
-from ttt_core.settings import METHOD_VERSION, Settings
+from ttt_core.readers.matching.cohort import build_cohort
+from ttt_core.results.analysis import analyse
+from ttt_core.results.result import Result
 from ttt_core.workspace.files import new_folder, read_json, remove_folder, replacing, scratch, write_json
 from ttt_core.workspace.jobs import RANKING, Request
-from ttt_core.workspace.paths import area, entry
 from ttt_core.workspace.results import DERIVED, RESULT_FILE, load_result, save_result
 from ttt_core.workspace.studies import Study, open_study, setup_from, setup_of
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 import diskcache
 import numpy as np
 
-from ttt_core.hashing import content_hash
+from ttt_core.base.hashing import content_hash
+from ttt_core.base.paths import area
+from ttt_core.data.settings import METHOD_VERSION
 from ttt_core.model.crossval import Problem, Repeat
-from ttt_core.settings import METHOD_VERSION
 from ttt_core.workspace.files import remove_folder
-from ttt_core.workspace.paths import area
 
 # Rows in the database are quicker to write than files, and deleted rows must not linger in it.
 _SETTINGS = {

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.hashing import content_hash
-from ttt_core.result import Result
-from ttt_core.settings import METHOD_VERSION
+from ttt_core.base.hashing import content_hash
+from ttt_core.data.settings import METHOD_VERSION
+from ttt_core.results.result import Result
 from ttt_core.workspace.files import FORMAT, parse_json, replacing
 from ttt_core.workspace.results import DERIVED
 

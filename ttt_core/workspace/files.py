@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import psutil
 
-from ttt_core.errors import InputError
-from ttt_core.workspace.paths import area
+from ttt_core.base.errors import InputError
+from ttt_core.base.paths import area
 
 FORMAT = 1
 """The version of everything that is stored. See docs/storage.md."""

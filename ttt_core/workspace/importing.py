@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
 
-from ttt_core.cohort import Connectomes
-from ttt_core.errors import InputError
-from ttt_core.progress import Progress, silent
+from ttt_core.base.errors import InputError
+from ttt_core.base.progress import Progress, silent
+from ttt_core.data.cohort import Connectomes
 from ttt_core.readers.connectomes import ConnectomeOptions, read_connectomes
-from ttt_core.readers.edge_summary import EdgeSummary, summarise_edges
+from ttt_core.readers.quality.edge_summary import EdgeSummary, summarise_edges
 from ttt_core.workspace.derived import load_arrays, save_arrays
 from ttt_core.workspace.files import scratch
 from ttt_core.workspace.studies import Study, create_study

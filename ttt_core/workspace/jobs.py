@@ -13,10 +13,10 @@ from typing import Any, Literal
 import psutil
 from filelock import FileLock
 
-from ttt_core.errors import InputError
-from ttt_core.hashing import content_hash
+from ttt_core.base.errors import InputError
+from ttt_core.base.hashing import content_hash
+from ttt_core.base.paths import PACKAGE, area, entry, workspace
 from ttt_core.workspace.files import read_json, remove_folder, write_json
-from ttt_core.workspace.paths import PACKAGE, area, entry, workspace
 
 State = Literal["queued", "running", "finished", "failed", "cancelled"]
 RANKING = "workspace.analyses:run_analysis"
@@ -92,7 +92,7 @@ def submit(request: Request) -> Job:
         folder.mkdir(exist_ok=True)
         write_json(folder / "request.json", vars(request))
         process = subprocess.Popen(
-            [sys.executable, "-m", "ttt_core.workspace.worker", request.id],
+            [sys.executable, "-m", "ttt_core.commands.worker", request.id],
             cwd=PACKAGE.parent,
             env=os.environ | {"TTT_WORKSPACE": str(workspace())},
             stdin=subprocess.DEVNULL,

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
+from ttt_core.base.paths import entry
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import Analysis, list_analyses, partial_folder
 from ttt_core.workspace.cache import forget_results
 from ttt_core.workspace.files import read_json, remove_folder
-from ttt_core.workspace.paths import entry
 from ttt_core.workspace.results import load_result
 from ttt_core.workspace.studies import STUDY_FILE
 

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ttt_core import __version__
-from ttt_core.cohort import LeftOut, Measure, Sample
-from ttt_core.errors import InputError
-from ttt_core.export import csv_text
-from ttt_core.networks.network import Network
-from ttt_core.result import Predictions, Result
-from ttt_core.settings import METHOD_VERSION, Settings
+from ttt_core.base.errors import InputError
+from ttt_core.base.table_files import csv_text
+from ttt_core.data.choices import Measure
+from ttt_core.data.cohort import LeftOut, Sample
+from ttt_core.data.network import Network
+from ttt_core.data.settings import METHOD_VERSION, Settings
+from ttt_core.results.result import Predictions, Result
 from ttt_core.workspace.files import FORMAT, parse_json, replacing, write_json
 
 RESULT_FILE = "result.npz"

@@ -11,21 +11,24 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from ttt_core.cohort import Choices, Cohort, Connectomes, Measure
-from ttt_core.errors import InputError
-from ttt_core.hashing import content_hash
+from ttt_core.base.errors import InputError
+from ttt_core.base.hashing import content_hash
+from ttt_core.base.paths import area, entry
+from ttt_core.data.choices import Choices, Measure
+from ttt_core.data.cohort import Cohort, Connectomes
+from ttt_core.data.network import Network
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import DEFAULT_SET, SHEN_NODES, builtin_networks
-from ttt_core.networks.network import Network
 from ttt_core.networks.options import Orientation
-from ttt_core.readers.matching import build_cohort
+from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.tables import Table, TableOptions, read_table
 from ttt_core.workspace.files import new_folder, read_json, replacing, write_json
-from ttt_core.workspace.paths import area, entry
 from ttt_core.workspace.results import network_from
 
 STUDY_FILE = "study.json"
 EDGES_FILE = "edges.npy"
+DEMO = "demo"
+"""The ID of the simulated study, which visitors may see."""
 
 
 @dataclass(frozen=True)

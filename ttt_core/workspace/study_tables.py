@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ttt_core.cohort import Choices
-from ttt_core.errors import InputError
-from ttt_core.readers.descriptions import ColumnInfo, describe_joined
-from ttt_core.readers.joining import Joined, own_column
-from ttt_core.readers.matching import join
+from ttt_core.base.errors import InputError
+from ttt_core.data.choices import Choices
+from ttt_core.readers.matching.cohort import join
+from ttt_core.readers.matching.descriptions import ColumnInfo, describe_joined
+from ttt_core.readers.matching.joining import Joined, own_column
 from ttt_core.readers.tables import TableOptions, read_table
-from ttt_core.workspace.demo_study import DEMO
-from ttt_core.workspace.studies import Study, TableFile, keep_file, update_study
+from ttt_core.workspace.studies import DEMO, Study, TableFile, keep_file, update_study
 
 MOST_SUGGESTED_TESTS = 30
 """More numeric columns than this are a whole database, from which the user will want to pick."""

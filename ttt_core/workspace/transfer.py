@@ -12,16 +12,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_ARCHIVE_BYTES, check_limit
-from ttt_core.mapped import each_row
-from ttt_core.progress import Progress, silent
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_ARCHIVE_BYTES, check_limit
+from ttt_core.base.mapped import each_row
+from ttt_core.base.paths import entry
+from ttt_core.base.progress import Progress, silent
 from ttt_core.workspace.analyses import ABOUT_FILE, list_analyses, open_analysis
-from ttt_core.workspace.demo_study import DEMO
 from ttt_core.workspace.files import FORMAT, new_folder, parse_json, read_json, scratch, write_json
-from ttt_core.workspace.paths import entry
 from ttt_core.workspace.results import load_result, save_result
-from ttt_core.workspace.studies import STUDY_FILE, open_study, read_study, study_names
+from ttt_core.workspace.studies import DEMO, STUDY_FILE, open_study, read_study, study_names
 
 SUFFIX = ".ttt"
 _MANIFEST = "manifest.json"

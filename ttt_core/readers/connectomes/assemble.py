@@ -15,19 +15,19 @@ import numpy as np
 from numpy.lib import format as npy
 from threadpoolctl import threadpool_limits
 
-from ttt_core.cohort import Connectomes
-from ttt_core.errors import InputError
-from ttt_core.progress import Progress
+from ttt_core.base.errors import InputError
+from ttt_core.base.progress import Progress
+from ttt_core.data.cohort import Connectomes
 from ttt_core.readers.connectomes import findings
 from ttt_core.readers.connectomes.edges import Facts, Form, pairs
-from ttt_core.readers.connectomes.plan import Participant, Plan
+from ttt_core.readers.connectomes.plan import Participant, ReadingPlan
 
 _MAX_THREADS = 8  # beyond this they only wait for the GIL, each holding a participant
 FactTable = list[list[Facts | None]]
 """participants × runs"""
 
 
-def assemble(plan: Plan, into: Path | None, jobs: int | None, progress: Progress) -> Connectomes:
+def assemble(plan: ReadingPlan, into: Path | None, jobs: int | None, progress: Progress) -> Connectomes:
     shape = (plan.n_participants, len(plan.runs), plan.form.n_edges)
     if into is None:
         buffer = io.BytesIO()
@@ -59,7 +59,7 @@ def assemble(plan: Plan, into: Path | None, jobs: int | None, progress: Progress
 
 
 def _write(
-    plan: Plan, file: IO[bytes], jobs: int | None, progress: Progress
+    plan: ReadingPlan, file: IO[bytes], jobs: int | None, progress: Progress
 ) -> tuple[FactTable, str, tuple[str, ...]]:
     start, digest = file.tell(), hashlib.sha256()
     table: FactTable = []
@@ -92,7 +92,7 @@ def _write(
     return table, digest.hexdigest(), notes
 
 
-def _participants(plan: Plan, jobs: int | None) -> Generator[Participant, None, None]:
+def _participants(plan: ReadingPlan, jobs: int | None) -> Generator[Participant, None, None]:
     """In order, with only a few read ahead, so that memory does not grow with the cohort."""
     threads = 1 if plan.in_order else max(1, min(jobs or os.cpu_count() or 1, _MAX_THREADS))
     pending: deque[Future[list[Participant]]] = deque()

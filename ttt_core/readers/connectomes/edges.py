@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
 
 R_LIMIT = 1.0001
 """The largest correlation that rounding explains."""

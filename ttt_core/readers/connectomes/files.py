@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from ttt_core import limits
-from ttt_core.errors import InputError
+from ttt_core.base import limits
+from ttt_core.base.errors import InputError
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".1d", ".dat")
 SUFFIXES = (*TEXT_SUFFIXES, ".npy", ".npz", ".mat", ".pconn.nii", ".ptseries.nii")

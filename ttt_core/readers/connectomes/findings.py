@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from statistics import median
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted
 from ttt_core.readers.connectomes.edges import R_LIMIT, Facts, Form
 from ttt_core.readers.connectomes.files import Ignored
-from ttt_core.readers.wording import counted
 
 _Z_LIMIT = 10  # the Fisher z of 0.999999996
 _CLEARLY_Z = 1.3

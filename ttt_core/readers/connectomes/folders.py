@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
-from ttt_core.limits import MAX_FILE_VALUES
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_FILE_VALUES
+from ttt_core.base.wording import counted
+from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import Facts, Form, to_edges
 from ttt_core.readers.connectomes.files import File, Ignored, reading
 from ttt_core.readers.connectomes.formats import open_file
 from ttt_core.readers.connectomes.names import Owner, identify, natural_order, odd_names
-from ttt_core.readers.connectomes.options import ConnectomeOptions
-from ttt_core.readers.connectomes.plan import Participant, Plan, check_counts, form_of
+from ttt_core.readers.connectomes.plan import Participant, ReadingPlan, check_counts, form_of
 from ttt_core.readers.connectomes.shapes import commonest, guess_kind, guess_nodes_in, looks_like_matrix
 from ttt_core.readers.connectomes.stored import Stored
-from ttt_core.readers.wording import counted
 
 _SAMPLES = 7
 _LARGE = 50  # beyond any r or Fisher z, for which single precision is ample
@@ -26,7 +26,7 @@ _KIND_WORDS = {"matrix": "a connectivity matrix", "timeseries": "a time series",
 Loaded = tuple[NDArray[Any], Stored]
 
 
-def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> Plan:
+def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> ReadingPlan:
     odd = set() if options.names else set(odd_names([file.name for file in files]))
     usual = [file for file in files if file.name not in odd]
     places = np.unique(np.linspace(0, len(usual) - 1, _SAMPLES).astype(int))
@@ -71,7 +71,7 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> P
                 edges[place : place + 1], (facts[place],) = to_edges(array[np.newaxis], [file.name], form)
         return edges, facts
 
-    return Plan(
+    return ReadingPlan(
         form,
         len(participants),
         participants,

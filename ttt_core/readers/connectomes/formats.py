@@ -8,8 +8,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core import limits
-from ttt_core.errors import InputError
+from ttt_core.base import limits
+from ttt_core.base.errors import InputError
 from ttt_core.readers.connectomes.files import FORMATS, File, damaged, reading
 from ttt_core.readers.connectomes.numpy_files import open_npy, open_npz
 from ttt_core.readers.connectomes.stored import Stored, along, in_memory

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
 
 ONLY_RUN = "1"
 Owner = tuple[str, str]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
 from ttt_core.readers.connectomes.files import damaged, open_archive
 from ttt_core.readers.connectomes.stored import Stored
 from ttt_core.readers.connectomes.variables import NUMERIC, choose_variable, with_labels

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core import limits
-from ttt_core.errors import InputError
+from ttt_core.base import limits
+from ttt_core.base.errors import InputError
+from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import Edges, Facts, Form, nodes_for
-from ttt_core.readers.connectomes.options import ConnectomeOptions
 
 Participant = tuple[Edges, list[Facts | None]]
 """One participant's runs × edges, and each run's facts, or None for a run without a file."""
@@ -42,7 +42,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ReadingPlan:
     form: Form
     n_participants: int
     participants: tuple[str, ...] | None

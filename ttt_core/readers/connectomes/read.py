@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ttt_core.cohort import Connectomes
-from ttt_core.errors import InputError
-from ttt_core.progress import Progress, silent
+from ttt_core.base.errors import InputError
+from ttt_core.base.progress import Progress, silent
+from ttt_core.data.cohort import Connectomes
+from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.assemble import assemble
 from ttt_core.readers.connectomes.edges import as_matrix
 from ttt_core.readers.connectomes.files import list_files
 from ttt_core.readers.connectomes.findings import describe_values
 from ttt_core.readers.connectomes.folders import plan_folder
 from ttt_core.readers.connectomes.formats import open_file
-from ttt_core.readers.connectomes.options import ConnectomeOptions
-from ttt_core.readers.connectomes.plan import Plan, Survey
+from ttt_core.readers.connectomes.plan import ReadingPlan, Survey
 from ttt_core.readers.connectomes.stacks import is_stack, plan_stack
 from ttt_core.readers.connectomes.stored import in_memory
 from ttt_core.readers.connectomes.variables import NUMERIC, as_labels
@@ -94,7 +94,7 @@ def from_array(
     return assemble(plan_stack(name, stored, ConnectomeOptions(axes=axes)), None, None, silent)
 
 
-def _plan(path: Path, options: ConnectomeOptions, stack: ExitStack) -> Plan:
+def _plan(path: Path, options: ConnectomeOptions, stack: ExitStack) -> ReadingPlan:
     files, ignored = list_files(path.expanduser(), options.pattern, stack)
     stored = open_file(files[0], options.variable, stack) if len(files) == 1 else None
     if stored is not None and is_stack(stored, options):

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
+from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import nodes_for, to_edges
 from ttt_core.readers.connectomes.files import reading
-from ttt_core.readers.connectomes.options import ConnectomeOptions
-from ttt_core.readers.connectomes.plan import Participant, Plan, check_counts, form_of
+from ttt_core.readers.connectomes.plan import Participant, ReadingPlan, check_counts, form_of
 from ttt_core.readers.connectomes.stored import Stored
 from ttt_core.readers.connectomes.variables import check_labels
 
@@ -28,7 +28,7 @@ def is_stack(stored: Stored, options: ConnectomeOptions) -> bool:
     return len(sides) == 2 and _holds_edges(stored.shape, options)
 
 
-def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> Plan:
+def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> ReadingPlan:
     axes = _stated_axes(name, stored, options.axes) if options.axes else _guess_axes(name, stored, options)
     described = ", ".join(f"{side:,} {axis}" for side, axis in zip(stored.shape, axes, strict=True))
     size = dict(zip(axes, stored.shape, strict=True))
@@ -64,7 +64,7 @@ def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> Plan:
         return people
 
     budget = _SLOW_STEP_VALUES if axis in stored.slow_axes else _STEP_VALUES
-    return Plan(
+    return ReadingPlan(
         form,
         n_participants,
         participants,

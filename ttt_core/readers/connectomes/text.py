@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ttt_core.errors import InputError
+from ttt_core.base.errors import InputError
 from ttt_core.readers.connectomes.stored import Stored, in_memory
 
 _MISSING = ("", "na", "n/a", "#n/a", "#num!", "#div/0!", "null", "none", ".")

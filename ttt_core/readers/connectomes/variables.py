@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ttt_core import limits
-from ttt_core.errors import InputError
+from ttt_core.base import limits
+from ttt_core.base.errors import InputError
 
 NUMERIC = "fiub"
 _LABELS = {

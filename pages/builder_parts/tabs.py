@@ -1,0 +1,161 @@
+"""What the builder shows under its headline figures, one tab at a time."""
+
+import pandas as pd
+import streamlit as st
+
+from pages.builder_parts.bars import Bar, bars
+from pages.widgets import shelf
+from pages.widgets.composer import put
+from pages.widgets.context import Opened
+from pages.widgets.display import chart, download_table
+from pages.widgets.links import link
+from pages.widgets.progress import offer
+from pages.widgets.text import explained, md, say
+from ttt_core.composites.advice import Advice
+from ttt_core.composites.composite import Composite
+from ttt_core.composites.evaluate import Evaluation, evaluate_composite
+from ttt_core.composites.figures import comparison_figure, composite_brain, networks_figure, steps_figure
+from ttt_core.composites.saved import permutation_request, stored_test
+from ttt_core.composites.sentences import formula, p_text
+from ttt_core.figures.style import ACCENT, CONTRAST
+from ttt_core.stats.chance import LEVEL
+
+MOST_STEPS = 14
+_TITLES = {
+    **{
+        "composite": "Composite",
+        "network": "Network",
+        "version": "Version",
+        "part": "Part",
+        "n": "Participants",
+    },
+    **{"r2": "R²", "r2_low": "R², 95% from", "r2_high": "R², 95% to", "r2_refit": "R² when refitted"},
+    **{"isolated_difference": "Lead over other networks", "q_networks": "q across networks"},
+    **{"difference": "Difference from whole", "low": "95% from", "high": "95% to"},
+    **{"p_bonferroni": "p, corrected", "p_as_published": "p, as published", "best_member": "Best member"},
+    **{"gain": "Gain", "gain_low": "Gain, 95% from", "gain_high": "Gain, 95% to", "gain_p": "Gain, p"},
+    **{"test": "Test", "action": "Step", "change": "Change in R²"},
+}
+
+
+def numbers(table: pd.DataFrame, name: str, simulated: bool) -> None:
+    columns = {
+        key: st.column_config.NumberColumn(_TITLES.get(key), format="%.4f")
+        if pd.api.types.is_float_dtype(values)
+        else _TITLES.get(key)
+        for key, values in table.items()
+    }
+    st.dataframe(table, hide_index=True, column_config=columns)
+    download_table("Download the table", name, table, simulated)
+
+
+def steps(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    possible, composite = advice.changes.dropna(), evaluation.composite
+    if possible.empty:
+        say("No test can be added or removed.")
+        return
+    best = possible.iloc[0]
+    if best["change"] > 0:
+        weights = dict(composite.weights)
+        if weights.pop(best["test"], None) is None:
+            weights[best["test"]] = opened.result.measure(best["test"]).direction
+        label = md(f"{best['action'].title()} {best['test']} ({best['change']:+.3f})")
+        st.button(label, key="best_step", on_click=put, args=(opened, weights, composite.raw_points))
+    else:
+        say("No single step would raise R².")
+    drawn = possible.drop(possible.index[MOST_STEPS:-MOST_STEPS])
+    rows = [
+        Bar(
+            f"{action.title()} {test}",
+            0,
+            change,
+            ACCENT if action == "add" else CONTRAST,
+            f"{change:+z.3f}" + f" ({n} participants)" * (n != evaluation.n),
+        )
+        for test, action, n, _, change in drawn.itertuples(index=False)
+    ]
+    bars(rows, f"Change in R² for {advice.network}", opened.result.simulated, least_span=0.02)
+    st.caption(
+        "A test is added with a weight of 1, in its own direction. These changes are not tested, and a step "
+        "can change who is included."
+        + " Only the best and worst steps are drawn; Numbers has them all." * (len(drawn) < len(possible))
+        + " Steps that would leave too little to judge are not drawn." * (len(possible) < len(advice.changes))
+    )
+
+
+def brain(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    chart(composite_brain(evaluation), "composite on the brain")
+
+
+def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    saved = shelf.saved(opened, Composite)
+    if not saved:
+        say(
+            "Nothing is saved yet. Name a composite and save it, and it will stand here beside the one you "
+            "build."
+        )
+        return
+    shown = []
+    for name, one in saved.items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            wanted = st.checkbox(md(name), True, key=f"compare.{name}")
+            say(formula(one))
+            st.button(
+                "Open", key=f"open.{name}", on_click=put, args=(opened, dict(one.weights), one.raw_points)
+            )
+            shelf.delete_button(opened, one)
+        if wanted:
+            with explained():
+                shown.append(evaluate_composite(opened.result, one))
+    current = evaluation.composite
+    if not any(formula(one.composite) == formula(current) for one in shown):
+        shown.append(
+            evaluate_composite(opened.result, Composite(current.weights, current.raw_points, "(not saved)"))
+        )
+    chart(comparison_figure(shown), "saved composites")
+    table = pd.concat([one.table.assign(composite=one.composite.name) for one in shown])
+    download_table("Download the table", "saved composites", table, opened.result.simulated)
+    link("confirm", "Confirm one, or make its scoring sheet", analysis=opened.analysis.id, step="sheet")
+
+
+def against_chance(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    result, composite = opened.result, evaluation.composite
+    permutations = result.settings.permutations or 1_000
+    table = stored_test(opened.analysis.folder, result, composite, permutations)
+    if table is None:
+        say(
+            f"Refit the model on this composite, and on {permutations:,} shuffles of it. This can take "
+            "nearly as long as the analysis did, and you may leave the page meanwhile."
+        )
+        offer(permutation_request(opened.analysis, composite, permutations), "Run the permutation test")
+        return
+    row = table.set_index("network").loc[advice.network]
+    claim = "predicts" if row["q_networks"] < LEVEL else "does not clearly predict"
+    say(
+        f"{advice.network} {claim} this composite better than chance, allowing for the number of networks "
+        f"({p_text(row['p'])}, q = {row['q_networks']:.2g}). This does not allow for the other composites "
+        "you tried."
+    )
+    numbers(table, "permutation test", result.simulated)
+
+
+def tables(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    numbers(evaluation.table, "composite", opened.result.simulated)
+    numbers(advice.changes, "steps", opened.result.simulated)
+
+
+def figures(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    """The live bars are plain HTML, for speed. These are the same as figures, which can be saved."""
+    chart(networks_figure(evaluation.table, advice.network, opened.result.simulated), "composite by network")
+    if advice.changes["change"].count():
+        chart(steps_figure(advice.changes, advice.network, opened.result.simulated), "composite steps")
+
+
+TABS = {
+    "Add or remove": steps,
+    "On the brain": brain,
+    "Saved": side_by_side,
+    "Against chance": against_chance,
+    "Numbers": tables,
+    "Figures to save": figures,
+}

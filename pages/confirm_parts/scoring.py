@@ -1,0 +1,66 @@
+"""A composite's scoring sheet on a page: the workbook, and scoring a new table."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from pages.widgets.access import require_sign_in
+from pages.widgets.display import download, download_table
+from pages.widgets.text import bullets, md, say
+from ttt_core.base.wording import listed
+from ttt_core.composites.composite import Composite
+from ttt_core.composites.sheet import Sheet, apply_sheet, scoring_sheet, unmatched
+from ttt_core.composites.workbook import workbook_bytes
+from ttt_core.readers.tables import TABLE_SUFFIXES, Table, TableOptions, read_table
+from ttt_core.results.result import Result
+from ttt_core.workspace.files import scratch
+
+
+def sheet_section(result: Result, composite: Composite) -> None:
+    sheet = scoring_sheet(result, composite)
+    say(
+        "The scoring sheet works this composite out for new people, with no scan. It needs "
+        f"{listed(sheet.inputs, 20)}."
+    )
+    st.warning(sheet.warning)
+    name = f"{sheet.name} scoring sheet{' simulated' * sheet.simulated}.xlsx".replace("/", " ")
+    download(
+        "Download the workbook",
+        name,
+        lambda: workbook_bytes(sheet),
+        f"{result.key}{composite}",
+        type="primary",
+    )
+    st.subheader("Score a new table", anchor=False)
+    require_sign_in()
+    if upload := st.file_uploader("A table with a row for each person. It is not kept.", TABLE_SUFFIXES):
+        _score(sheet, upload.name, upload.getvalue())
+
+
+def _score(sheet: Sheet, name: str, content: bytes) -> None:
+    table = _read(name, content, TableOptions())
+    if len(table.parts) > 1:
+        part = st.selectbox("Sheet or variable", table.parts, table.parts.index(_part(table)), width=360)
+        table = _read(name, content, TableOptions(sheet=part, variable=part))
+    columns = {
+        wanted: st.selectbox(md(f"Which column holds '{wanted}'?"), list(table.texts), None, width=360)
+        for wanted in unmatched(sheet, table)
+    }
+    if None in columns.values():
+        return
+    scored = apply_sheet(sheet, table, {wanted: str(column) for wanted, column in columns.items()})
+    bullets(scored.notes)
+    st.dataframe(scored.table.round(3), hide_index=True)
+    st.caption("**composite_z** is on the scale of the study: 0 is its average, and 1 is one SD above.")
+    download_table("Download the scores", f"{sheet.name} research scores", scored.table, sheet.simulated)
+
+
+def _part(table: Table) -> str:
+    return table.options.sheet or table.options.variable or table.parts[0]
+
+
+def _read(name: str, content: bytes, options: TableOptions) -> Table:
+    with scratch() as folder:
+        path = folder / Path(name).name
+        path.write_bytes(content)
+        return read_table(path, options)

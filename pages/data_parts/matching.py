@@ -1,0 +1,116 @@
+"""Which row of the tables belongs to which connectome."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.state import remember, saved, tell
+from pages.widgets.text import bullets, md, show_error
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted, listed
+from ttt_core.readers.matching.cohort import join
+from ttt_core.readers.matching.joining import Joined, own_column
+from ttt_core.readers.matching.rows import SeveralRows
+from ttt_core.readers.tables.columns import one_spelling
+from ttt_core.readers.tables.ids import id_order
+from ttt_core.readers.tables.table import Table
+from ttt_core.workspace.studies import Study, open_study
+from ttt_core.workspace.study_tables import set_matching
+
+_FEW = 10
+_BY_ORDER = "Yes, the rows are in the same order as the connectomes. Match them by order."
+
+
+def matching_section(study: Study, tables: Sequence[Table]) -> Joined | None:
+    """The matched rows, or None while a question is open."""
+    choices, has_ids = study.choices, study.connectomes.participants is not None
+    joined = None
+    with st.container():
+        if not has_ids:
+            st.warning(
+                "The connectomes carry no IDs, so rows can only be matched by their order. Nothing can check "
+                "that: one row out of place gives people each other's scores."
+            )
+            _by_order(study)
+            if not choices.match_by_order:
+                return None
+        try:
+            joined = remember("joined", matching_key(study), lambda: join(study.connectomes, tables, choices))
+        except InputError as error:
+            show_error(error)
+            if isinstance(error, SeveralRows) and error.column:
+                _filter(study, error.column, error.values, "offer")
+    label = _outcome(study, joined) if joined else "Change how rows are matched"
+    with st.expander(md(label), expanded=joined is None):
+        if joined:
+            bullets(joined.notes)
+        _controls(study, tables)
+        if has_ids:
+            _by_order(study)
+    return joined
+
+
+def matching_key(study: Study) -> object:
+    choices = study.choices
+    return study.id, study.tables, choices.id_column, choices.where, choices.match_by_order, study.set_aside
+
+
+def _outcome(study: Study, joined: Joined) -> str:
+    columns = listed(dict.fromkeys(filter(None, joined.id_columns)))
+    how = "by the order of the rows" if study.choices.match_by_order else f"by {columns}"
+    kept = ", ".join(f"{column} = {value}" for column, value in study.choices.where)
+    everyone = counted(len(study.connectomes.present), "participant")
+    return f"Matched {len(joined.participants):,} of {everyone} {how}{f', where {kept}' if kept else ''}"
+
+
+def _change(study: Study, **changes: Any) -> None:
+    tell(*set_matching(open_study(study.id), **changes)[1])
+
+
+def _by_order(study: Study) -> None:
+    value = study.choices.match_by_order
+    saved(st.checkbox, _BY_ORDER, f"order.{study.id}", value, lambda yes: _change(study, match_by_order=yes))
+
+
+def _controls(study: Study, tables: Sequence[Table]) -> None:
+    choices = study.choices
+    columns = list(dict.fromkeys(column for table in tables for column in table.texts))
+    left, right = st.columns(2)
+    with left:
+        saved(
+            st.selectbox,
+            "ID column",
+            f"id.{study.id}",
+            choices.id_column,
+            lambda column: _change(study, id_column=column),
+            options=columns,
+            index=None,
+            placeholder="The one that matches the connectomes",
+        )
+    with right:
+        wanted = st.selectbox(
+            "Keep only some rows, by", columns, None, placeholder="A session, event or other column"
+        )
+        for column in dict.fromkeys([*(name for name, _ in choices.where), *filter(None, [wanted])]):
+            cells = {
+                text for table in tables if (own := own_column(table, column)) for text in table.texts[own]
+            }
+            # A list of a column's values would show the scores of those who are set aside.
+            hidden = study.set_aside and (column in (choices.tests or ()) or len(cells) > _FEW)
+            values = set() if hidden else set(one_spelling(list(cells - {""})))
+            _filter(study, column, sorted(values, key=id_order), "filter")
+
+
+def _filter(study: Study, column: str, values: Sequence[str], slot: str) -> None:
+    own = [value for name, value in study.choices.where if name == column]
+    others = [pair for pair in study.choices.where if pair[0] != column]
+    saved(
+        st.multiselect,
+        f"Keep the rows where {md(column)} is",
+        f"{slot}.{study.id}.{column}",
+        own,
+        lambda kept: _change(study, where=(*others, *((column, value) for value in kept))),
+        options=list(dict.fromkeys([*values, *own])),
+        placeholder="Choose",
+    )

@@ -1,0 +1,96 @@
+"""The Run page's choices. They are this session's own, and change nothing in the study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.access import signed_in
+from ttt_core.data.choices import Choices
+from ttt_core.data.network import Network
+from ttt_core.data.settings import RANGES, Settings
+from ttt_core.networks.builtin import SETS, builtin_networks
+from ttt_core.workspace.studies import Study
+
+_OWN = "own"
+_NUMBERS = {
+    "repeats": ("Repeats", "How often the participants are split afresh."),
+    "folds": ("Folds", "Each split has this many parts, and each part is predicted from the others."),
+    "permutations": (
+        "Permutations",
+        "Shuffles of the scores that show what chance gives. With 0 there are no stars.",
+    ),
+    "sigma": ("Kernel scale σ", "Higher values make a prediction rest on the most similar participants."),
+    "ridge": ("Ridge λ", "Higher values pull predictions towards the average."),
+    "seed": ("Seed", "The same seed gives the same splits and shuffles."),
+}
+_SCALINGS = {"fold": "Exact: scale edges inside each fold", "cohort": "Quick: scale edges once, on everyone"}
+
+
+def network_choice(study: Study) -> tuple[Network, ...]:
+    n_nodes = study.connectomes.n_nodes
+    titles = {_OWN: f"This study's networks ({len(study.networks)})"}
+    atlas = study.load_atlas()
+    titles |= {name: one.title for name, one in SETS.items() if not one.n_nodes or (atlas and atlas.is_shen)}
+    source = st.selectbox(
+        "Networks", list(titles), format_func=titles.__getitem__, width=480, **_kept(study, "set")
+    )
+    return study.networks if source == _OWN else builtin_networks(source, n_nodes)
+
+
+def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
+    """With the address of a Dask cluster, if one is given."""
+    choices, paper = study.choices, Settings()
+    with st.expander("Advanced"):
+        st.caption("The defaults are those of Samardzija et al. 2026.")
+        scaling = st.radio(
+            "Edge scaling",
+            list(_SCALINGS),
+            format_func=_SCALINGS.__getitem__,
+            help="Quick is many times faster and gives nearly the same R². Neither reads a held-out score.",
+            **_kept(study, "scaling"),
+        )
+        numbers: dict[str, Any] = {}
+        for column, (name, (label, meaning)) in zip(st.columns(len(_NUMBERS)), _NUMBERS.items(), strict=True):
+            numbers[name] = column.number_input(
+                label, *RANGES[name], getattr(paper, name), help=meaning, **_kept(study, name)
+            )
+        numbers["tune"] = st.toggle(
+            "Tune σ and λ",
+            help="Tries values around those above in each training fold, for each score and each shuffle. "
+            "It is slower, and worth trying for samples much smaller or larger than 300.",
+            **_kept(study, "tune"),
+        )
+        left, middle, right = st.columns(3)
+        with left:
+            tests = _without(study, "Tests to leave out", choices.tests or ())
+        with middle:
+            covariates = _without(study, "Covariates to leave out", choices.covariates)
+        with right:
+            runs = _without(study, "Runs to leave out", choices.runs or study.connectomes.runs)
+        scheduler = signed_in() and st.text_input(
+            "Dask cluster",
+            placeholder="None: use this computer",
+            help="The scheduler's address, such as tcp://host:8786. Participants' data are sent to it.",
+            key="run.scheduler",
+            persist_state="session",
+            width=480,
+        )
+    chosen = replace(choices, tests=tests, covariates=covariates)
+    if len(runs) < len(choices.runs or study.connectomes.runs):
+        chosen = replace(chosen, runs=runs)
+    return (
+        chosen,
+        Settings(edge_scaling="cohort" if scaling == "cohort" else "fold", **numbers),
+        (scheduler or "").strip() or None,
+    )
+
+
+def _without(study: Study, label: str, names: Sequence[str]) -> tuple[str, ...]:
+    unwanted = st.multiselect(label, names, placeholder="None", **_kept(study, label))
+    return tuple(name for name in names if name not in unwanted)
+
+
+def _kept(study: Study, name: str) -> dict[str, Any]:
+    return {"key": f"run.{study.id}.{name}", "persist_state": "session"}

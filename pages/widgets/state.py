@@ -1,0 +1,92 @@
+"""What the Data and Networks pages keep between reruns: uploads, slow answers and messages."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from pages.widgets.text import as_path, md
+from ttt_core.base.errors import InputError, explain
+from ttt_core.workspace.importing import Uploads
+
+Value = TypeVar("Value")
+_MESSAGES = "setup.messages"
+
+
+def remember(slot: str, key: object, compute: Callable[[], Value]) -> Value:
+    """`compute()`, or its refusal, kept in this session alone until `key` changes."""
+    held = st.session_state.get(f"held.{slot}")
+    if held is None or held[0] != key:
+        forget(slot)
+        try:
+            held = key, compute()
+        except InputError as refusal:
+            held = key, refusal
+        st.session_state[f"held.{slot}"] = held
+    if isinstance(held[1], InputError):
+        raise held[1].with_traceback(None)
+    return held[1]
+
+
+def forget(slot: str) -> None:
+    held = st.session_state.pop(f"held.{slot}", None)
+    if held and isinstance(held[1], Uploads):
+        held[1].close()
+
+
+def upload(label: str, slot: str, **more: Any) -> Uploads | None:
+    """An uploader whose files are put in the scratch area, until `renew(slot)`."""
+    given = st.file_uploader(label, key=f"upload.{slot}.{turn(slot)}", **more)
+    files: Sequence[UploadedFile] = given if isinstance(given, list) else [given] if given else []
+    if not files:
+        forget(slot)
+        return None
+    ids = [file.file_id for file in files]
+    return remember(slot, ids, lambda: Uploads((file.name, file.getvalue()) for file in files))
+
+
+def renew(slot: str) -> None:
+    """Start afresh whatever is keyed by `turn(slot)`. An uploader's files are deleted."""
+    forget(slot)
+    st.session_state[f"turn.{slot}"] = turn(slot) + 1
+
+
+def turn(slot: str) -> int:
+    """Part of a widget's key, because only a new key empties an uploader or a figure's selection."""
+    return int(st.session_state.get(f"turn.{slot}", 0))
+
+
+def typed_path(label: str, key: str, **more: Any) -> Path | None:
+    return as_path(st.text_input(label, key=key, **more))
+
+
+def saved(
+    widget: Callable[..., Any], label: str, key: str, value: Any, save: Callable[[Any], object], **more: Any
+) -> None:
+    """A widget that shows what the study holds, and calls `save` with the user's change."""
+    if key not in st.session_state or st.session_state[key] != value:  # or a quick second choice is undone
+        st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: attempt(lambda: save(st.session_state[key])), **more)
+
+
+def attempt(action: Callable[[], object]) -> None:
+    """For callbacks, which run before the page is drawn: a refusal waits for `show_messages`."""
+    try:
+        action()
+    except Exception as error:
+        if not (message := explain(error)):
+            raise
+        tell(message, kind="error")
+
+
+def tell(*sentences: str, kind: str = "info") -> None:
+    if sentences:
+        st.session_state.setdefault(_MESSAGES, []).append((kind, " ".join(sentences)))
+
+
+def show_messages() -> None:
+    with st.container():  # always there, so that a message does not shift and so reset what follows
+        for kind, text in st.session_state.pop(_MESSAGES, ()):
+            getattr(st, kind)(md(text))

@@ -1,0 +1,1 @@
+"""What every other package needs: errors, limits, progress, hashing, wording, paths and threads."""

@@ -1,0 +1,38 @@
+"""The errors that users are meant to read."""
+
+import errno
+from collections.abc import Mapping
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the file or setting, the cause and the remedy."""
+
+
+def explain(error: BaseException) -> str | None:
+    """What to tell a user about an error that is not the program's fault, or else None."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return (
+            "The computer ran out of memory. Close other programs, or choose fewer networks, runs or tests."
+        )
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            "The disk is full. Nothing that was saved before has been changed. Free some space and try again."
+        )
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path, and that you may read and write there."
+    return None
+
+
+class NeedsAnswer(InputError):
+    """Input that can be used once the user has set one option.
+
+    `option` names it. `choices` maps each possible value to its wording, and is empty where the
+    answer is a number.
+    """
+
+    def __init__(self, message: str, option: str = "", choices: Mapping[object, str] | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = dict(choices or {})

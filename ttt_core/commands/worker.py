@@ -1,0 +1,50 @@
+"""A job's process: it waits its turn, then calls the job's task."""
+
+import os
+import pkgutil
+import sys
+import time
+import traceback
+from pathlib import Path
+
+from filelock import FileLock
+
+from ttt_core.base.errors import explain
+from ttt_core.base.paths import area
+from ttt_core.workspace.jobs import Job, find_job, list_jobs, request_of
+
+
+def work(job: Job) -> None:
+    while any(other.active and other.submitted < job.submitted for other in list_jobs()):
+        time.sleep(0.2)
+    job, saved = job.save(state="running", started=time.time()), 0.0
+
+    def progress(share: float, step: str) -> None:
+        nonlocal job, saved
+        if time.monotonic() > saved + 0.2:
+            job, saved = job.save(share=float(share), step=step), time.monotonic()
+
+    try:
+        request = request_of(job)
+        pkgutil.resolve_name(f"ttt_core.{request.task}")(progress=progress, **request.arguments)
+    except Exception as error:
+        job.save(state="failed", ended=time.time(), error=explain(error) or _unexpected(error))
+    else:
+        job.save(state="finished", ended=time.time(), share=1.0)
+
+
+def _unexpected(error: Exception) -> str:
+    """The error's own text is left out, because it could quote a participant's data."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
+    return f"The program met a fault of its own ({where}). Please report it."
+
+
+if __name__ == "__main__":
+    os.umask(0o077)
+    if hasattr(os, "nice"):
+        os.nice(10)  # the pages come first
+    with FileLock(area("locks") / "jobs"):  # `submit` holds it until the job is on file
+        own = find_job(sys.argv[1])
+    if own and own.pid in (os.getpid(), os.getppid()):  # a virtual environment on Windows adds a process
+        work(own)

@@ -1,0 +1,1 @@
+"""A sample that is set aside, and composites judged on it."""

@@ -1,0 +1,84 @@
+"""The confirmation sample's record, and each look at it, in plain words."""
+
+import time
+
+import pandas as pd
+
+from ttt_core.base.wording import counted
+from ttt_core.composites.sentences import formula, p_text, with_interval
+from ttt_core.confirmation.record import Event, Look
+
+
+def look_sentences(look: Look) -> list[str]:
+    row = _named_row(look)
+    r2 = with_interval(row["r2"], row["r2_low"], row["r2_high"])
+    if row["p"] >= 0.05:
+        verdict = (
+            f"Not confirmed: {look.network} does not predict {look.composite.name} clearly better than chance"
+        )
+    elif row["r2"] <= 0:
+        verdict = (
+            f"Not confirmed: {look.network} orders people on {look.composite.name} better than chance, but "
+            "its predictions are no closer than the average is"
+        )
+    else:
+        verdict = f"Confirmed: {look.network} predicts {look.composite.name} better than chance"
+    sentences = [
+        f"{verdict}.",
+        f"R² {r2}, {p_text(row['p'])}, in {row['n']} set-aside participants, from models trained on the "
+        f"other {look.n_trained}.",
+    ]
+    if "gain" in row:
+        how = "no clear difference" if row["gain_p"] >= 0.05 else "a gain" if row["gain"] > 0 else "a loss"
+        gain = with_interval(row["gain"], row["gain_low"], row["gain_high"], "+")
+        sentences.append(
+            f"Against {row['best_member']}, its best member in training, there is {how}: {gain}, "
+            f"{p_text(row['gain_p'])}."
+        )
+    return [*sentences, *look.notes]
+
+
+def record_cautions(events: list[Event], sample: str) -> list[str]:
+    """What weakens a look at this sample. Show it with every one."""
+    draws = [event for event in events if event.kind == "drawn"]
+    own = [event for event in draws if event.sample == sample]
+    looks = [event for event in events if event.look]
+    here, cautions = sum(event.sample == sample for event in looks), []
+    if not own:
+        cautions.append("There is no record of how this sample was drawn.")
+    elif own[-1].analysed_before:
+        cautions.append(
+            "This study had been analysed before these people were set aside. Whatever was learnt then was "
+            "partly learnt from them, so this is not an independent confirmation of it."
+        )
+    if len(draws) > 1:
+        cautions.append(
+            f"A confirmation sample has been drawn {len(draws)} times in this study, with "
+            f"{counted(len(looks) - here, 'look')} at the other samples."
+        )
+    if here > 1:
+        cautions.append(
+            f"This sample has had {here} looks. Report them all; to allow for them, ask for p below "
+            f"{0.05 / here:.2g} rather than 0.05."
+        )
+    return cautions
+
+
+def record_lines(events: list[Event]) -> list[str]:
+    return [f"{time.strftime('%d %b %Y %H:%M', time.localtime(one.time))}: {_what(one)}" for one in events]
+
+
+def _what(event: Event) -> str:
+    if look := event.look:
+        row = _named_row(look)
+        return (
+            f"looked at {look.composite.name}, {formula(look.composite)}, from {look.network}: "
+            f"R² {row['r2']:z.3f}, {p_text(row['p'])}."
+        )
+    if event.kind == "released":
+        return f"released the {event.size} who were set aside."
+    return f"set {event.size} aside{', after the study had been analysed' * event.analysed_before}."
+
+
+def _named_row(look: Look) -> pd.Series:
+    return look.table.set_index("network").loc[look.network]

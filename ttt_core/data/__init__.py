@@ -1,0 +1,1 @@
+"""The types that carry a study's data and choices between packages."""

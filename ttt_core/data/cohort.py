@@ -1,0 +1,77 @@
+"""What the readers hand to the analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Connectomes:
+    """Everyone's edges, as read. A run's edges are in the order of `numpy.triu_indices(n_nodes, 1)`."""
+
+    edges: NDArray[np.floating]
+    """participants × runs × edges, in memory or mapped from an `.npy` file. NaN is missing."""
+    present: NDArray[np.bool_]
+    """participants × runs: whether there was a connectome at all. Absent runs hold NaN."""
+    participants: tuple[str, ...] | None
+    """None where the source carries no IDs."""
+    runs: tuple[str, ...]
+    n_nodes: int
+    digest: str
+    """SHA-256 of `edges`."""
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A participant or test that an analysis does not use."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sample:
+    """The participants of one analysis, in the order of their IDs, with all that it reads but their edges."""
+
+    rows: NDArray[np.intp]
+    """Each participant's place on the first axis of `Connectomes.edges`."""
+    runs: NDArray[np.intp]
+    """The selected places on its second axis, in ascending order."""
+    usable_edges: NDArray[np.bool_]
+    """selected runs × edges: False where over half of the participants lack the edge."""
+    scores: pd.DataFrame
+    """participants × tests as float64, NaN where missing. The index holds the IDs, as text."""
+    covariates: pd.DataFrame
+    """Same index and nothing missing: float64 columns, and text columns for categories."""
+    groups: pd.Series | None = None
+    folds: pd.Series | None = None
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Plain sentences on what was matched, recoded, dropped and filled. They name no participant."""
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """The missing-edge counts: `edges_dropped`, `participants_left_out` and `values_filled`."""
+
+    @property
+    def participants(self) -> tuple[str, ...]:
+        return tuple(self.scores.index)
+
+    @property
+    def group_codes(self) -> NDArray[np.intp]:
+        """Groups numbered by their first members, so names change nothing. Without groups, 0 to n − 1."""
+        return np.arange(len(self.rows)) if self.groups is None else pd.factorize(self.groups)[0]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cohort(Sample):
+    """A sample with its connectomes."""
+
+    connectomes: Connectomes
+
+    @property
+    def sample(self) -> Sample:
+        return Sample(**{part.name: getattr(self, part.name) for part in fields(Sample)})

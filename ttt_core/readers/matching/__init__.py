@@ -1,0 +1,1 @@
+"""Connectomes and tables to the cohort of one analysis."""

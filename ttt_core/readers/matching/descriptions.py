@@ -1,0 +1,122 @@
+"""What each column holds and the role that it probably has, for choosing columns on a page."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ttt_core.readers.matching.id_columns import named_id_column
+from ttt_core.readers.matching.joined_column import JoinedColumn, is_numeric
+from ttt_core.readers.matching.joining import Joined
+from ttt_core.readers.matching.rows import is_occasion_name, rows_by_order
+from ttt_core.readers.tables.ids import id_order
+from ttt_core.readers.tables.spelling import is_date
+from ttt_core.readers.tables.table import Table
+
+Kind = Literal["numeric", "category", "text", "date", "empty"]
+Role = Literal["id", "test", "covariate", "group", "fold", "filter", "unused"]
+
+_MOST_LEVELS = 50
+_COVARIATE = re.compile(
+    r"(interview )?age( at \w+| years| yrs| months)?|sex|gender|(years (of )?)?edu(c|cation)?( years| yrs)?"
+    r"|race|ethnicity|(site|scanner)( id| name)?|handedness|(\w+ )?(mean ?fd|fd ?mean)|(head |mean )?motion"
+)
+_GROUP = re.compile(r"(family|fam|household|twin pair) ?(id)?")
+_FOLD = re.compile(r"(cv )?folds?")
+_ADMINISTRATIVE = re.compile(r".* (id|complete|version|type|status)|redcap .*")
+
+
+@dataclass(frozen=True)
+class ColumnInfo:
+    name: str
+    kind: Kind
+    role: Role
+    """A suggestion, from the column's name and values."""
+    n_values: int
+    n_missing: int
+    n_distinct: int
+    levels: tuple[str, ...]
+    """Every different value, where there are at most 50."""
+    codes: Mapping[str, int]
+    """How many cells each missing-value code accounts for."""
+    doubtful: Mapping[str, int]
+    """Values that are used although they might be codes."""
+    problems: tuple[str, ...]
+    """A message for each cell that keeps a numeric column from being used."""
+    label: str | None
+    """The file's own description of the column."""
+    looks_coded: bool
+    """Whether its numbers seem to stand for categories, as those of a site do."""
+
+
+def describe_table(table: Table) -> tuple[ColumnInfo, ...]:
+    """Every column of one table, over all its rows."""
+    rows = rows_by_order(table, None, len(table.cells), {})
+    id_column = named_id_column(table)
+    return tuple(
+        _describe(JoinedColumn(name, ((rows, name),)), range(len(table.cells)), is_id=name == id_column)
+        for name in table.texts
+    )
+
+
+def describe_joined(joined: Joined) -> tuple[ColumnInfo, ...]:
+    """Every column but the IDs, over the participants who were matched."""
+    places = list(joined.participants)
+    return tuple(_describe(column, places, is_id=False) for column in joined.columns.values())
+
+
+def _describe(column: JoinedColumn, places: Sequence[int], is_id: bool) -> ColumnInfo:
+    read = column.numbers(places)
+    texts, codes = column.levels(places)
+    numeric = is_numeric(read) and not column.is_categorical and not is_id
+    if numeric:
+        texts = np.compress(np.isfinite(read.values) | read.unreadable, np.array(texts, object)).tolist()
+    counts = Counter(filter(None, texts))
+    kind = "numeric" if numeric else _text_kind(counts, column.is_categorical)
+    looks_coded = numeric and len(counts) <= _MOST_LEVELS and column.is_named_as_code
+    rows, own_name = column.sources[0]
+    return ColumnInfo(
+        name=column.name,
+        kind=kind,
+        role="id" if is_id else _role(column, kind, len(counts), looks_coded),
+        n_values=counts.total(),
+        n_missing=len(places) - counts.total(),
+        n_distinct=len(counts),
+        levels=tuple(sorted(counts, key=id_order)) if len(counts) <= _MOST_LEVELS else (),
+        codes=dict(read.codes if numeric else codes),
+        doubtful=dict(read.doubtful) if numeric else {},
+        problems=read.problems if numeric else (),
+        label=rows.table.labels.get(own_name),
+        looks_coded=looks_coded,
+    )
+
+
+def _text_kind(counts: Counter[str], is_categorical: bool) -> Kind:
+    if not counts:
+        return "empty"
+    if is_categorical:
+        return "category"
+    if sum(map(is_date, counts)) > len(counts) / 2:
+        return "date"
+    return "category" if len(counts) <= min(_MOST_LEVELS, max(counts.total() / 2, 2)) else "text"
+
+
+def _role(column: JoinedColumn, kind: Kind, n_distinct: int, looks_coded: bool) -> Role:
+    words = column.words
+    if column.is_bookkeeping or kind in ("empty", "date"):
+        return "unused"
+    if _GROUP.fullmatch(words):
+        return "group"
+    if _FOLD.fullmatch(words):
+        return "fold"
+    if kind == "text" or n_distinct < 2:
+        return "unused"
+    if _COVARIATE.fullmatch(words):
+        return "covariate"
+    if is_occasion_name(words) and (kind == "category" or (n_distinct <= 5 and len(words.split()) <= 2)):
+        return "filter"
+    is_score = kind == "numeric" and not looks_coded and not _ADMINISTRATIVE.fullmatch(words)
+    return "test" if is_score else "unused"

@@ -1,0 +1,209 @@
+"""Several tables joined on the participants who have a connectome. No edge is read here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ttt_core.base.errors import InputError
+from ttt_core.base.names import find_name, fold
+from ttt_core.base.wording import listed
+from ttt_core.data.choices import Choices
+from ttt_core.data.cohort import LeftOut
+from ttt_core.readers.matching.id_columns import find_id_column, named_id_column, no_match
+from ttt_core.readers.matching.joined_column import JoinedColumn
+from ttt_core.readers.matching.rows import Filters, TableRows, rows_by_id, rows_by_order
+from ttt_core.readers.tables import columns
+from ttt_core.readers.tables.ids import id_key, id_order
+from ttt_core.readers.tables.spelling import level_key
+from ttt_core.readers.tables.table import Table
+
+NO_CONNECTOME = "no connectome"
+NO_ROW = "no table row"
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """Everyone who has a connectome and a table row that passes the filter."""
+
+    participants: Mapping[int, str]
+    """From each one's place among the connectomes to their ID, in the order of the IDs."""
+    columns: Mapping[str, JoinedColumn]
+    """Without the ID columns."""
+    id_columns: tuple[str | None, ...]
+    """One for each table. None where a table that is matched by order has none."""
+    source: str
+    """The tables' names, to begin a message."""
+    left_out: tuple[LeftOut, ...]
+    notes: tuple[str, ...]
+
+    def column(self, name: str) -> JoinedColumn:
+        if name not in self.columns and fold(name) in (fold(column) for column in self.id_columns if column):
+            raise InputError(f"{self.source}: '{name}' is the ID column and can have no other role.")
+        return self.columns[find_name(self.columns, name, self.source)]
+
+
+def join_tables(ids: Sequence[str] | None, count: int, tables: Sequence[Table], choices: Choices) -> Joined:
+    """Match tables to the connectomes of `count` participants, whose `ids` may be unknown."""
+    if not tables:
+        raise InputError("There is no table of scores. Add one, with a row for each participant.")
+    source = ", ".join(table.name for table in tables)
+    filters = _filters(tables, choices.where, source)
+    matched = _match_tables(ids, count, tables, choices, filters, source)
+    names = _spell_ids(ids, count, matched)
+    reasons = {place: _reason(place, matched, filters) for place in range(count)}
+    places = sorted((place for place in reasons if not reasons[place]), key=lambda p: id_order(names[p]))
+    left_out = [LeftOut(names[place], reason) for place, reason in reasons.items() if reason]
+    left_out += [LeftOut(name, NO_CONNECTOME) for name in _strangers(matched)]
+    notes = [note for rows in matched for note in (*rows.table.notes, *rows.notes)]
+    return Joined(
+        participants={place: names[place] for place in places},
+        columns=_join_columns(matched, places, notes),
+        id_columns=tuple(rows.id_column for rows in matched),
+        source=source,
+        left_out=tuple(left_out),
+        notes=tuple(notes),
+    )
+
+
+def own_column(table: Table, name: str) -> str | None:
+    """A table's column of that name, which may carry the table's name as joined columns do."""
+    name = name.removesuffix(f" ({table.name})")
+    return columns.find_column(table, name) if fold(name) in map(fold, table.texts) else None
+
+
+def _filters(tables: Sequence[Table], where: Sequence[tuple[str, str]], source: str) -> list[Filters]:
+    filters: list[dict[str, list[str]]] = [defaultdict(list) for _ in tables]
+    for name, value in where:
+        held: set[str] = set()
+        for table, own in zip(tables, filters, strict=True):
+            if column := own_column(table, name):
+                own[column].append(value)
+                held.update(table.texts[column])
+        if not held:
+            find_name((column for table in tables for column in table.texts), name, source)
+        if level_key(value) not in map(level_key, held):
+            values = listed(sorted(held - {""}, key=id_order), 12) or "nothing"
+            raise InputError(f"{source}: no row has {name}={value}. The column holds {values}.")
+    return list(filters)
+
+
+def _match_tables(
+    ids: Sequence[str] | None,
+    count: int,
+    tables: Sequence[Table],
+    choices: Choices,
+    filters: Sequence[Filters],
+    source: str,
+) -> list[TableRows]:
+    if ids is None and not choices.match_by_order:
+        raise InputError(
+            f"{source}: the connectomes carry no IDs to match the rows with. If the rows are in the same "
+            "order as the connectomes, say so by choosing to match by order (--match-by-order)."
+        )
+    chosen = [own_column(table, choices.id_column) if choices.id_column else None for table in tables]
+    if choices.id_column and not any(chosen):
+        find_name((column for table in tables for column in table.texts), choices.id_column, source)
+    matched: list[TableRows] = []
+    for table, column, own in zip(tables, chosen, filters, strict=True):
+        found = find_id_column(table, ids, column) if ids is not None else None
+        if found and (matched or not choices.match_by_order):
+            rows = rows_by_id(table, *found, own)
+        elif choices.match_by_order:
+            rows = rows_by_order(table, column or named_id_column(table), count, own)
+            if found:
+                _check_order(rows, rows_by_id(table, *found, own))
+            elif rows.id_column and not matched:
+                ids = _spell_ids(None, count, [rows])  # later tables join on the first one's IDs
+        else:
+            raise no_match(table, ids or (), column)
+        matched.append(rows)
+    return matched
+
+
+def _check_order(by_order: TableRows, by_id: TableRows) -> None:
+    for place, position in by_id.positions.items():
+        if by_order.positions.get(place) != position:
+            raise InputError(
+                f"{by_id.table.place(by_id.id_column or '', position)}: this ID belongs to another "
+                "connectome than the row's order says. Match by ID and not by order."
+            )
+
+
+def _spell_ids(ids: Sequence[str] | None, count: int, matched: Sequence[TableRows]) -> list[str]:
+    """Everyone's ID as the first table that has them spells it."""
+    own = list(ids) if ids is not None else [str(place + 1) for place in range(count)]
+    names = own.copy()
+    for rows in reversed(matched):
+        if rows.id_column:
+            texts = rows.table.texts[rows.id_column]
+            for place, position in rows.unfiltered.items():
+                names[place] = texts[position] or f"row {rows.table.cells.index[position]}"
+    return names
+
+
+def _reason(place: int, matched: Sequence[TableRows], filters: Sequence[Filters]) -> str:
+    """Why a connectome is not used, or ''. A filter on a column of several tables needs a row in just one."""
+    if not any(place in rows.unfiltered for rows in matched):
+        return NO_ROW
+    passed = {
+        fold(c) for rows, own in zip(matched, filters, strict=True) if place in rows.positions for c in own
+    }
+    failed = {
+        f"{column}={' or '.join(values)}": None
+        for own in filters
+        for column, values in own.items()
+        if fold(column) not in passed
+    }
+    if failed:
+        return f"filtered out by {', '.join(failed)}"
+    return "" if any(place in rows.positions for rows in matched) else NO_ROW
+
+
+def _strangers(matched: Sequence[TableRows]) -> list[str]:
+    names: list[str] = []
+    for rows in matched:
+        known = set(map(id_key, names))
+        names += [name for name in rows.strangers if id_key(name) not in known]
+    return names
+
+
+def _join_columns(
+    matched: Sequence[TableRows], places: list[int], notes: list[str]
+) -> dict[str, JoinedColumn]:
+    """A name in several tables is one column where they agree, and one for each table where they do not."""
+    by_name = defaultdict(list)
+    for rows in matched:
+        spellings = Counter(map(fold, rows.table.texts))
+        for column in rows.table.texts:
+            if column != rows.id_column:
+                by_name[fold(column) if spellings[fold(column)] == 1 else column].append((rows, column))
+    joined = {}
+    for sources in by_name.values():
+        name = sources[0][1]
+        tables = [rows.table.name for rows, _ in sources]
+        if len(sources) == 1 or _agree([JoinedColumn(name, (source,)) for source in sources], places):
+            joined[name] = JoinedColumn(name, tuple(sources))
+            if len(sources) > 1:
+                notes.append(f"'{name}' is in {listed(tables)}, which never disagree, so it is one column.")
+            continue
+        if len(set(tables)) < len(tables):
+            tables = [f"table {matched.index(rows) + 1}" for rows, _ in sources]
+        names = [f"{name} ({table})" for table in tables]
+        joined |= {new: JoinedColumn(new, (source,)) for new, source in zip(names, sources, strict=True)}
+        notes.append(f"'{name}' differs between tables, so it is kept apart as {listed(names)}.")
+    return joined
+
+
+def _agree(versions: Sequence[JoinedColumn], places: list[int]) -> bool:
+    values = np.array([version.numbers(places).values for version in versions]).T.tolist()
+    texts = zip(*(version.levels(places)[0] for version in versions), strict=True)
+    for numbers, cells in zip(values, texts, strict=True):
+        said = {
+            level_key(cell) if np.isnan(number) else number
+            for number, cell in zip(numbers, cells, strict=True)
+        }
+        if len(said - {""}) > 1:
+            return False
+    return True

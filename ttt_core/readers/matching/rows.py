@@ -1,0 +1,168 @@
+"""Which row of one table belongs to which connectome."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ttt_core.base.errors import InputError
+from ttt_core.base.wording import counted, listed, quoted
+from ttt_core.readers.matching.id_columns import is_row_counter
+from ttt_core.readers.tables.ids import IdIndex, id_order, number_key
+from ttt_core.readers.tables.spelling import level_key
+from ttt_core.readers.tables.table import Table
+
+Filters = Mapping[str, Sequence[str]]
+"""For each column of a table, the values to keep."""
+
+_OCCASION = re.compile(
+    r"(?<![a-z])(event(name)?|ses|sess|session|visit|viscode|wave"
+    r"|time.?point|occasion|phase|instrument)(?![a-z])",
+    re.I,
+)
+
+
+class SeveralRows(InputError):
+    """One ID has several rows. `column`, if there is one, tells them apart by its `values`."""
+
+    def __init__(self, message: str, column: str | None = None, values: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.column, self.values = column, tuple(values)
+
+
+@dataclass(frozen=True, eq=False)
+class TableRows:
+    table: Table
+    id_column: str | None
+    positions: dict[int, int]
+    """For each connectome's place, the position of its row, from 0."""
+    unfiltered: dict[int, int]
+    """The same for all who have a row, even one that the filter takes out."""
+    strangers: list[str]
+    """The IDs of rows that have no connectome."""
+    notes: list[str]
+
+
+def is_occasion_name(column: str) -> bool:
+    """Whether a column is named as a session, a visit or a REDCap event is."""
+    return _OCCASION.search(column) is not None
+
+
+def rows_by_id(table: Table, column: str, index: IdIndex, filters: Filters) -> TableRows:
+    texts = table.texts[column]
+    kept = _passing(table, filters)
+    places = index.match(texts[position] for position in kept)
+    rows = defaultdict(list)
+    strangers = []
+    for position in kept:
+        found = places.get(texts[position], [])
+        if len(found) > 1:
+            raise InputError(
+                f"{table.place(column, position)}: {quoted(texts[position])} could be "
+                f"{' or '.join(quoted(index.ids[place]) for place in found)}. "
+                "Spell it exactly as one of them."
+            )
+        if found:
+            rows[found[0]].append(position)
+        else:
+            strangers.append(texts[position] or f"row {table.cells.index[position]} of {table.name}")
+    notes = [f"{table.name}: column '{column}' matches {counted(len(rows), 'connectome')}."]
+    if index.key is number_key:
+        notes.append(f"{table.name}: the IDs were matched by their numbers alone, without the letters.")
+    if repeated := [positions for positions in rows.values() if len(positions) > 1]:
+        _check_copies(table, column, repeated)
+        notes.append(f"{table.name}: identical rows of {counted(len(repeated), 'participant')} count once.")
+    everyone = index.match(texts) if filters else places
+    unfiltered = {
+        everyone[text][0]: row for row, text in enumerate(texts) if len(everyone.get(text, ())) == 1
+    }
+    positions = {place: positions[0] for place, positions in rows.items()}
+    return TableRows(table, column, positions, unfiltered | positions, list(dict.fromkeys(strangers)), notes)
+
+
+def rows_by_order(table: Table, column: str | None, count: int, filters: Filters) -> TableRows:
+    kept = _passing(table, filters)
+    if len(table.cells) == count:
+        positions = {position: position for position in kept}
+        unfiltered = dict(enumerate(range(count)))
+    elif len(kept) == count:
+        positions = unfiltered = dict(enumerate(kept))
+    else:
+        raise InputError(
+            f"{table.name}: there are {counted(len(table.cells), 'row')} and connectomes of "
+            f"{counted(count, 'participant')}. Matching by order needs one row for each, in the same order."
+        )
+    if column and (repeated := _repeated(table.texts[column], unfiltered)):
+        raise _several_rows(table, column, repeated)
+    notes = [f"{table.name}: rows were matched to connectomes by their order, which nothing can check."]
+    return TableRows(table, column, positions, unfiltered, [], notes)
+
+
+def _repeated(texts: Sequence[str], positions: Mapping[int, int]) -> list[list[int]]:
+    groups = defaultdict(list)
+    for position in positions.values():
+        if texts[position]:
+            groups[texts[position]].append(position)
+    return [rows for rows in groups.values() if len(rows) > 1]
+
+
+def _passing(table: Table, filters: Filters) -> list[int]:
+    kept = list(range(len(table.cells)))
+    for column, values in filters.items():
+        texts, wanted = table.texts[column], set(map(level_key, values))
+        passing = {text for text in set(texts) if level_key(text) in wanted}
+        kept = [position for position in kept if texts[position] in passing]
+    return kept
+
+
+def _differing(table: Table, id_column: str, repeated: list[list[int]]) -> list[str]:
+    return [
+        column
+        for column, texts in table.texts.items()
+        if column != id_column and not is_row_counter(table, column)
+        if any(len({level_key(texts[position]) for position in rows}) > 1 for rows in repeated)
+    ]
+
+
+def _check_copies(table: Table, id_column: str, repeated: list[list[int]]) -> None:
+    """Several rows for one person are fine only where they say the same."""
+    if differing := _differing(table, id_column, repeated):
+        conflicts = [
+            rows
+            for rows in repeated
+            if any(len({level_key(table.texts[name][row]) for row in rows}) > 1 for name in differing)
+        ]
+        raise _several_rows(table, id_column, conflicts)
+
+
+def _several_rows(table: Table, id_column: str, repeated: list[list[int]]) -> InputError:
+    rows = min(repeated, key=lambda rows: id_order(table.texts[id_column][rows[0]]))
+    numbers = ", ".join(str(table.cells.index[position]) for position in rows[:6])
+    others = f", as for {counted(len(repeated) - 1, 'other ID')}" if len(repeated) > 1 else ""
+    remedy = "Keep one row for each participant, or choose another ID column."
+    values: list[str] = []
+    if column := _occasion_column(table, id_column, repeated):
+        values = sorted({text for text in table.texts[column] if text}, key=id_order)
+        remedy = (
+            f"They differ in '{column}', which holds {listed(values)}. Keep one of these with a filter, "
+            f"such as {column}={values[0]} (in a command, after --where)."
+        )
+    return SeveralRows(
+        f"{table.name}: there are several rows for {quoted(table.texts[id_column][rows[0]])} "
+        f"(rows {numbers}){others}. {remedy}",
+        column,
+        values,
+    )
+
+
+def _occasion_column(table: Table, id_column: str, repeated: list[list[int]]) -> str | None:
+    """The column that tells a person's rows apart, such as a session or a REDCap event."""
+    most_rows = max(map(len, repeated))
+    merits = {}
+    for column in _differing(table, id_column, repeated):
+        texts = table.texts[column]
+        told_apart = sum(len({texts[position] for position in rows}) == len(rows) for rows in repeated)
+        is_named, n_values = is_occasion_name(column), len(set(texts))
+        if is_named or (told_apart == len(repeated) > 2 and n_values <= 2 * most_rows):
+            merits[column] = (is_named, told_apart, -n_values)
+    return max(merits, key=merits.__getitem__, default=None)

@@ -1,0 +1,145 @@
+"""The values of the columns that an analysis uses, with notes on what was recoded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ttt_core.base.errors import InputError
+from ttt_core.base.limits import MAX_TESTS, check_limit
+from ttt_core.base.names import fold
+from ttt_core.base.wording import counted, listed
+from ttt_core.readers.matching.joined_column import JoinedColumn, is_numeric
+from ttt_core.readers.matching.joining import Joined
+from ttt_core.readers.matching.roles import Roles
+from ttt_core.readers.tables.columns import Numbers, raise_problems
+
+Codes = dict[str, Counter[str]]
+"""For each column, how many cells each missing-value code accounts for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    scores: pd.DataFrame
+    covariates: pd.DataFrame
+    groups: pd.Series | None
+    folds: pd.Series | None
+    notes: list[str]
+
+
+def lacking_values(roles: Roles, places: Sequence[int], codes: Codes) -> dict[int, str]:
+    """The reason for each participant who lacks a covariate, a group or a fold. Codes go into `codes`."""
+    needed = [("covariate", column) for column in roles.covariates]
+    needed += [(role, column) for role, column in (("group", roles.groups), ("fold", roles.folds)) if column]
+    lacking = defaultdict(list)
+    for role, column in needed:
+        texts, codes[column.name] = column.levels(places)
+        absent = [not text for text in texts]
+        if role == "covariate" and column.name not in roles.categories:
+            read = column.numbers(places)
+            codes[column.name] = Counter(read.codes)
+            # An unreadable cell is not a missing one. It is refused later, if its owner stays.
+            absent = (np.isnan(read.values) & ~read.unreadable).tolist()
+        for place in np.compress(absent, places).tolist():
+            lacking[place].append(f"{role} {column.name}")
+    return {place: "missing " + ", ".join(names) for place, names in lacking.items()}
+
+
+def read_values(joined: Joined, roles: Roles, places: Sequence[int], index: pd.Index, codes: Codes) -> Values:
+    notes: list[str] = []
+    if roles.tests is None:
+        tests = _default_tests(joined, roles, places, notes)
+    else:
+        tests = {column.name: column.numbers(places) for column in roles.tests}
+    check_limit(joined.source, len(tests), MAX_TESTS, "tests", "Choose fewer tests.")
+    numeric = {c.name: c.numbers(places) for c in roles.covariates if c.name not in roles.categories}
+    for read in tests.values():
+        raise_problems(read.problems)
+    for read in numeric.values():
+        raise_problems([f"{problem} If it holds categories, mark it so." for problem in read.problems])
+    covariates = {
+        column.name: numeric[column.name].values
+        if column.name in numeric
+        else _category(column, places, notes)
+        for column in roles.covariates
+    }
+    notes += _code_notes(codes | {name: Counter(read.codes) for name, read in tests.items()})
+    notes += _doubt_notes(tests | numeric)
+    notes += [
+        f"The covariate '{name}' is used as a quantity. If its numbers are codes, mark it as a category."
+        for name, read in numeric.items()
+        if joined.columns[name].is_named_as_code and len(np.unique(read.values)) > 2
+    ]
+    groups, folds = (
+        pd.Series(column.levels(places)[0], index=index, name=column.name, dtype="str") if column else None
+        for column in (roles.groups, roles.folds)
+    )
+    scores = pd.DataFrame({name: read.values for name, read in tests.items()}, index=index)
+    return Values(scores, pd.DataFrame(covariates, index=index), groups, folds, notes)
+
+
+def _default_tests(
+    joined: Joined, roles: Roles, places: Sequence[int], notes: list[str]
+) -> dict[str, Numbers]:
+    taken = {*roles.covariates, roles.groups, roles.folds}
+    tests = {}
+    passed_over = defaultdict(list)
+    for name, column in joined.columns.items():
+        if column in taken or roles.filters & {fold(name), fold(column.sources[0][1])}:
+            continue
+        if column.is_bookkeeping:
+            passed_over["IDs, dates or row numbers"].append(name)
+        elif column.is_categorical or name in roles.categories:
+            passed_over["categories"].append(name)
+        elif is_numeric(read := column.numbers(places)):
+            tests[name] = read
+        else:
+            passed_over["text" if read.n_words else "no values for these participants"].append(name)
+    notes += [f"Not taken as tests ({why}): {listed(names, 30)}." for why, names in passed_over.items()]
+    if not tests:
+        raise InputError(
+            f"{joined.source}: no column of numbers is left to use as a test. {' '.join(notes)} Check the "
+            "header row, or add a table of scores."
+        )
+    return tests
+
+
+def _category(column: JoinedColumn, places: Sequence[int], notes: list[str]) -> list[str]:
+    texts = column.levels(places)[0]
+    names = sorted(set(texts))
+    if len(names) > max(len(texts) / 2, 10):
+        raise InputError(
+            f"{column.sources[0][0].table.name}: the covariate '{column.name}' has {len(names):,} different "
+            f"values, such as {listed(names[:2])}, among {len(texts):,} participants. That is too many for "
+            "categories. Write it as plain numbers, or leave it out."
+        )
+    notes.append(
+        f"The covariate '{column.name}' has {counted(len(names), 'category', 'categories')}: {listed(names)}."
+    )
+    return texts
+
+
+def _code_notes(codes: Codes) -> list[str]:
+    by_code: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for column, counts in codes.items():
+        for code, count in counts.items():
+            by_code[code][column] = count
+    return [
+        f"Read {code} as missing in {counted(sum(counts.values()), 'cell')}: {_per_column(counts)}."
+        for code, counts in sorted(by_code.items())
+    ]
+
+
+def _doubt_notes(columns: Mapping[str, Numbers]) -> list[str]:
+    return [
+        f"'{name}' holds {code} in {counted(count, 'cell')}, used as a true value. If it means missing, add "
+        f"{name}={code} to the missing-value codes."
+        for name, read in columns.items()
+        for code, count in read.doubtful.items()
+    ]
+
+
+def _per_column(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{column} ({count:,})" for column, count in counts.items())

@@ -1,0 +1,1 @@
+"""The analysis, its result, and the findings that follow from it."""

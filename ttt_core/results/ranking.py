@@ -1,0 +1,90 @@
+"""Which entries of a ranking beat chance in the whole table, and which cannot be told from the leader."""
+
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from ttt_core.base.names import find_name
+from ttt_core.results.result import Result
+from ttt_core.stats.chance import LEVEL, fdr, table_q
+from ttt_core.stats.pairs import Entries, differences_across
+
+Side = Literal["network", "test"]
+OTHER: dict[Side, Side] = {"network": "test", "test": "network"}
+TITLES = {
+    **{"network": "Network", "test": "Test", "n": "Participants"},
+    **{"r2": "R²", "r2_low": "R², 95% from", "r2_high": "R², 95% to"},
+    **{"r": "r", "r_low": "r, 95% from", "r_high": "r, 95% to"},
+    **{"p": "p", "q_tests": "q across tests", "q_networks": "q across networks"},
+    **{"q_table": "q across the table", "q_leader": "q against the leader"},
+}
+LEAST_DIFFERENCE = 0.01
+"""In R². Two nearly identical predictions have so small an error that a trivial gap can be significant."""
+
+_FINDINGS: WeakKeyDictionary[Result, pd.DataFrame] = WeakKeyDictionary()
+_STANDINGS: WeakKeyDictionary[Result, dict[tuple[Side, str], pd.DataFrame]] = WeakKeyDictionary()
+
+
+def names_of(result: Result, side: Side) -> tuple[str, ...]:
+    return result.network_names if side == "network" else result.tests
+
+
+def place_of(result: Result, side: Side, name: str) -> int:
+    names = names_of(result, side)
+    return names.index(find_name(names, name, "The analysis", side))
+
+
+def ranked(result: Result, by: Side, name: str, metric: str = "r2") -> pd.DataFrame:
+    """The rows of `result.statistics` for one network or test, best first."""
+    table = result.statistics
+    return table[table[by] == name].sort_values(metric, ascending=False, kind="stable")
+
+
+def entries_of(result: Result, by: Side, name: str) -> Entries:
+    """The tests of one network, or the networks of one test, in the result's order."""
+    place, arrays = place_of(result, by, name), result.arrays
+    if by == "network":
+        return arrays.observed, arrays.predicted[:, place]
+    predicted = arrays.predicted[:, :, place]
+    return np.broadcast_to(arrays.observed[:, place, None], predicted.shape), predicted
+
+
+def findings(result: Result) -> pd.DataFrame:
+    """`result.statistics` with `q_table`, the false discovery rate over all of it, and `found`.
+
+    Someone who leafs through every card has looked at the whole table, so cards claim only what is `found`.
+    """
+    if result not in _FINDINGS:
+        table, arrays = result.statistics, result.arrays
+        q = table_q(arrays.r2.mean(axis=0), arrays.null_r2[:0] if result.partial else arrays.null_r2).ravel()
+        # Shuffled scores have an R² below 0, so beating them is not yet predicting anything.
+        found = (q < LEVEL) & (table["p"] < LEVEL) & (table["r2"] > 0)
+        _FINDINGS[result] = table.assign(q_table=q, found=found)
+    return _FINDINGS[result].copy()
+
+
+def standing(result: Result, by: Side, name: str) -> pd.DataFrame:
+    """The `findings` of one network or test, best first, with `q_leader` and `tied_with_leader`."""
+    known = _STANDINGS.setdefault(result, {})
+    if (by, name) not in known:
+        known[by, name] = _standing(result, by, name)
+    return known[by, name].copy()
+
+
+def _standing(result: Result, by: Side, name: str) -> pd.DataFrame:
+    observed, predicted = entries = entries_of(result, by, name)
+    table = findings(result)
+    table = table[table[by] == name]
+    leader = int(table["r2"].argmax())
+    gap = differences_across(
+        (observed[:, [leader]], predicted[:, [leader]]), entries, result.sample.group_codes
+    )
+    rest, q = np.arange(len(table)) != leader, np.full(len(table), np.nan)
+    # Any entry might have led, so the family is all k(k − 1)/2 pairs; those without the leader get a p of 1.
+    q[rest] = np.minimum(fdr(np.nan_to_num(gap.p[0, rest], nan=1)) * len(table) / 2, 1)
+    behind = (q < LEVEL) & (gap.estimate[0] >= LEAST_DIFFERENCE) & (table["r2"].max() > 0)
+    return table.assign(q_leader=q, tied_with_leader=~behind).sort_values(
+        "r2", ascending=False, kind="stable"
+    )
