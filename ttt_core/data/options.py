@@ -15,24 +15,36 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class ConnectomeOptions:
-    """How to read connectomes. Every field is text, and None leaves it to be guessed."""
+    """How to read connectomes. Whatever is left as None is guessed.
+
+    Parameters
+    ----------
+    pattern : str, optional
+        Which files of a folder or zip to take, such as `*_relmat.tsv`.
+    names : str, optional
+        How files are named, such as `{participant}_{run}.txt`. `*` stands for anything else.
+    kind : {"matrix", "timeseries", "edges"}, optional
+        What the numbers are.
+    nodes_in : {"columns", "rows"}, optional
+        Where a time series has its nodes.
+    axes : str, optional
+        The axes of a stack in order, such as `nodes,nodes,runs,participants`; also `time` and `edges`.
+    variable : str, optional
+        Which array of a MATLAB or `.npz` file to read.
+    triangle : {"upper", "lower"}, optional
+        Which triangle an edge vector lists row by row. It is never guessed.
+    values : {"r", "z"}, optional
+        `r` converts correlations to Fisher z; `z` takes the values as they are, unchecked.
+    """
 
     pattern: str | None = None
-    """Which files of a folder or zip to take, such as `*_relmat.tsv`."""
     names: str | None = None
-    """How files are named, such as `{participant}_{run}.txt`. `*` stands for anything else."""
     kind: str | None = None
-    """What the numbers are: `matrix`, `timeseries` or `edges`."""
     nodes_in: str | None = None
-    """Whether a time series has its nodes in `columns` or `rows`."""
     axes: str | None = None
-    """The axes of a stack in order, such as `nodes,nodes,runs,participants`; also `time` and `edges`."""
     variable: str | None = None
-    """Which array of a MATLAB or `.npz` file to read."""
     triangle: str | None = None
-    """Which triangle an edge vector lists row by row: `upper` or `lower`. It is never guessed."""
     values: str | None = None
-    """`r` converts correlations to Fisher z; `z` takes the values as they are, unchecked."""
 
     def __post_init__(self) -> None:
         for name, accepted in CHOICES.items():
@@ -43,22 +55,36 @@ class ConnectomeOptions:
 
 @dataclass(frozen=True)
 class TableOptions:
-    """None means guess. `TableOptions(**json.loads(json.dumps(asdict(options))))` gives them back."""
+    """How to read a table. Whatever is left as None is guessed.
+
+    Parameters
+    ----------
+    sheet : str, optional
+        Which sheet of a workbook to read.
+    header_row : int, optional
+        The row of column names, counted from 1 as in the file. 0 means that there is none.
+    separator : str, optional
+        The character between cells. A space stands for any run of spaces.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    variable : str, optional
+        Which variable of a MATLAB file to read.
+    names_file : str, optional
+        The path of a MATLAB file or a table that lists the names of the columns.
+    missing_codes : tuple of str, optional
+        Further values that mean missing: `99` in every column, or `span=99` in one.
+    true_values : tuple of str, optional
+        Values that look like missing-value codes and are not, written in the same way.
+    """
 
     sheet: str | None = None
     header_row: int | None = None
-    """The row of column names, counted from 1 as in the file. 0 means that there is none."""
     separator: str | None = None
-    """One character. A space stands for any run of spaces."""
     decimal: str | None = None
     variable: str | None = None
-    """Which variable of a MATLAB file."""
     names_file: str | None = None
-    """The path of a MATLAB file or a table that lists the names of the columns."""
     missing_codes: tuple[str, ...] = ()
-    """Further values that mean missing: `99` in every column, or `span=99` in one."""
     true_values: tuple[str, ...] = ()
-    """Values that look like missing-value codes and are not, written in the same way."""
 
     def __post_init__(self) -> None:
         for name in ("missing_codes", "true_values"):

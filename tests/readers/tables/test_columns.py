@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ttt_core.base.errors import InputError
-from ttt_core.readers.matching.descriptions import describe_table
+from ttt_core.data.choices import Choices
+from ttt_core.readers.matching.descriptions import describe_joined
+from ttt_core.readers.matching.joining import join_tables
 from ttt_core.readers.tables import TableOptions, read_table, table_from_frame
 from ttt_core.readers.tables.columns import find_column, levels, numbers, one_spelling
 from ttt_core.readers.tables.ids import IdIndex, id_key, id_order
@@ -128,9 +130,9 @@ def test_descriptions():
         form_complete=[0, 2] * 6,
         unused=[""] * 12,
     )
-    described = {info.name: info for info in describe_table(found)}
+    joined = join_tables(found.texts["participant_id"], 12, [found], Choices())
+    described = {info.name: info for info in describe_joined(joined)}
     assert [(info.kind, info.role) for info in described.values()] == [
-        ("text", "id"),
         ("numeric", "covariate"),
         ("category", "covariate"),
         ("numeric", "covariate"),

@@ -27,7 +27,25 @@ _GUESS_ALL = ConnectomeOptions()
 
 
 def survey(path: Path | str, options: ConnectomeOptions = _GUESS_ALL) -> Survey:
-    """What a file, folder or zip is understood to hold, from its names and a few of its connectomes."""
+    """Preview what `read_connectomes` would read, from the files' names and a few of the connectomes.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file, folder or zip of matrices, time series or edge vectors.
+    options : ConnectomeOptions, optional
+        Overrides for what is otherwise guessed from the files' names, shapes and values.
+
+    Returns
+    -------
+    Survey
+        The participants, runs and nodes found, the files ignored, each guess, and one sample matrix.
+
+    Raises
+    ------
+    InputError
+        If the files cannot be used, or could be read in two ways. The message gives the remedy.
+    """
     with ExitStack() as stack:
         plan = _plan(Path(path), options, stack)
         ((edges, row),) = plan.read(0, 1)
@@ -61,10 +79,32 @@ def read_connectomes(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Connectomes:
-    """Read a file, folder or zip on `jobs` threads.
+    """Read every participant's connectomes.
 
-    With `into`, the edges are streamed to that `.npy` file and come back mapped read-only; a failure
-    leaves the file as it was. Separate files are sorted by participant and run; a stack keeps its order.
+    Parameters
+    ----------
+    path : str or Path
+        A file, folder or zip of matrices, time series or edge vectors.
+    options : ConnectomeOptions, optional
+        Overrides for what is otherwise guessed from the files' names, shapes and values.
+    into : Path, optional
+        A `.npy` file to stream the edges to, so that they need not fit in memory. They come back mapped
+        from it. A failure leaves the file as it was.
+    jobs : int, optional
+        The number of threads. By default, one for each core, up to 8.
+    progress : callable, optional
+        Called with the fraction done and a sentence.
+
+    Returns
+    -------
+    Connectomes
+        The edges as participants × runs × edges, with IDs, run names and notes on how they were read.
+        Separate files are sorted by participant and run; a stack keeps its order.
+
+    Raises
+    ------
+    InputError
+        If the files cannot be used, or could be read in two ways. The message gives the remedy.
     """
     with ExitStack() as stack:
         return assemble(_plan(Path(path), options, stack), into, jobs, progress)
@@ -73,7 +113,27 @@ def read_connectomes(
 def from_array(
     array: ArrayLike, participants: Iterable[object] | None = None, runs: Iterable[object] | None = None
 ) -> Connectomes:
-    """Connectomes from participants × runs × nodes × nodes, or participants × nodes × nodes."""
+    """Take connectomes from an array of matrices.
+
+    Parameters
+    ----------
+    array : array-like of shape (participants, runs, nodes, nodes) or (participants, nodes, nodes)
+        Symmetric matrices, or one triangle of each. NaN and masked values are missing.
+    participants : iterable, optional
+        An ID for each participant. Without them, scores can only be matched by order.
+    runs : iterable, optional
+        A name for each run. By default they are numbered.
+
+    Returns
+    -------
+    Connectomes
+        A copy of the edges, as participants × runs × edges, in the array's order.
+
+    Raises
+    ------
+    InputError
+        If the array cannot be used, or could be read in two ways. The message gives the remedy.
+    """
     name, remedy = "connectomes", "Give numbers, as participants × [runs ×] nodes × nodes."
     try:
         values = (

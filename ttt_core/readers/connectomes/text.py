@@ -4,11 +4,9 @@ Cells are split and converted by Arrow's kernels, which release the GIL and, on 
 it is long, are several times faster than a CSV reader that builds each column by itself.
 """
 
-import csv
 import re
 from collections import Counter
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,27 +14,29 @@ from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
 from ttt_core.readers.connectomes.stored import Stored, in_memory
+from ttt_core.readers.tables.text import decode, guess_separator, split_rows
 
 _MISSING = ("", "na", "n/a", "#n/a", "#num!", "#div/0!", "null", "none", ".")
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(%|#(?!n/a|num!|div/0!))", re.IGNORECASE)
-_SPACED_DECIMAL_COMMAS = re.compile(r"\d,\d+ +-?\d+,\d+ ")
 Lines = list[tuple[int, str]]
 """(line number, text) pairs."""
 
 
 def parse(name: str, data: bytes) -> Stored:
     """rows × columns as float64, with NaN for missing cells."""
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
+    if (text := decode(data)) is None:
         raise InputError(f"{name}: this is not a text file. Save it as CSV, or leave it out with `pattern`.")
-    numbered = enumerate(str(decoded).splitlines(), 1)
+    numbered = enumerate(text.split("\n"), 1)
     lines = [(n, line) for n, line in numbered if line.strip(" ") and not _COMMENT.match(line)]
     if not lines:
         raise InputError(f"{name}: the file is empty. Export it again, or remove it.")
-    separator = _separator(lines)
+    if not any(line.strip(",;\t ") for _, line in lines):
+        raise _no_numbers(name)
+    separator = guess_separator([max(_probes(lines), key=len)[:600]])
     if any('"' in line for _, line in lines):
-        lines, separator = _unquote(lines, separator), "\t"
+        lines = [(n, "\t".join(split_rows(line, separator, name)[0])) for n, line in lines]
+        separator = "\t"
     header, lines = _split_header(name, lines, separator)
     rows, lines = _rectangle(name, lines, separator)
     skip = min(_leading_words(_cells(line, separator)) for line in _probes(lines))
@@ -71,23 +71,8 @@ def _probes(lines: Lines) -> list[str]:
     return [filled[len(filled) * quarter // 4] for quarter in (1, 2, 3)]
 
 
-def _separator(lines: Lines) -> str | None:
-    """None stands for runs of white space."""
-    line = re.sub(r'"[^"]*"', "x", max(_probes(lines), key=len))
-    marks = "\t;|" if _SPACED_DECIMAL_COMMAS.search(line) else "\t;|,"
-    return next((mark for mark in marks if mark in line), None)
-
-
-def _cells(line: str, separator: str | None) -> list[str]:
-    return [cell.strip() for cell in line.split(separator)]
-
-
-def _unquote(lines: Lines, separator: str | None) -> Lines:
-    def cells(line: str) -> list[str]:
-        text = line if separator else line.strip()
-        return next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
-
-    return [(number, "\t".join(cells(line))) for number, line in lines]
+def _cells(line: str, separator: str) -> list[str]:
+    return line.split() if separator == " " else [cell.strip() for cell in line.split(separator)]
 
 
 def _is_word(cell: str) -> bool:
@@ -98,7 +83,7 @@ def _leading_words(cells: list[str]) -> int:
     return next((place for place, cell in enumerate(cells[:-1]) if not _is_word(cell)), len(cells[:-1]))
 
 
-def _split_header(name: str, lines: Lines, separator: str | None) -> tuple[list[str], Lines]:
+def _split_header(name: str, lines: Lines, separator: str) -> tuple[list[str], Lines]:
     """The header's labels, if any, and the lines below it and any titles."""
     typical = max((_cells(line, separator) for line in _probes(lines)), key=len)
     header: list[str] = []
@@ -138,13 +123,13 @@ def _is_index(line: NDArray[np.float64], data: NDArray[np.float64], times: bool 
     return times and len(line) >= 10 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-3, atol=0)
 
 
-def _rectangle(name: str, lines: Lines, separator: str | None) -> tuple[pa.ListArray, Lines]:
+def _rectangle(name: str, lines: Lines, separator: str) -> tuple[pa.ListArray, Lines]:
     """The lines split into equally many cells."""
-    padding = f"{separator or chr(9)} "
+    padding = " \t" if separator == " " else f"{separator} "
     for trim in (False, True):
-        if trim or not separator:  # a trailing separator may be on some lines only
+        if trim or separator == " ":  # a trailing separator may be on some lines only
             lines = [(number, line.rstrip(padding)) for number, line in lines if line.strip(padding)]
-        if separator:
+        if separator != " ":
             rows = pc.split_pattern(pa.array([line for _, line in lines], pa.string()), separator)
         else:
             rows = pc.ascii_split_whitespace(pa.array([line.strip() for _, line in lines], pa.string()))

@@ -8,16 +8,14 @@ from typing import Literal
 
 import numpy as np
 
-from ttt_core.readers.matching.id_columns import named_id_column
 from ttt_core.readers.matching.joined_column import JoinedColumn, is_numeric
 from ttt_core.readers.matching.joining import Joined
-from ttt_core.readers.matching.rows import is_occasion_name, rows_by_order
+from ttt_core.readers.matching.rows import is_occasion_name
 from ttt_core.readers.tables.ids import id_order
 from ttt_core.readers.tables.spelling import is_date
-from ttt_core.readers.tables.table import Table
 
 Kind = Literal["numeric", "category", "text", "date", "empty"]
-Role = Literal["id", "test", "covariate", "group", "fold", "filter", "unused"]
+Role = Literal["test", "covariate", "group", "fold", "filter", "unused"]
 
 _MOST_LEVELS = 50
 _COVARIATE = re.compile(
@@ -37,7 +35,6 @@ class ColumnInfo:
     """A suggestion, from the column's name and values."""
     n_values: int
     n_missing: int
-    n_distinct: int
     levels: tuple[str, ...]
     """Every different value, where there are at most 50."""
     codes: Mapping[str, int]
@@ -52,26 +49,16 @@ class ColumnInfo:
     """Whether its numbers seem to stand for categories, as those of a site do."""
 
 
-def describe_table(table: Table) -> tuple[ColumnInfo, ...]:
-    """Every column of one table, over all its rows."""
-    rows = rows_by_order(table, None, len(table.cells), {})
-    id_column = named_id_column(table)
-    return tuple(
-        _describe(JoinedColumn(name, ((rows, name),)), range(len(table.cells)), is_id=name == id_column)
-        for name in table.texts
-    )
-
-
 def describe_joined(joined: Joined) -> tuple[ColumnInfo, ...]:
     """Every column but the IDs, over the participants who were matched."""
     places = list(joined.participants)
-    return tuple(_describe(column, places, is_id=False) for column in joined.columns.values())
+    return tuple(_describe(column, places) for column in joined.columns.values())
 
 
-def _describe(column: JoinedColumn, places: Sequence[int], is_id: bool) -> ColumnInfo:
+def _describe(column: JoinedColumn, places: Sequence[int]) -> ColumnInfo:
     read = column.numbers(places)
     texts, codes = column.levels(places)
-    numeric = is_numeric(read) and not column.is_categorical and not is_id
+    numeric = is_numeric(read) and not column.is_categorical
     if numeric:
         texts = np.compress(np.isfinite(read.values) | read.unreadable, np.array(texts, object)).tolist()
     counts = Counter(filter(None, texts))
@@ -81,10 +68,9 @@ def _describe(column: JoinedColumn, places: Sequence[int], is_id: bool) -> Colum
     return ColumnInfo(
         name=column.name,
         kind=kind,
-        role="id" if is_id else _role(column, kind, len(counts), looks_coded),
+        role=_role(column, kind, len(counts), looks_coded),
         n_values=counts.total(),
         n_missing=len(places) - counts.total(),
-        n_distinct=len(counts),
         levels=tuple(sorted(counts, key=id_order)) if len(counts) <= _MOST_LEVELS else (),
         codes=dict(read.codes if numeric else codes),
         doubtful=dict(read.doubtful) if numeric else {},

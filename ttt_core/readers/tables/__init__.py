@@ -14,11 +14,10 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_TABLE_BYTES, check_limit
 from ttt_core.base.wording import counted, listed
 from ttt_core.data.options import TableOptions
-from ttt_core.readers.tables.formats import frame_grid, read_spreadsheet, read_spss
+from ttt_core.readers.tables.formats import frame_grid, read_spreadsheet, read_spss, read_text
 from ttt_core.readers.tables.layout import find_layout
 from ttt_core.readers.tables.matlab import matlab_name_lists, read_matlab
 from ttt_core.readers.tables.table import Grid, Table
-from ttt_core.readers.tables.text import read_text
 
 __all__ = ["TABLE_SUFFIXES", "Table", "TableOptions", "read_table", "table_from_frame"]
 
@@ -33,7 +32,25 @@ _GUESS = TableOptions()
 
 
 def read_table(path: str | Path, options: TableOptions = _GUESS) -> Table:
-    """Read CSV, TSV, Excel, ODS, SPSS or MATLAB. A file with any other suffix is taken for text."""
+    """Read a table from a CSV, TSV, Excel, ODS, SPSS or MATLAB file.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file. One with any other suffix is taken for delimited text.
+    options : TableOptions, optional
+        Overrides for the sheet, header row, separator and whatever else is otherwise guessed.
+
+    Returns
+    -------
+    Table
+        Every cell as text, with the column names, the options that were used and notes on what was skipped.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read as a table. The message gives the cause and the remedy.
+    """
     path = Path(path)
     grid = _read_grid(path, options)
     row_numbers: Sequence[int] = range(1, len(grid.rows) + 1)

@@ -1,5 +1,6 @@
-"""Spreadsheets, SPSS files and data frames to rows of cells."""
+"""Delimited text, spreadsheets, SPSS files and data frames to rows of cells."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,11 @@ from ttt_core.data.options import TableOptions
 from ttt_core.readers.tables.ids import is_id_name
 from ttt_core.readers.tables.spelling import cell_text, is_number
 from ttt_core.readers.tables.table import Grid
+from ttt_core.readers.tables.text import decode, guess_separator, split_rows
+
+_SAMPLE_ROWS = 60
+_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', re.IGNORECASE)
+_FENCE = re.compile(r"^ *```\w* *$", re.MULTILINE)
 
 
 def damaged(path: Path, kind: str, remedy: str) -> InputError:
@@ -28,6 +34,23 @@ def choose_part(path: Path, wanted: str, parts: list[str], noun: str) -> str:
     if not found:
         raise InputError(f"{path.name}: there is no {noun} '{wanted}'. Choose one of {listed(parts, 20)}.")
     return found[0]
+
+
+def read_text(path: Path, options: TableOptions) -> Grid:
+    if (text := decode(path.read_bytes())) is None:
+        raise InputError(f"{path.name}: this is not a table that can be read. Save it as CSV UTF-8 or Excel.")
+    text, separator = _FENCE.sub("", text), options.separator
+    if hint := _EXCEL_HINT.match(text):
+        text, separator = text[hint.end() :], separator or hint[1]
+    separator = separator or guess_separator([*filter(str.strip, text.split("\n"))][:_SAMPLE_ROWS])
+    rows = split_rows(text, separator, path.name)
+    widths = {len(row) for row in rows[-20:-1] if any(row)}
+    if not text.endswith("\n") and len(rows) > 3 and len(widths) == 1 and 1 < len(rows[-1]) < min(widths):
+        raise InputError(
+            f"{path.name}, row {len(rows)}: the file ends after {len(rows[-1])} of {min(widths)} cells, so "
+            "it seems to be cut off. Copy or save it again."
+        )
+    return Grid(rows, replace(options, separator=separator))
 
 
 def read_spreadsheet(path: Path, options: TableOptions) -> Grid:
