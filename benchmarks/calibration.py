@@ -19,8 +19,9 @@ from sklearn.linear_model import LinearRegression
 from benchmarks.measure import Targets
 from ttt_core.base.threads import threads
 from ttt_core.data.settings import Settings
-from ttt_core.model.crossval import Problem, cross_validate
+from ttt_core.model.crossval import cross_validate
 from ttt_core.model.edges import EdgeSource
+from ttt_core.model.problem import Problem
 from ttt_core.results.result import Predictions
 from ttt_core.stats.differences import difference, published_p
 from ttt_core.stats.intervals import interval, standard_error

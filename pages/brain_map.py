@@ -9,7 +9,7 @@ from pages.widgets.text import explained, md, say
 from pages.widgets.view import choose
 from ttt_core.brain_map.figures import map_brain, node_figure, run_figure, stability_figure
 from ttt_core.brain_map.record import BrainMap, Score, caution, name_of
-from ttt_core.brain_map.running import map_request, stored_map
+from ttt_core.brain_map.running import MapTask
 from ttt_core.composites.composite import Composite
 from ttt_core.stats.chance import LEVEL
 
@@ -64,7 +64,7 @@ def downloads(found: BrainMap) -> None:
             table = getattr(found, f"by_{part}")
             download_table(f"{part.title()}s (CSV)", f"{part}s {name}", table, result.simulated)
         # Made on request and not at the click of a download, so that a missing atlas volume can be explained.
-        if result.inputs.get("atlas") and st.button("Make a brain image (NIfTI)"):
+        if result.provenance.inputs.atlas and st.button("Make a brain image (NIfTI)"):
             with explained(), st.spinner("Filling in the atlas…"):
                 file_name = f"nodes {name}{'-simulated' * result.simulated}.nii.gz"
                 download("Download the image", file_name, found.nifti(), type="primary")
@@ -77,7 +77,9 @@ with explained():
         network = choose("Network", "network", opened.result.network_names, width=360)
     if doubt := caution(opened.result, score, network):
         st.warning(md(doubt))
-    if found := stored_map(opened.analysis.folder, opened.result, score, network):
+    task = MapTask.of(score, network)
+    if arrays := task.stored(opened.context):
+        found = BrainMap(opened.result, score, network, **arrays)
         (st.warning if found.stability_p >= LEVEL else st.info)(md(found.stability))
         views = {"Edges": show_edges, "Nodes and runs": show_summaries, "Stability": show_stability}
         for tab, show in zip(st.tabs(list(views), key="map", on_change="rerun"), views.values(), strict=True):
@@ -88,4 +90,4 @@ with explained():
         st.caption(md(found.settings))
     else:
         say(f"A map shows which connections of {network} go with its prediction of {name_of(score)}.")
-        offer(map_request(opened.analysis, score, network), "Make the map")
+        offer(task, opened.analysis, "Make the map")

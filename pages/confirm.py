@@ -15,7 +15,8 @@ from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.figures import networks_figure
 from ttt_core.composites.sentences import formula
 from ttt_core.confirmation import record as confirmation
-from ttt_core.confirmation.sentences import look_sentences, record_cautions, record_lines
+from ttt_core.confirmation.sentences import confirmation_sentences, record_cautions, record_lines
+from ttt_core.confirmation.task import ConfirmationTask, find_confirmation
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.studies import Study, open_study
 
@@ -101,16 +102,16 @@ def confirm_step(opened: Opened) -> None:
         return
     composite = saved_choice(opened)
     warn(study)
-    event = confirmation.find_look(study, result, composite)
-    if event and (look := event.look):
-        verdict, *details = look_sentences(look)
+    event = find_confirmation(result, composite)
+    if event and (found := event.confirmation):
+        verdict, *details = confirmation_sentences(found)
         (st.success if verdict.startswith("Confirmed") else st.info)(md(verdict))
         say(*details)
-        chart(networks_figure(look.table, look.network, result.simulated), "confirmation")
+        chart(networks_figure(found.table, found.network, result.simulated), "confirmation")
         st.caption(
             "Only the network that was named beforehand was put to the test. The others are for comparison."
         )
-        numbers(look.table, "confirmation", result.simulated)
+        numbers(found.table, "confirmation", result.simulated)
     else:
         # A look cannot be taken back, so the default is not whichever network another page last showed.
         network = st.selectbox(
@@ -126,8 +127,11 @@ def confirm_step(opened: Opened) -> None:
             f"{len(study.set_aside)} set aside. Every look goes on record for good, and each further one "
             "weakens the others, so choose first."
         )
-        request = confirmation.confirm_request(opened.analysis, study, composite, network)
-        offer(request, md(f"Confirm that {network} predicts '{composite.name}'"))
+        offer(
+            ConfirmationTask(composite, network),
+            opened.analysis,
+            md(f"Confirm that {network} predicts '{composite.name}'"),
+        )
     record(study)
 
 

@@ -11,7 +11,7 @@ from ttt_core.controls import Control, missed_most
 from ttt_core.controls.figures import random_sets_figure
 from ttt_core.controls.random_sets import random_reading
 from ttt_core.controls.record import TITLES
-from ttt_core.controls.running import INSTANT, control_request, describe, stored_arrays
+from ttt_core.controls.running import INSTANT
 from ttt_core.stats.power import Array
 
 KINDS = {
@@ -66,14 +66,14 @@ def show_random(control: Control, r2: Array, opened: Opened) -> None:
 
 
 def show_slow(kind: str, opened: Opened) -> None:
-    plan = plan_choice(opened, kind)
-    arrays = stored_arrays(opened.analysis.folder, opened.result, plan)
+    task = plan_choice(opened, kind)
+    arrays = task.stored(opened.context)
     if arrays is None:
-        offer(control_request(opened.analysis, plan), "Run this control")
+        offer(task, opened.analysis, "Run this control")
     elif kind == "random":
-        show_random(describe(opened.result, plan, arrays), arrays["r2"], opened)
+        show_random(task.describe(opened.result, arrays), arrays["r2"], opened)
     else:
-        show(describe(opened.result, plan, arrays), opened)
+        show(task.describe(opened.result, arrays), opened)
 
 
 def show_missed(opened: Opened) -> None:

@@ -25,7 +25,7 @@ def show(job: jobs.Job) -> None:
         when = time.strftime("%d %b %H:%M", time.localtime(job.submitted))
         took = f", took {job.ended - job.started:,.0f} s" if job.started and job.ended else ""
         st.markdown(f"{STATES[job.state]} {md(job.title)} :gray[· {md(when + took)}]", width="stretch")
-        if job.state == "finished" and job.analysis and is_finished(job.analysis):
+        if job.state == "finished" and is_finished(job.analysis):
             link("overview", "Open the analysis", analysis=job.analysis)
         elif job.active and job.ranks_tests:
             link("run", "Watch", job=job.id)

@@ -9,7 +9,7 @@ from pages.widgets.links import link
 from pages.widgets.text import bullets, say
 from ttt_core.base.wording import counted, listed
 from ttt_core.composites.composite import Composite
-from ttt_core.composites.split_store import finished_settings
+from ttt_core.composites.split_store import finished_splits
 from ttt_core.report.contents import Contents
 from ttt_core.report.document import report_html
 from ttt_core.report.methods import CITATION, methods_paragraph
@@ -44,7 +44,7 @@ with st.container(horizontal=True):
 
 st.subheader("What it holds", anchor=False)
 composites = listed(one.name for one in contents.composites)
-searched = finished_settings(folder, result)
+searched = finished_splits(opened.context)
 with st.spinner("Looking for controls…"):
     controls = listed(dict.fromkeys(control.title for control in contents.controls))
 bullets(

@@ -116,7 +116,7 @@ if wanted is None and "study" not in st.query_params:
 if job := next((job for job in own_jobs if job.id == wanted), None):
     if st.query_params.get("job") != job.id:
         st.query_params["job"] = job.id
-    show_job(job, job.analysis or "")
+    show_job(job, job.analysis)
     if job.active:
         link("run", "Set up another analysis", study=job.study or "")
 else:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 import ttt_core
-from ttt_core.base.progress import silent
+from ttt_core.commands.worker import carry_out
 from ttt_core.data.choices import Choices
 from ttt_core.readers.connectomes import from_array
-from ttt_core.workspace.analyses import analysis_request, open_analysis, run_analysis
+from ttt_core.workspace.analyses import analysis_request, open_analysis
 from ttt_core.workspace.studies import TableFile, create_study, keep_file
 
 REFERENCE = Path(__file__).parent / "reference"
@@ -66,7 +66,7 @@ class Simulated:
 def analysed(study, **settings):
     """The study's finished analysis, computed in this process."""
     request = analysis_request(study, ttt_core.Settings(**{"repeats": 4, "permutations": 99} | settings))
-    run_analysis(progress=silent, **request.arguments)
+    carry_out(request)
     return open_analysis(request.analysis)
 
 

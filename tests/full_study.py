@@ -6,13 +6,16 @@ from tests.cohorts import analysed, simulate
 from ttt_core import Measure, Network, load_result
 from ttt_core.brain_map import run_brain_map
 from ttt_core.composites.composite import Composite
-from ttt_core.composites.saved import run_test, save_composite
+from ttt_core.composites.refit import PermutationTask
+from ttt_core.composites.saved import save_composite
 from ttt_core.composites.split_store import open_splits
 from ttt_core.composites.subscores import Scale
 from ttt_core.confirmation import record as confirmation
+from ttt_core.confirmation.task import ConfirmationTask
 from ttt_core.controls import run_control
 from ttt_core.data.choices import Choices
 from ttt_core.workspace.studies import keep_file, update_study
+from ttt_core.workspace.tasks import Context
 
 
 def full_study(study_name, names):
@@ -35,8 +38,8 @@ def full_study(study_name, names):
     pair = Composite(((first, 1), (second, 0.5)))
     save_composite(folder, result, pair, first)
     save_composite(folder, result, Scale(Composite(tuple((name, 1) for name in names)), None), second)
-    run_test(folder, result, pair, 99)
-    confirmation.confirm(result, pair, first)
+    PermutationTask(pair, 99).run(Context(folder))
+    ConfirmationTask(pair, first).run(Context(folder))
     open_splits(folder, repeats=1)
     for kind in "random", "whole-brain", "grid":
         run_control(folder, kind)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import linear_kernel
 
 
 def network_edges(matrices, nodes):
@@ -32,7 +33,14 @@ def standardised(values, covariates, train, scale_on=None):
     return np.where(varies, residuals(values, covariates, train) / np.where(varies, sd, 1), 0)
 
 
-def cross_validate(edges, score, covariates, folds, sigma=0.2, ridge=1.0, edge_scaling="fold"):
+def kernel_of(x, kernel, sigma):
+    p = x.shape[1]
+    return linear_kernel(x) / p if kernel == "linear" else np.exp(-sigma * cdist(x, x, "sqeuclidean") / p)
+
+
+def cross_validate(
+    edges, score, covariates, folds, sigma=0.2, ridge=1.0, edge_scaling="fold", kernel="gaussian"
+):
     """Observed and predicted values, NaN where the score is missing."""
     have = ~np.isnan(score)
     observed, predicted = np.full((2, len(score)), np.nan)
@@ -41,9 +49,44 @@ def cross_validate(edges, score, covariates, folds, sigma=0.2, ridge=1.0, edge_s
         if not test.any():
             continue
         x = standardised(edges, covariates, train, np.ones_like(train) if edge_scaling == "cohort" else None)
-        kernel = np.exp(-sigma * cdist(x, x, "sqeuclidean") / edges.shape[1])
+        whole = kernel_of(x, kernel, sigma)
         fit = train & have
         y = standardised(np.nan_to_num(score)[:, None], covariates, fit)[:, 0]
-        model = KernelRidge(alpha=ridge, kernel="precomputed").fit(kernel[np.ix_(fit, fit)], y[fit])
-        observed[test], predicted[test] = y[test], model.predict(kernel[np.ix_(test, fit)])
+        model = KernelRidge(alpha=ridge, kernel="precomputed").fit(whole[np.ix_(fit, fit)], y[fit])
+        observed[test], predicted[test] = y[test], model.predict(whole[np.ix_(test, fit)])
     return observed, predicted
+
+
+def left_out_error(kernel, y, design, ridge):
+    """Refit without each row: the covariates by generalised least squares, and the kernel on the rest."""
+    total = 0
+    for row in range(len(y)):
+        rest = np.arange(len(y)) != row
+        if np.linalg.matrix_rank(design[rest]) < np.linalg.matrix_rank(design):
+            continue
+        inner = kernel[np.ix_(rest, rest)] + ridge * np.eye(len(y) - 1)
+        weighted = np.linalg.solve(inner, design[rest])
+        beta = np.linalg.lstsq(weighted.T @ design[rest], weighted.T @ y[rest], rcond=1e-10)[0]
+        dual = np.linalg.solve(inner, y[rest] - design[rest] @ beta)
+        total += (y[row] - design[row] @ beta - kernel[row, rest] @ dual) ** 2
+    return total
+
+
+def tuned(edges, score, covariates, folds, kernel="gaussian", only=None):
+    """Predictions of the folds (all, or `only` these) with σ and λ chosen in each, and the choices made."""
+    have, predicted, chosen = ~np.isnan(score), np.full(len(score), np.nan), set()
+    design = pd.get_dummies(covariates).to_numpy(float)
+    grid = [(sigma, ridge) for sigma in (0.05, 0.2, 0.8) for ridge in (0.1, 0.3, 1, 3, 10)]
+    for fold in only or np.unique(folds):
+        fit, test = (folds != fold) & have, (folds == fold) & have
+        x = standardised(edges, covariates, folds != fold)
+        y = standardised(np.nan_to_num(score)[:, None], covariates, fit)[fit, 0]
+        errors = [
+            left_out_error(kernel_of(x[fit], kernel, sigma), y, design[fit], ridge) for sigma, ridge in grid
+        ]
+        sigma, ridge = grid[np.argmin(errors)]
+        whole = kernel_of(x, kernel, sigma)
+        model = KernelRidge(alpha=ridge, kernel="precomputed").fit(whole[np.ix_(fit, fit)], y)
+        predicted[test] = model.predict(whole[np.ix_(test, fit)])
+        chosen.add((sigma, ridge))
+    return predicted, chosen

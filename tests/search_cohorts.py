@@ -11,9 +11,9 @@ from ttt_core.data.choices import Choices
 from ttt_core.data.network import Network
 from ttt_core.data.settings import Settings
 from ttt_core.readers.connectomes import from_array
-from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.tables import table_from_frame
 from ttt_core.results.analysis import analyse
+from ttt_core.results.preparation import prepare
 
 NETWORKS = [Network(name, (node,)) for node, name in enumerate(("first", "second", "third"), 1)]
 SIZE, NODES = 8, 36
@@ -59,10 +59,12 @@ def split(matrices, table, families=False, measures=None, **settings):
     """The analysis and its splits, with nothing cached."""
     tests = tuple(table.columns.drop(["id", "age", "family"]))
     choices = Choices(tests=tests, covariates=("age",), groups="family" if families else None)
-    cohort = build_cohort(from_array(matrices, table["id"]), [table_from_frame(table)], choices)
+    prepared = prepare(
+        from_array(matrices, table["id"]), [table_from_frame(table)], choices, NETWORKS, None, measures
+    )
     chosen = Settings(**{"repeats": 2, "folds": 5, "permutations": 0} | settings)
-    result = analyse(cohort, NETWORKS, chosen, measures=measures, jobs=1, cache=False)
-    return run_splits(result, cohort, split_settings(result, chosen.repeats), jobs=1, cache=False)
+    result = analyse(prepared, chosen, jobs=1)
+    return run_splits(result, prepared.cohort, split_settings(result, chosen.repeats), jobs=1)
 
 
 def battery(splits, kind):

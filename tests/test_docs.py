@@ -4,25 +4,25 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 
 import pytest
 
 from tests.dashboard import ROOT
 from ttt_core.cli import main
 
+RELEASE = "e370577"
 DOCS = sorted((ROOT / "docs").glob("*.md"))
 
 
-def examples(page):
+def examples(text):
     """Those at the left margin. One that needs the reader's own files is indented, or marked `text`."""
-    return re.findall(
-        r"^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
-    )
+    return re.findall(r"^```(sh|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-def run_examples(page):
+def run_examples(blocks):
     names = {}
-    for language, code in examples(page):
+    for language, code in blocks:
         if language == "python":
             exec(code, names)
             continue
@@ -31,16 +31,30 @@ def run_examples(page):
             assert (program, main(words)) == ("ttt", 0), line
 
 
-def test_every_example_runs(tmp_path, monkeypatch, subtests):
+def released(name):
+    shown = subprocess.run(["git", "show", f"{RELEASE}:docs/{name}"], cwd=ROOT, capture_output=True)
+    return shown.stdout.decode()
+
+
+def test_every_example_runs_and_so_do_those_of_the_last_release(tmp_path, monkeypatch, subtests):
+    pages = {page.stem: examples(page.read_text(encoding="utf-8")) for page in DOCS}
+    listing = subprocess.run(
+        ["git", "ls-tree", "--name-only", f"{RELEASE}:docs"], cwd=ROOT, capture_output=True
+    )
+    for name in re.findall(r"(\S+)\.md", listing.stdout.decode()):
+        blocks, now = examples(released(f"{name}.md")), iter(pages.get(name, ()))
+        if not all(block in now for block in blocks):  # which keeps their order too
+            pages[f"released-{name}"] = blocks
     monkeypatch.chdir(first := tmp_path)
-    run_examples(ROOT / "docs" / "commands.md")  # it makes demo/ and results/, which the others use
-    for page in DOCS:
-        if page.name != "commands.md" and examples(page):
-            for name in "demo", "results":
-                shutil.copytree(first / name, first / page.stem / name, copy_function=os.link)
-            with subtests.test(page.name):
-                monkeypatch.chdir(first / page.stem)
-                run_examples(page)
+    run_examples(pages.pop("commands"))  # it makes demo/ and results/, which the others use
+    for page, blocks in pages.items():
+        if blocks:
+            for name in ("demo", "results") if page != "released-commands" else ():
+                shutil.copytree(first / name, first / page / name, copy_function=os.link)
+            with subtests.test(page):
+                (first / page).mkdir(exist_ok=True)
+                monkeypatch.chdir(first / page)
+                run_examples(blocks)
     for path in tmp_path.rglob("connectomes.npz"):
         path.unlink()
 

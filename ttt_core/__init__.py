@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that `ttt` and a waiting job start without loading the scientific libraries.
 _PUBLIC = {
     "rank_tests": "api",
+    "NetworkKernelRidge": "model.estimator",
     "Composite": "composites.composite",
     "evaluate_composite": "composites.evaluate",
     "advise": "composites.advice",

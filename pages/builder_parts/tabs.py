@@ -15,7 +15,7 @@ from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation, evaluate_composite
 from ttt_core.composites.figures import comparison_figure, composite_brain, networks_figure, steps_figure
-from ttt_core.composites.saved import permutation_request, stored_test
+from ttt_core.composites.refit import PermutationTask
 from ttt_core.composites.sentences import formula, p_text
 from ttt_core.figures.style import ACCENT, CONTRAST
 from ttt_core.stats.chance import LEVEL
@@ -121,14 +121,15 @@ def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None
 def against_chance(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
     result, composite = opened.result, evaluation.composite
     permutations = result.settings.permutations or 1_000
-    table = stored_test(opened.analysis.folder, result, composite, permutations)
-    if table is None:
+    task = PermutationTask(composite, permutations)
+    if (columns := task.stored(opened.context)) is None:
         say(
             f"Refit the model on this composite, and on {permutations:,} shuffles of it. This can take "
             "nearly as long as the analysis did, and you may leave the page meanwhile."
         )
-        offer(permutation_request(opened.analysis, composite, permutations), "Run the permutation test")
+        offer(task, opened.analysis, "Run the permutation test")
         return
+    table = pd.DataFrame(columns)
     row = table.set_index("network").loc[advice.network]
     claim = "predicts" if row["q_networks"] < LEVEL else "does not clearly predict"
     say(

@@ -59,7 +59,7 @@ def matching_key(study: Study) -> object:
 def _outcome(study: Study, joined: Joined) -> str:
     columns = listed(dict.fromkeys(filter(None, joined.id_columns)))
     how = "by the order of the rows" if study.choices.match_by_order else f"by {columns}"
-    kept = ", ".join(f"{column} = {value}" for column, value in study.choices.where)
+    kept = study.choices.filter_text()
     everyone = counted(len(study.connectomes.present), "participant")
     return f"Matched {len(joined.participants):,} of {everyone} {how}{f', where {kept}' if kept else ''}"
 

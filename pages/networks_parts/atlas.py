@@ -11,12 +11,12 @@ from pages.widgets.state import remember, renew, tell, turn, upload
 from pages.widgets.text import bullets, explained, md, say
 from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.base.wording import listed
+from ttt_core.data.provenance import Orientation
 from ttt_core.figures.glass_brain import network_brain
 from ttt_core.networks import shen
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import SHEN_NODES
 from ttt_core.networks.editing import displaced, without
-from ttt_core.networks.options import Orientation
 from ttt_core.workspace.studies import Study, keep_file
 
 _OWN, _SHEN, _NONE = "Upload an atlas", "Shen-268", "No atlas"

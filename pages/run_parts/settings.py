@@ -25,7 +25,18 @@ _NUMBERS = {
     "ridge": ("Ridge λ", "Higher values pull predictions towards the average."),
     "seed": ("Seed", "The same seed gives the same splits and shuffles."),
 }
-_SCALINGS = {"fold": "Exact: scale edges inside each fold", "cohort": "Quick: scale edges once, on everyone"}
+_WORDS = {
+    "edge_scaling": (
+        "Edge scaling",
+        {"fold": "Exact: scale edges inside each fold", "cohort": "Quick: scale edges once, on everyone"},
+        "Quick is many times faster and gives nearly the same R². Neither reads a held-out score.",
+    ),
+    "kernel": (
+        "Kernel",
+        {"gaussian": "Gaussian, as published", "linear": "Linear: plain ridge regression"},
+        "How the likeness of two people's connections is measured. The linear kernel has no σ.",
+    ),
+}
 
 
 def network_choice(study: Study) -> tuple[Network, ...]:
@@ -44,17 +55,21 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
     choices, paper = study.choices, Settings()
     with st.expander("Advanced"):
         st.caption("The defaults are those of Samardzija et al. 2026.")
-        scaling = st.radio(
-            "Edge scaling",
-            list(_SCALINGS),
-            format_func=_SCALINGS.__getitem__,
-            help="Quick is many times faster and gives nearly the same R². Neither reads a held-out score.",
-            **_kept(study, "scaling"),
-        )
         numbers: dict[str, Any] = {}
+        for column, (name, (label, shown, meaning)) in zip(
+            st.columns(len(_WORDS)), _WORDS.items(), strict=True
+        ):
+            numbers[name] = column.radio(
+                label, list(shown), format_func=shown.__getitem__, help=meaning, **_kept(study, name)
+            )
         for column, (name, (label, meaning)) in zip(st.columns(len(_NUMBERS)), _NUMBERS.items(), strict=True):
             numbers[name] = column.number_input(
-                label, *RANGES[name], getattr(paper, name), help=meaning, **_kept(study, name)
+                label,
+                *RANGES[name],
+                getattr(paper, name),
+                help=meaning,
+                disabled=name == "sigma" and numbers["kernel"] == "linear",
+                **_kept(study, name),
             )
         numbers["tune"] = st.toggle(
             "Tune σ and λ",
@@ -82,7 +97,7 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
         chosen = replace(chosen, runs=runs)
     return (
         chosen,
-        Settings(edge_scaling="cohort" if scaling == "cohort" else "fold", **numbers),
+        Settings(**numbers),
         (scheduler or "").strip() or None,
     )
 

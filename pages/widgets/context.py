@@ -15,9 +15,11 @@ from ttt_core.data.settings import Settings
 from ttt_core.demo.study import DEMO_NAME, demo_study
 from ttt_core.results.result import Result
 from ttt_core.workspace import jobs
-from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished, list_analyses, uses_set_aside
+from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished, list_analyses
+from ttt_core.workspace.reopening import uses_set_aside
 from ttt_core.workspace.results import RESULT_FILE, load_result
 from ttt_core.workspace.studies import DEMO, Study, open_study, study_names
+from ttt_core.workspace.tasks import Context
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Opened:
     result: Result
     """Shared between sessions: never change it."""
 
+    @property
+    def context(self) -> Context:
+        return Context(self.analysis.folder, self.result)
+
 
 def may_see(study: str | None) -> bool:
     return study == DEMO or signed_in()
@@ -33,7 +39,7 @@ def may_see(study: str | None) -> bool:
 
 def start(request: jobs.Request) -> NoReturn:
     """Show an analysis, running it first if need be."""
-    if request.analysis and is_finished(request.analysis):
+    if is_finished(request.analysis):
         go("overview", analysis=request.analysis)
     go("run", job=jobs.submit(request).id)
 

@@ -7,8 +7,7 @@ import streamlit as st
 
 from pages.widgets.context import Opened
 from pages.widgets.display import download_table
-from ttt_core.controls.plan import Plan, plan_control, usual_plan
-from ttt_core.controls.running import finished_plans
+from ttt_core.controls.running import ControlTask, most_thorough
 
 _SETS = (100, 200, 500, 1000)
 _HEADINGS = {
@@ -21,11 +20,11 @@ _HEADINGS = {
 }
 
 
-def plan_choice(opened: Opened, kind: str) -> Plan:
+def plan_choice(opened: Opened, kind: str) -> ControlTask:
     """The control's options. They start at those of a finished run, if there is one."""
     result = opened.result
-    done = next((plan for plan in finished_plans(opened.analysis.folder, result) if plan.kind == kind), None)
-    usual = done or usual_plan(result, kind)
+    done = next((task for task in most_thorough(opened.context) if task.kind == kind), None)
+    usual = done or ControlTask.usual(result, kind)
 
     def kept(name: str) -> dict[str, Any]:
         return {"key": f"controls.{opened.analysis.id}.{kind}.{name}", "persist_state": "session"}
@@ -48,7 +47,7 @@ def plan_choice(opened: Opened, kind: str) -> Plan:
         chosen["repeats"] = st.number_input(
             "Repeats", 1, result.settings.repeats, usual.repeats, help=meaning, width=160, **kept("repeats")
         )
-    return plan_control(result, kind, **chosen)
+    return ControlTask.checked(result, kind, **chosen)
 
 
 def numbers(table: pd.DataFrame, name: str, simulated: bool) -> None:

@@ -7,6 +7,8 @@ import streamlit as st
 
 from pages.widgets.text import md
 from ttt_core.workspace import jobs
+from ttt_core.workspace.analyses import Analysis
+from ttt_core.workspace.tasks import Task
 
 
 def duration(seconds: float) -> str:
@@ -15,8 +17,9 @@ def duration(seconds: float) -> str:
     return f"{round(seconds / 60)} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
 
 
-def offer(request: jobs.Request, label: str) -> None:
+def offer(task: Task, analysis: Analysis, label: str) -> None:
     """For work not yet done: a button that starts it, or its progress. The page reruns when it ends."""
+    request = task.request(analysis.id, analysis.study)
     job = jobs.find_job(request.id)
     if job and job.active:
         watch(job.id)

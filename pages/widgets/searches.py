@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.widgets.context import results_page
+from pages.widgets.context import Opened, results_page
 from pages.widgets.display import download_table
 from pages.widgets.links import go
 from pages.widgets.progress import offer
@@ -22,7 +22,7 @@ from ttt_core.composites.search_sentences import (
     split_sentence,
 )
 from ttt_core.composites.searches import verdict_table
-from ttt_core.composites.split_store import finished_settings, splits_path, splits_request, stored_splits
+from ttt_core.composites.split_store import SplitsTask, finished_splits
 from ttt_core.composites.splits import (
     PAPER_REPEATS,
     REPEATS,
@@ -31,7 +31,6 @@ from ttt_core.composites.splits import (
     check_splittable,
     split_settings,
 )
-from ttt_core.data.settings import Settings
 from ttt_core.results.result import Result
 from ttt_core.workspace.analyses import Analysis
 
@@ -69,20 +68,20 @@ def search_page(title: str, purpose: str) -> tuple[Search, st.delta_generator.De
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         network = choose("Network", "network", result.network_names, width=260)
-        settings = _thoroughness(analysis, result)
+        task = _thoroughness(opened)
     try:
-        check_splittable(result, settings)
+        check_splittable(result, split_settings(result, task.repeats, task.edge_scaling))
     except InputError as error:
         show_error(error)
         st.stop()
-    path = splits_path(analysis.folder, result, settings)
-    splits = _load(str(path), path.stat().st_mtime_ns, analysis, result, settings) if path.exists() else None
+    path = SplitsTask.finished(opened.context).get(task)
+    splits = _load(str(path), path.stat().st_mtime_ns, opened, task) if path else None
     if splits is None:
         st.info(
             f"The searches first divide the participants {SPLITS} times into two thirds who choose the "
             "tests and one third who judge the choice. This is computed once, for all four search pages."
         )
-        offer(splits_request(analysis, settings), "Prepare the searches")
+        offer(task, analysis, "Prepare the searches")
         st.stop()
     return Search(analysis, splits, network), row
 
@@ -129,14 +128,10 @@ def footer(search: Search, name: str, verdict: Verdict) -> None:
     )
 
 
-def _thoroughness(analysis: Analysis, result: Result) -> Settings:
+def _thoroughness(opened: Opened) -> SplitsTask:
     """The presets, and whatever else has been computed. What is ready comes first, and so is the default."""
-    ready = finished_settings(analysis.folder, result)
-    presets = (
-        split_settings(result),
-        split_settings(result, PAPER_REPEATS),
-        split_settings(result, REPEATS, "cohort"),
-    )
+    ready, own = finished_splits(opened.context), opened.result.settings.edge_scaling
+    presets = SplitsTask(REPEATS, own), SplitsTask(PAPER_REPEATS, own), SplitsTask(REPEATS, "cohort")
     options = {f"{one.edge_scaling}-{one.repeats}": one for one in (*ready, *presets)}
 
     def shown(key: str) -> str:
@@ -145,17 +140,16 @@ def _thoroughness(analysis: Analysis, result: Result) -> Settings:
         return f"{one.repeats}{paper}, {'quick' if one.edge_scaling == 'cohort' else 'exact'} scaling"
 
     hint = "Ten repeats take about as long as a full analysis. Quick scaling is several times faster."
-    key = f"splits-{analysis.id[:4]}"  # a choice must not follow the user to an analysis that lacks it
+    key = f"splits-{opened.analysis.id[:4]}"  # a choice must not follow the user to an analysis that lacks it
     return options[
         choose("Repeats in each part", key, list(options), format_func=shown, help=hint, width=260)
     ]
 
 
 @st.cache_resource(max_entries=2, show_spinner="Opening the splits…")
-def _load(
-    path: str, modified: int, _analysis: Analysis, _result: Result, _settings: Settings
-) -> Splits | None:
-    return stored_splits(_analysis.folder, _result, _settings)
+def _load(path: str, modified: int, _opened: Opened, _task: SplitsTask) -> Splits | None:
+    arrays = _task.stored(_opened.context)
+    return _task.splits(_opened.result, arrays) if arrays else None
 
 
 @st.cache_resource(max_entries=200, show_spinner="Searching…")

@@ -12,11 +12,13 @@ from ttt_core import InputError, Measure, Settings, load_result
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.sheet import scoring_sheet
 from ttt_core.confirmation.judging import draw_third, judge, predict_set_aside
-from ttt_core.confirmation.record import confirm, history, release, sample_name, set_aside
-from ttt_core.confirmation.sentences import look_sentences, record_cautions, record_lines
+from ttt_core.confirmation.record import history, release, sample_name, set_aside
+from ttt_core.confirmation.sentences import confirmation_sentences, record_cautions, record_lines
+from ttt_core.confirmation.task import ConfirmationTask
 from ttt_core.data.choices import Choices
 from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.workspace.studies import update_study
+from ttt_core.workspace.tasks import Context
 
 PAIR = Composite((("memory", 1), ("speed", -0.3)), name="Pair")
 ASIDE = tuple(range(0, 90, 3))
@@ -25,6 +27,10 @@ HELD = np.isin(np.arange(90), ASIDE)
 
 def result_of(study):
     return load_result(analysed(study, repeats=2, permutations=0).folder)
+
+
+def confirm(result, composite, network):
+    return ConfirmationTask(composite, network).run(Context("", result))
 
 
 def messy():
@@ -40,7 +46,10 @@ def test_it_equals_the_plain_method_trained_on_the_rest(raw_points):
     cohort = messy()
     study = cohort.study(set_aside=ASIDE, measures={"memory": Measure("Recall")})
     composite = Composite((("Recall", 1), ("speed", -0.3)), raw_points)
-    table, covariates = confirm(result_of(study), composite, "front").look.table, cohort.table[COVARIATES]
+    table, covariates = (
+        confirm(result_of(study), composite, "front").confirmation.table,
+        cohort.table[COVARIATES],
+    )
     matrices = cohort.matrices.astype(np.float32).astype(float)
     matrices[:, :, 0, 4] = np.where(
         np.isnan(gaps := matrices[:, :, 0, 4]), np.nanmean(gaps[~HELD], axis=0), gaps
@@ -60,6 +69,21 @@ def test_it_equals_the_plain_method_trained_on_the_rest(raw_points):
         single = r2_score(*np.array(members[row["best_member"]])[:, judged])
         assert row["gain"] == pytest.approx(row["r2"] - single, abs=1e-5)
     assert table["best_member"].tolist() == ["Recall", "speed"]
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "linear"])
+def test_a_tuned_analysis_is_confirmed_with_tuned_models(kernel):
+    cohort = simulate(n=90, signal=0.7)
+    study, score = cohort.study(set_aside=ASIDE), cohort.table["memory"].to_numpy()
+    r2 = {}
+    for tune in False, True:
+        result = load_result(analysed(study, repeats=1, permutations=0, tune=tune, kernel=kernel).folder)
+        r2[tune] = confirm(result, Composite((("memory", 1),)), "front").confirmation.table["r2"][0]
+    edges, covariates = plain.network_edges(cohort.matrices, NETWORKS["front"]), cohort.table[COVARIATES]
+    predicted, _ = plain.tuned(edges, score, covariates, HELD, kernel, only=[True])
+    observed = plain.standardised(score[:, None], covariates, ~HELD)[:, 0]
+    assert r2[True] == pytest.approx(r2_score(observed[HELD], predicted[HELD]), abs=1e-5)
+    assert abs(r2[True] - r2[False]) > 1e-3
 
 
 def test_nothing_about_someone_set_aside_changes_anything_else():
@@ -117,7 +141,9 @@ def test_every_draw_release_and_look_is_on_record():
         set_aside(study.id)
     result = result_of(study)
     first = confirm(result, PAIR, "front")
-    assert look_sentences(first.look)[0] == "Confirmed: front predicts Pair better than chance."
+    assert (
+        confirmation_sentences(first.confirmation)[0] == "Confirmed: front predicts Pair better than chance."
+    )
     assert confirm(result, replace(PAIR, name="Other"), "back").time == first.time
     confirm(result, Composite((("noise", 1),), name="Noise"), "front")
     assert "has had 2 looks" in record_cautions(history(study), sample_name(study))[0]
@@ -153,7 +179,7 @@ def test_small_samples_relatives_and_changed_studies():
     cohort = simulate(n=90)
     cohort.table["family"] = [f"f{0 if number < 5 else number}" for number in range(90)]
     study = cohort.study(set_aside=ASIDE, choices=Choices(tests=tuple(TESTS), groups="family"))
-    look = confirm(result := result_of(study), PAIR, "front").look
+    look = confirm(result := result_of(study), PAIR, "front").confirmation
     assert look.table["n"][0] == 28
     assert "sharing a 'family' with those analysed: 2" in look.notes[0]
     update_study(study.id, choices=replace(study.choices, where=(("site", "east"),)))

@@ -10,9 +10,9 @@ from tests.cohorts import analysed, simulate
 from ttt_core import InputError, Network, load_result
 from ttt_core.base.progress import silent
 from ttt_core.controls import random_sets, run_control
-from ttt_core.controls.plan import plan_control
-from ttt_core.controls.running import stored_arrays
-from ttt_core.workspace.analyses import reopen_cohort
+from ttt_core.controls.running import ControlTask
+from ttt_core.workspace.reopening import reopen_cohort
+from ttt_core.workspace.tasks import Context
 
 MIXED = (
     Network("touching", (1, 2, 3)),
@@ -32,7 +32,7 @@ def test_each_random_set_scores_what_an_analysis_of_it_would(monkeypatch, room_f
     folder = analysed(cohort.study(networks=MIXED), permutations=0).folder
     run_control(folder, "random", repeats=1)
     result = load_result(folder)
-    r2 = stored_arrays(folder, result, plan_control(result, "random", repeats=1))["r2"]
+    r2 = ControlTask.checked(result, "random", repeats=1).stored(Context(folder))["r2"]
     drawn = [replace(one, name=str(at)) for at, one in enumerate(random_sets.draw_networks(result, 3))]
     expected = cohort.rank(drawn, repeats=1, edge_scaling="cohort").arrays.r2[0]
     np.testing.assert_allclose(r2[:4].reshape(expected.shape), expected, atol=1e-5)
@@ -90,7 +90,7 @@ def test_a_network_with_every_edge_has_no_rivals():
 def test_the_demos_planted_network_beats_its_random_sets(demo_analysis):
     result = load_result(demo_analysis.folder)
     result = replace(result, networks=tuple(one for one in result.networks if one.name == "Language"))
-    plan = plan_control(result, "random", repeats=1)
+    plan = ControlTask.checked(result, "random", repeats=1)
     arrays = random_sets.compute(reopen_cohort(result), result, plan, silent)
     table = random_sets.describe(result, plan, arrays).table
     special = set(table.loc[table["special"], "test"])

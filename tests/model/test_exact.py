@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 import ttt_core
 from tests import plain
 from tests.cohorts import COVARIATES, NETWORKS, REFERENCE, TESTS, simulate
-from ttt_core.model import crossval, kernels
+from ttt_core.model import crossval, fold_kernels
 from ttt_core.model.folds import draw_folds
 from ttt_core.model.permutations import donors, draw_orders
 
@@ -120,7 +120,7 @@ def test_networks_that_share_many_edges():
 
 
 def test_batches_that_split_a_repeat(monkeypatch):
-    monkeypatch.setattr(kernels, "BATCH_BYTES", 50_000)
+    monkeypatch.setattr(fold_kernels, "BATCH_BYTES", 50_000)
     assert_matches_plain(simulate())
 
 

@@ -1,10 +1,7 @@
 """Nested tuning of σ and λ."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist
-from sklearn.kernel_ridge import KernelRidge
 
 from tests import plain
 from tests.cohorts import COVARIATES, NETWORKS, simulate
@@ -12,50 +9,20 @@ from ttt_core import InputError, Settings, load_result
 from ttt_core.cli import main
 from ttt_core.results.sentences import settings_sentence
 
-GRID = [(sigma, ridge) for sigma in (0.05, 0.2, 0.8) for ridge in (0.1, 0.3, 1, 3, 10)]
 
-
-def left_out_error(kernel, y, design, ridge):
-    """Refit without each row: the covariates by generalised least squares, and the kernel on the rest."""
-    total = 0
-    for row in range(len(y)):
-        rest = np.arange(len(y)) != row
-        if np.linalg.matrix_rank(design[rest]) < np.linalg.matrix_rank(design):
-            continue
-        inner = kernel[np.ix_(rest, rest)] + ridge * np.eye(len(y) - 1)
-        weighted = np.linalg.solve(inner, design[rest])
-        beta = np.linalg.lstsq(weighted.T @ design[rest], weighted.T @ y[rest], rcond=1e-10)[0]
-        dual = np.linalg.solve(inner, y[rest] - design[rest] @ beta)
-        total += (y[row] - design[row] @ beta - kernel[row, rest] @ dual) ** 2
-    return total
-
-
-def nested(edges, score, covariates, folds):
-    have, predicted, chosen = ~np.isnan(score), np.full(len(score), np.nan), set()
-    design = pd.get_dummies(covariates).to_numpy(float)
-    for fold in np.unique(folds):
-        fit, test = (folds != fold) & have, (folds == fold) & have
-        x = plain.standardised(edges, covariates, folds != fold)
-        y = plain.standardised(np.nan_to_num(score)[:, None], covariates, fit)[fit, 0]
-        distances = cdist(x[fit], x[fit], "sqeuclidean") / x.shape[1]
-        errors = [left_out_error(np.exp(-sigma * distances), y, design[fit], ridge) for sigma, ridge in GRID]
-        sigma, ridge = GRID[np.argmin(errors)]
-        model = KernelRidge(alpha=ridge, kernel="rbf", gamma=sigma / x.shape[1]).fit(x[fit], y)
-        predicted[test] = model.predict(x[test])
-        chosen.add((sigma, ridge))
-    return predicted, chosen
-
-
-def test_tuning_equals_a_plain_nested_loop():
+@pytest.mark.parametrize("kernel", ["gaussian", "linear"])
+def test_tuning_equals_a_plain_nested_loop(kernel):
     cohort = simulate(n=45, signal=1.5)
     table = cohort.table
     table["fold"] = np.arange(45) % 3
     table.loc[[2, 7, 11], "speed"] = np.nan
     table.loc[table.index[table["site"] == "east"][1:], "noise"] = np.nan  # one person is left of this site
-    result, choices = cohort.rank(fold_column="fold", tune=True), set()
+    result, choices = cohort.rank(fold_column="fold", tune=True, kernel=kernel), set()
     edges = plain.network_edges(cohort.matrices, NETWORKS["front"])
     for test, ours in zip(result.tests, result.arrays.predicted[0, 0], strict=True):
-        expected, chosen = nested(edges, table[test].to_numpy(), table[COVARIATES], table["fold"].to_numpy())
+        expected, chosen = plain.tuned(
+            edges, table[test].to_numpy(), table[COVARIATES], table["fold"].to_numpy(), kernel
+        )
         np.testing.assert_allclose(ours, expected, atol=2e-5)
         choices |= chosen
     assert len(choices) > 2

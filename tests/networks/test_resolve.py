@@ -14,18 +14,19 @@ from ttt_core.data.network import Network
 from ttt_core.networks.atlas import load_atlas
 from ttt_core.networks.builtin import builtin_networks, union
 from ttt_core.networks.options import NetworkOptions
-from ttt_core.networks.resolve import resolve_networks
+from ttt_core.networks.resolve import choose_atlas, resolve_networks
 
 
 def test_the_default_is_the_constructs_on_shen():
-    resolved = resolve_networks([], 268)
-    assert len(resolved.networks) == 6
-    assert len({node for network in resolved.networks for node in network.nodes}) == 47
-    assert resolved.notes == ("Atlas: shen268, assumed because the connectomes have 268 nodes.",)
+    atlas = choose_atlas(None, 268, None)
+    resolved = resolve_networks([], atlas)
+    assert len(resolved) == 6
+    assert len({node for network in resolved for node in network.nodes}) == 47
+    assert atlas.sentences == ("Atlas: shen268, assumed for 268 nodes unless another is given.",)
 
 
 def test_only_colliding_names_get_their_source():
-    names = [network.name for network in resolve_networks(["yeo7", "shen10", "yeo7"], 268).networks]
+    names = [network.name for network in resolve_networks(["yeo7", "shen10", "yeo7"], 268)]
     assert len(set(names)) == len(names) == 17
     assert [name for name in names if "(" in name] == [
         *("Limbic (yeo7)", "Frontoparietal (yeo7)", "Frontoparietal (shen10)", "Limbic (shen10)")
@@ -36,26 +37,26 @@ def test_shen_sets_need_the_shen_atlas(tmp_path):
     with pytest.raises(InputError, match="268-node Shen atlas, but the connectomes have 200"):
         resolve_networks([], 200)
     with pytest.raises(InputError, match="has 268 nodes, but the connectomes have 200"):
-        resolve_networks(["whole-brain"], 200, "shen268")
+        choose_atlas("shen268", 200, None)
     pd.DataFrame(load_atlas("shen268").centres[::-1], columns=list("xyz")).to_csv(path := tmp_path / "a.csv")
     with pytest.raises(InputError, match="they lie elsewhere"):
-        resolve_networks(["lana"], 268, str(path))
+        resolve_networks(["lana"], choose_atlas(path, 268, None))
     whole = resolve_networks(["whole-brain"], 200)
-    assert whole.atlas is None
-    assert whole.networks[0].edge_mask(200).all()
+    assert choose_atlas(None, 200, None) is None
+    assert whole[0].edge_mask(200).all()
 
 
 def test_a_folder_of_masks(real_data, shen):
-    resolved = resolve_networks([str(real_data / "shen268" / "masks")], None)
-    assert {n.nodes for n in resolved.networks} == {n.nodes for n in builtin_networks("constructs", 268)}
+    resolved = resolve_networks([str(real_data / "shen268" / "masks")], choose_atlas(None, None, None))
+    assert {n.nodes for n in resolved} == {n.nodes for n in builtin_networks("constructs", 268)}
 
 
 def test_files_of_one_name_and_other_files_in_a_folder(tmp_path):
     for name, text in [("a.csv", "1\n2\n"), ("a.txt", "3\n4\n"), ("README.txt", "About")]:
         (tmp_path / name).write_text(text)
     resolved = resolve_networks([str(tmp_path)], 8)
-    assert [(n.name, n.nodes) for n in resolved.networks] == [("a", (1, 2)), ("a (2)", (3, 4))]
-    assert "not read as networks: README.txt" in resolved.notes[0]
+    assert [(n.name, n.nodes) for n in resolved] == [("a", (1, 2)), ("a (2)", (3, 4))]
+    assert "not read as networks: README.txt" in resolved[0].notes[0]
     with pytest.raises(InputError, match="'yeo' is neither a file nor a built-in network set"):
         resolve_networks(["yeo"], 268)
 

@@ -7,10 +7,8 @@ from playwright.sync_api import expect
 from tests.cohorts import analysed, simulate
 from tests.dashboard import app_test, pick, serve, settle, text_of
 from ttt_core import Measure, load_result
-from ttt_core.base.progress import silent
-from ttt_core.composites import saved as composites
+from ttt_core.commands.worker import carry_out
 from ttt_core.composites.evaluate import evaluate_composite
-from ttt_core.confirmation import record as confirmation
 from ttt_core.workspace.studies import open_study
 
 PAIR = "Picture naming,Verbal fluency"
@@ -76,10 +74,7 @@ def test_what_a_visitor_saves_stays_in_the_session(demo_analysis, workspace):
 
 def test_the_permutation_test_shows_once_its_job_has_run(signed_in, monkeypatch):
     analysed(simulate().study())
-    monkeypatch.setattr(
-        "ttt_core.workspace.jobs.submit",
-        lambda job: composites.permutation_job(progress=silent, **job.arguments),
-    )
+    monkeypatch.setattr("ttt_core.workspace.jobs.submit", carry_out)
     test = in_tab(app_test("builder", tests="memory,noise=0.1"), "Against chance")
     assert "Refit the model" in text_of(test)
     test.session_state["builder.tab"] = "Against chance"
@@ -104,10 +99,7 @@ def test_from_setting_aside_to_a_recorded_look(signed_in, monkeypatch):
     assert "50 participants are set aside" in press(test, "Set a random third aside")
     analysed(open_study(study.id))
     save(app_test("builder", tests="memory"), "Recall")
-    monkeypatch.setattr(
-        "ttt_core.workspace.jobs.submit",
-        lambda job: confirmation.confirm_job(progress=silent, **job.arguments),
-    )
+    monkeypatch.setattr("ttt_core.workspace.jobs.submit", carry_out)
     test = app_test("confirm", step="confirm", network="back")  # as another page may have left it
     assert "R²" not in text_of(test)
     text = press(test, "Confirm")

@@ -7,20 +7,20 @@ import pandas as pd
 import pytest
 
 from tests.cohorts import NETWORKS, simulate
-from ttt_core.results import analysis
+from ttt_core.results import repeats as runner
 from ttt_core.workspace import cache
 
 
 @pytest.fixture
 def computed(monkeypatch):
     """Each call of the engine, as its number of networks and its repeats."""
-    calls, engine = [], analysis.cross_validate
+    calls, engine = [], runner.cross_validate
 
     def spy(problem, repeats, *rest):
         calls.append((len(problem.networks), list(repeats)))
         return engine(problem, repeats, *rest)
 
-    monkeypatch.setattr(analysis, "cross_validate", spy)
+    monkeypatch.setattr(runner, "cross_validate", spy)
     return calls
 
 

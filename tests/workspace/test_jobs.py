@@ -68,8 +68,8 @@ def test_a_failure_is_listed_with_its_cause(signed_in):
 
 
 def test_an_unexpected_failure_quotes_no_data():
-    job = jobs.submit(jobs.Request("base.hashing:content_hash", {"sub-0042": 1}, "Broken"))
-    assert ended(job).error.startswith("The program met a fault of its own (TypeError in worker.py")
+    job = jobs.submit(jobs.Request("sub-0042", {}, "Broken", None, "none"))
+    assert ended(job).error.startswith("The program met a fault of its own (KeyError in worker.py")
     assert "sub-0042" not in ended(job).error
 
 

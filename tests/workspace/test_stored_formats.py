@@ -1,5 +1,6 @@
 """A simulated study as each format stored it. Every later release must open all of it."""
 
+import json
 import zipfile
 from pathlib import Path
 
@@ -8,14 +9,20 @@ import pytest
 
 from tests.cohorts import analysed
 from ttt_core import Measure, load_result
-from ttt_core.brain_map.running import stored_map
+from ttt_core.brain_map.running import MapTask
+from ttt_core.commands.worker import carry_out
 from ttt_core.composites import saved as composites
+from ttt_core.composites.refit import PermutationTask
 from ttt_core.composites.searches import search_headlines
 from ttt_core.confirmation import record as confirmation
+from ttt_core.confirmation.task import find_confirmation
 from ttt_core.controls import finished_controls
+from ttt_core.controls.running import ControlTask
+from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.removal import delete_analysis
 from ttt_core.workspace.studies import open_study
+from ttt_core.workspace.tasks import Context
 from ttt_core.workspace.transfer import import_file
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -41,15 +48,38 @@ def test_format_1(workspace, found_as):
     expected = pd.read_csv(STORED / "format-1-summary.csv")
     pd.testing.assert_frame_equal(result.summary, expected)
 
-    (pair,), (scale,) = composites.saved_composites(folder, result), composites.saved_scales(folder, result)
+    (pair, scale), context = composites.all_saved(folder, result), Context(folder)
     assert (pair.weights, scale.parts.tests) == ((("memory", 1), ("speed", 0.5)), result.tests)
-    assert len(composites.stored_test(folder, result, pair, 99)) == 3
+    assert PermutationTask(pair, 99).stored(context)["p"].tolist() == [0.01, 0.25, 0.01]
     assert [event.kind for event in confirmation.history(study)] == ["drawn", "look"]
-    assert confirmation.find_look(study, result, pair).look.n_trained == 80
+    assert find_confirmation(result, pair).confirmation.n_trained == 80
     assert len(search_headlines(folder, result)) == 4 * 3
     assert {"random", "whole-brain", "grid"} <= {one.kind for one in finished_controls(folder, result)}
-    assert len(stored_map(folder, result, "memory", "memory").by_node) == 12
+    assert MapTask.of("memory", "memory").stored(context)["pattern"].shape == (2, 30)
 
     delete_analysis(analysis)
     again = load_result(analysed(study, repeats=2, folds=5).folder)
     pd.testing.assert_frame_equal(again.summary, expected, atol=1e-5)
+
+
+def test_a_job_of_format_1_is_listed_and_can_be_resumed(workspace):
+    study = import_file(STORED / "format-1.ttt", "format-1.ttt")
+    (analysis,) = list_analyses()
+    plan = {"kind": "grid", "repeats": 1, "sets": 0, "first": [], "second": []}
+    both = {
+        "format": 1,
+        "task": "controls.running:control_job",
+        "title": "Control",
+        "study": study,
+        "analysis": analysis.id,
+    }
+    files = {
+        "request": {"arguments": {"analysis_id": analysis.id, "plan": plan}},
+        "job": {"id": "a1", "submitted": 1.0, "pid": 0, "process_started": 1.0, "state": "cancelled"},
+    }
+    (workspace / "jobs" / "a1").mkdir(parents=True)
+    for name, content in files.items():
+        (workspace / "jobs" / "a1" / f"{name}.json").write_text(json.dumps(both | content))
+    (job,) = jobs.list_jobs()
+    carry_out(jobs.request_of(job))
+    assert ControlTask("grid", 1).stored(Context(analysis.folder))

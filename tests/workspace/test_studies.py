@@ -13,9 +13,10 @@ from ttt_core import InputError, Measure, Network, Settings, load_result
 from ttt_core.base.paths import area
 from ttt_core.cli import main
 from ttt_core.workspace import jobs
-from ttt_core.workspace.analyses import analysis_request, list_analyses, reopen_cohort
+from ttt_core.workspace.analyses import analysis_request, list_analyses
 from ttt_core.workspace.cache import open_cache
-from ttt_core.workspace.studies import create_study, open_study, setup_of, study_names, update_study
+from ttt_core.workspace.reopening import reopen_cohort
+from ttt_core.workspace.studies import create_study, open_study, study_names, update_study
 from ttt_core.workspace.transfer import export, import_file
 
 
@@ -70,7 +71,7 @@ def test_export_and_import_in_another_workspace(tmp_path, monkeypatch, capsys):
     assert {analysis.study for analysis in list_analyses()} == set(study_names())
     main(["studies", "delete", study.id])
     (analysis,) = list_analyses()
-    assert setup_of(open_study(analysis.study)) == setup_of(study)
+    assert open_study(analysis.study).setup == study.setup
     pd.testing.assert_frame_equal((result := load_result(analysis.folder)).summary, expected.summary)
     np.testing.assert_array_equal(reopen_cohort(result).connectomes.edges, study.connectomes.edges)
     main(["studies", "rename", analysis.id, "First look"])
@@ -87,7 +88,7 @@ def test_one_analysis_travels_without_its_study():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda _: {"manifest.json": '{"format": 2}'}, "has format 2, and this release reads up to format 1"),
+        (lambda _: {"manifest.json": '{"format": 3}'}, "has format 3, and this release reads up to format 2"),
         (lambda _: {"study/../../outside": "x"}, "holds files that no exported study has"),
         (lambda files: {"study/edges.npy": files["study/edges.npy"][:-1] + b"!"}, "are not those that the"),
         (lambda files: {"study/edges.npy": files["study/edges.npy"][:-99]}, "is damaged"),
@@ -112,8 +113,8 @@ def test_an_import_cannot_pose_as_the_demo():
 
 def test_a_newer_study_is_listed_and_refused(signed_in):
     path = simulate().study().folder / "study.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
-    assert "has format 2, and this release reads up to format 1. Upgrade" in text_of(app_test("studies"))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 3}))
+    assert "has format 3, and this release reads up to format 2. Upgrade" in text_of(app_test("studies"))
 
 
 def test_deleting_a_study_removes_all_that_came_from_it(workspace):

@@ -1,26 +1,27 @@
 """The Haufe pattern, and how well it repeats in separate halves of the sample."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ttt_core.base.progress import Progress
 from ttt_core.base.threads import threads
 from ttt_core.composites.composite import Composite, composite_arrays
-from ttt_core.controls.plan import quick_problem
 from ttt_core.data.cohort import Cohort
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.model.crossval import FoldFitter, Problem
+from ttt_core.model.crossval import FoldFitter
 from ttt_core.model.edges import Singles
 from ttt_core.model.folds import draw_folds
 from ttt_core.model.from_grams import predict_repeat, scaled_edges
+from ttt_core.model.gram import gram_matrix
 from ttt_core.model.permutations import donors, draw_orders
-from ttt_core.results.problem import MIN_PARTICIPANTS
+from ttt_core.model.problem import Problem
+from ttt_core.results.problem import MIN_PARTICIPANTS, quick_problem
 from ttt_core.results.result import Result
-from ttt_core.workspace.derived import Arrays
+from ttt_core.workspace.tasks import Arrays
 
 SPLITS, SHUFFLES = 10, 199
 _MOST_FOLDS = 10
@@ -36,21 +37,26 @@ def compute(cohort: Cohort, result: Result, score: Composite, network: int, prog
     have = ~np.isnan(observed[0])
     observed, predicted = observed[:, have].mean(axis=0), predicted[:, network, have].mean(axis=0)
     whole = quick_problem(cohort, result, 1)
-    people = _of_rows(replace(whole, scores=np.empty((0, len(have)))), have)
+    people = replace(whole, settings=replace(whole.settings, folds=_MOST_FOLDS)).subset(have)
     columns, n_edges = whole.networks[network], cohort.usable_edges.shape[1]
     runs = np.searchsorted(cohort.runs, columns // n_edges)
     edges, places, counts = np.unique(columns % n_edges, return_inverse=True, return_counts=True)
 
     weights = _weights(predicted[None] / observed.std(ddof=1), people.design)[0]
     pattern = np.full((len(cohort.runs), len(edges)), np.nan)
-    gram, over_runs = np.zeros((have.sum(),) * 2), np.zeros((len(edges), have.sum()), dtype=np.float32)
-    for stretch, values in scaled_edges(whole, columns):
-        values = values[:, have]
-        pattern[runs[stretch], places[stretch]] = values @ weights
-        gram += values.T @ values
-        for run in np.unique(runs[stretch]):
-            own = runs[stretch] == run
-            over_runs[places[stretch][own]] += values[own]
+    over_runs = np.zeros((len(edges), have.sum()), dtype=np.float32)
+
+    def mapped() -> Iterator[Singles]:
+        """The edges for the Gram matrix, which fill in the pattern on their way, to be read only once."""
+        for stretch, values in scaled_edges(whole, columns):
+            values = values[:, have]
+            pattern[runs[stretch], places[stretch]] = values @ weights
+            for run in np.unique(runs[stretch]):
+                own = runs[stretch] == run
+                over_runs[places[stretch][own]] += values[own]
+            yield values
+
+    gram = gram_matrix(mapped())
     over_runs /= counts[:, None]
     people = replace(people, scores=_with_shuffles(observed, people))
     agreement = _agreement(people, gram / len(columns), over_runs, progress)
@@ -97,24 +103,10 @@ def _half_maps(
     people: Problem, half: NDArray[np.bool_], gram: Floats, edges: Singles, split: int, pool: Executor
 ) -> Singles:
     """scores × edges, each centred and of length 1. A score that does not vary in some fold gets zeros."""
-    part = _of_rows(people, half)
+    part = people.subset(half)
     repeat = predict_repeat(part, FoldFitter(part), [gram[np.ix_(half, half)]], split, pool)
     weights = _weights(np.nan_to_num(repeat.predicted[0]).astype(np.float64), part.design)
     maps = weights.astype(np.float32) @ edges[:, half].T
     maps -= maps.mean(axis=1, keepdims=True)
     length = np.linalg.norm(maps, axis=1, keepdims=True)
     return maps / np.where(length > 0, length, np.inf)
-
-
-def _of_rows(problem: Problem, rows: NDArray[np.bool_]) -> Problem:
-    groups = pd.factorize(problem.groups[rows])[0]
-    folds = max(2, min(_MOST_FOLDS, groups.max() + 1))
-    return replace(
-        problem,
-        edges=replace(problem.edges, rows=problem.edges.rows[rows]),
-        design=problem.design[rows],
-        scores=problem.scores[:, rows],
-        groups=groups,
-        settings=replace(problem.settings, folds=folds),
-        fixed_folds=None,
-    )

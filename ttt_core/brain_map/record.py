@@ -1,7 +1,7 @@
 """A finished map, its summaries, and what may be said of it."""
 
 import gzip
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,8 +16,9 @@ from ttt_core.model.covariates import Floats
 from ttt_core.networks.atlas import node_image
 from ttt_core.results.problem import MIN_PARTICIPANTS
 from ttt_core.results.result import Result
+from ttt_core.results.sentences import model_words
 from ttt_core.stats.chance import LEVEL, permutation_p
-from ttt_core.workspace.analyses import reopen_atlas
+from ttt_core.workspace.reopening import reopen_atlas
 
 Score = str | Composite
 """A test's name, or a composite."""
@@ -130,12 +131,12 @@ class BrainMap:
 
     @property
     def settings(self) -> str:
-        settings = self.result.settings
+        settings = replace(self.result.settings, tune=False)
         return (
             "The map is the Haufe pattern: each edge's covariance with the analysis's out-of-fold "
             "prediction, with the covariates removed, in SDs of the edge and the score, averaged over runs. "
             f"No single edge is tested. For stability, the sample was halved {SPLITS} times, and each half "
-            f"fitted its own models (quick edge scaling, σ {settings.sigma:g}, λ {settings.ridge:g}); "
+            f"fitted its own models (quick edge scaling, {model_words(settings)}); "
             f"{SHUFFLES} shuffles of the score went through the same steps."
         )
 

@@ -4,16 +4,20 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import find_name
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, parse_composite
 from ttt_core.composites.evaluate import evaluate_composite
-from ttt_core.composites.saved import all_saved, run_test, save_composite
+from ttt_core.composites.refit import PermutationTask
+from ttt_core.composites.saved import all_saved, save_composite
 from ttt_core.composites.sentences import advice_sentences, cautions, formula
 from ttt_core.results.result import Result
 from ttt_core.workspace.results import load_result
+from ttt_core.workspace.tasks import Context
 
 SIMULATED = "These results are from simulated data."
 
@@ -59,6 +63,7 @@ def run(options: Namespace) -> None:
         save_composite(options.folder, result, composite, options.save)
         note([f"Saved as '{options.save}'."])
     if options.permutations:
-        arguments = composite, options.permutations, options.connectomes, progress_lines()
-        table = table.merge(run_test(options.folder, result, *arguments), on="network")
+        context = Context(options.folder, result, connectomes=options.connectomes, progress=progress_lines())
+        tested = PermutationTask(composite, options.permutations).run(context)
+        table = table.merge(pd.DataFrame(tested), on="network")
     show(table)

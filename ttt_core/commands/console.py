@@ -2,24 +2,12 @@
 
 import sys
 import time
-from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import fields
-from typing import Any, TypeVar
 
 import pandas as pd
 
 from ttt_core.base.progress import Progress
 from ttt_core.base.table_files import csv_text
-
-Options = TypeVar("Options")
-
-
-def gather(kind: type[Options], options: Namespace, prefix: str = "") -> Options:
-    """A dataclass from those of its fields that were given as options."""
-    shape: Any = kind
-    given = {part.name: getattr(options, prefix + part.name, None) for part in fields(shape)}
-    return kind(**{name: value for name, value in given.items() if value is not None})
 
 
 def note(lines: Iterable[str]) -> None:

@@ -9,7 +9,7 @@ from ttt_core.brain_map import run_brain_map
 from ttt_core.commands.composite import SIMULATED, add_composite_options, chosen_composite
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.controls import missed_most, run_control
-from ttt_core.controls.plan import REPEATS, SETS
+from ttt_core.controls.options import REPEATS, SETS
 from ttt_core.results.result import Result
 from ttt_core.workspace.files import replacing
 from ttt_core.workspace.results import load_result

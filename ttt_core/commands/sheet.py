@@ -3,9 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ttt_core.api import gather
 from ttt_core.base.errors import InputError
 from ttt_core.commands.composite import add_composite_options, chosen_composite
-from ttt_core.commands.console import gather, note, show
+from ttt_core.commands.console import note, show
 from ttt_core.commands.run import add_table_options
 from ttt_core.composites.sheet import Sheet, apply_sheet, scoring_sheet
 from ttt_core.composites.workbook import read_sheet, workbook_bytes
@@ -32,7 +33,7 @@ def run(options: Namespace) -> None:
     if options.out:
         _write(sheet, options.out)
     if options.scores:
-        table = read_table(options.scores, gather(TableOptions, options, "table_"))
+        table = read_table(options.scores, gather(TableOptions, vars(options)))
         scored = apply_sheet(sheet, table, dict(_pair(text, sheet) for text in options.column))
         note(scored.notes)
         show(scored.table)

@@ -1,4 +1,4 @@
-"""A job's process: it waits its turn, then calls the job's task."""
+"""A job's process: it waits its turn, then runs the job's task."""
 
 import os
 import pkgutil
@@ -10,8 +10,27 @@ from pathlib import Path
 from filelock import FileLock
 
 from ttt_core.base.errors import explain
-from ttt_core.base.paths import area
-from ttt_core.workspace.jobs import Job, find_job, list_jobs, request_of
+from ttt_core.base.paths import area, entry
+from ttt_core.base.progress import Progress, silent
+from ttt_core.workspace.jobs import Job, Request, find_job, list_jobs, request_of
+from ttt_core.workspace.store import from_json
+
+TASKS = {
+    "analysis": "workspace.analyses:AnalysisTask",
+    "splits": "composites.split_store:SplitsTask",
+    "composite-test": "composites.refit:PermutationTask",
+    "control": "controls.running:ControlTask",
+    "map": "brain_map.running:MapTask",
+    "confirmation": "confirmation.task:ConfirmationTask",
+}
+"""Where each task's class is. It is imported when its turn comes, so a waiting job takes little memory."""
+
+
+def carry_out(request: Request, progress: Progress = silent) -> None:
+    from ttt_core.workspace.tasks import Context
+
+    task = from_json(request.parameters, pkgutil.resolve_name(f"ttt_core.{TASKS[request.task]}"))
+    task.run(Context(entry("analyses", request.analysis), scheduler=request.scheduler, progress=progress))
 
 
 def work(job: Job) -> None:
@@ -25,8 +44,7 @@ def work(job: Job) -> None:
             job, saved = job.save(share=float(share), step=step), time.monotonic()
 
     try:
-        request = request_of(job)
-        pkgutil.resolve_name(f"ttt_core.{request.task}")(progress=progress, **request.arguments)
+        carry_out(request_of(job), progress)
     except Exception as error:
         job.save(state="failed", ended=time.time(), error=explain(error) or _unexpected(error))
     else:

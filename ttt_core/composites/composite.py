@@ -46,6 +46,11 @@ class Composite:
     def tests(self) -> tuple[str, ...]:
         return tuple(test for test, _ in self.weights)
 
+    @property
+    def nameless(self) -> "Composite":
+        """Equal for composites that differ only in their names and the order of their members."""
+        return Composite(tuple(sorted(self.weights)), self.raw_points)
+
 
 def parse_composite(text: str, result: Result) -> Composite:
     """From `a,b,c=-1`. A bare name takes its test's direction; a name with a comma goes in double quotes."""

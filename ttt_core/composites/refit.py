@@ -1,36 +1,52 @@
 """A composite's own permutation test: the engine is run again with the composite as the one score."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.progress import Progress, silent
 from ttt_core.composites.composite import Composite, residual_sds
 from ttt_core.composites.evaluate import check_composite
-from ttt_core.data.cohort import Cohort
 from ttt_core.results.analysis import analyse
-from ttt_core.results.result import Result
+from ttt_core.results.preparation import Prepared
+from ttt_core.workspace.cache import cache_for
+from ttt_core.workspace.tasks import Arrays, Context, DerivedTask
 
 
-def permutation_test(
-    result: Result, cohort: Cohort, composite: Composite, permutations: int, progress: Progress = silent
-) -> pd.DataFrame:
-    """`network, r2_refit, p, q_networks`, on the result's folds. `cohort` is its sample with the edges."""
-    if permutations < 1:
-        raise InputError(
-            f"A permutation test needs at least 1 permutation, but {permutations} were asked for."
+@dataclass(frozen=True)
+class PermutationTask(DerivedTask):
+    """Its arrays are the columns `network`, `r2_refit`, `p` and `q_networks`, from the result's own folds."""
+
+    name = "composite-test"
+    title = "Test a composite against chance"
+    composite: Composite
+    permutations: int
+
+    def __post_init__(self) -> None:
+        if self.permutations < 1:
+            raise InputError(
+                f"A permutation test needs at least 1 permutation, but {self.permutations} were asked for."
+            )
+        object.__setattr__(self, "composite", self.composite.nameless)
+
+    def compute(self, context: Context) -> Arrays:
+        result, composite = context.result, self.composite
+        check_composite(result, composite)
+        per_point = np.array([weight for _, weight in composite.weights])
+        if not composite.raw_points:
+            per_point /= residual_sds(result, composite.tests)
+        score = result.sample.scores[list(composite.tests)].to_numpy(np.float64) @ per_point
+        cohort = replace(
+            context.cohort, scores=pd.DataFrame({"composite": score}, result.sample.scores.index)
         )
-    check_composite(result, composite)
-    per_point = np.array([weight for _, weight in composite.weights])
-    if not composite.raw_points:
-        per_point /= residual_sds(result, composite.tests)
-    score = cohort.scores[list(composite.tests)].to_numpy(np.float64) @ per_point
-    refit = analyse(
-        replace(cohort, scores=pd.DataFrame({"composite": score}, cohort.scores.index)),
-        result.networks,
-        replace(result.settings, permutations=permutations),
-        progress=progress,
-    )
-    return refit.summary[["network", "r2", "p", "q_networks"]].rename(columns={"r2": "r2_refit"})
+        refit = analyse(
+            Prepared(cohort, ("composite",), result.networks, {}, None, result.provenance),
+            replace(result.settings, permutations=self.permutations),
+            cache=cache_for(cohort.connectomes),
+            progress=context.progress,
+        ).summary
+        columns = {"r2_refit": refit["r2"], "p": refit["p"], "q_networks": refit["q_networks"]}
+        return {"network": np.array(result.network_names)} | {
+            name: one.to_numpy() for name, one in columns.items()
+        }

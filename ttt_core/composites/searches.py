@@ -9,10 +9,11 @@ from ttt_core.composites.battery import best_batteries
 from ttt_core.composites.forward import forward_search
 from ttt_core.composites.held_out import Verdict
 from ttt_core.composites.specific import specific_search
-from ttt_core.composites.split_store import finished_settings, stored_splits
+from ttt_core.composites.split_store import finished_splits
 from ttt_core.composites.splits import Splits
 from ttt_core.composites.weights import best_weights
 from ttt_core.results.result import Result
+from ttt_core.workspace.tasks import Context
 
 SEARCHES: dict[str, Callable[[Splits, str], Verdict]] = {
     "forward": forward_search,
@@ -30,8 +31,11 @@ def verdict_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
 
 def search_headlines(folder: Path, result: Result) -> pd.DataFrame | None:
     """`search` and the columns of `verdict_table`, or None if the split job has not been run."""
-    stored = (stored_splits(folder, result, settings) for settings in finished_settings(folder, result))
-    if (splits := next(filter(None, stored), None)) is None:
+    context = Context(folder, result)
+    stored = (
+        task.splits(result, arrays) for task in finished_splits(context) if (arrays := task.stored(context))
+    )
+    if (splits := next(stored, None)) is None:
         return None
     tables = {
         kind: verdict_table(search(splits, network) for network in result.network_names)

@@ -1,13 +1,11 @@
-"""The splits of a saved analysis: finding them, computing them, and the job that does so."""
+"""The splits of a saved analysis: the task that computes them, and opening them."""
 
-import zipfile
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
-
-import numpy as np
 
 from ttt_core.base.progress import Progress, silent
 from ttt_core.composites.splits import (
+    REPEATS,
     SPLITS,
     Splits,
     check_splittable,
@@ -16,47 +14,45 @@ from ttt_core.composites.splits import (
     split_settings,
 )
 from ttt_core.composites.subsample import Subsample
-from ttt_core.data.settings import EdgeScaling, Settings
+from ttt_core.data.settings import EdgeScaling
 from ttt_core.results.result import Result
-from ttt_core.workspace.analyses import Analysis, open_analysis, reopen_cohort
-from ttt_core.workspace.files import FORMAT, replacing
-from ttt_core.workspace.jobs import Request
-from ttt_core.workspace.results import DERIVED, load_result
+from ttt_core.workspace.cache import cache_for
+from ttt_core.workspace.tasks import Arrays, Context, DerivedTask
 
 _STORED = ("people", "have", "observed", "errors")
 
 
-def splits_path(folder: Path, result: Result, settings: Settings) -> Path:
-    return folder / DERIVED / f"splits-{result.key}-{settings.edge_scaling}-{settings.repeats}.npz"
+@dataclass(frozen=True)
+class SplitsTask(DerivedTask):
+    """Its arrays are those of each split's discovery and held-out subsample, by turns."""
+
+    name = "splits"
+    title = "Prepare the searches"
+    repeats: int
+    edge_scaling: EdgeScaling
+
+    def compute(self, context: Context) -> Arrays:
+        result = context.result
+        settings = split_settings(result, self.repeats, self.edge_scaling)
+        check_splittable(result, settings)
+        # A quick job of few repeats is soon done again, and keeping them would add a tenth to its time.
+        worth_keeping = self.edge_scaling == "fold" or self.repeats > REPEATS
+        cache = cache_for(context.cohort.connectomes) if worth_keeping else None
+        splits = run_splits(result, context.cohort, settings, context.jobs, cache, context.progress)
+        parts = [part for pair in zip(splits.discovery, splits.held_out, strict=True) for part in pair]
+        return {f"{name}_{at}": getattr(part, name) for at, part in enumerate(parts) for name in _STORED}
+
+    def splits(self, result: Result, arrays: Arrays) -> Splits:
+        parts = [
+            Subsample(**{name: arrays[f"{name}_{at}"] for name in _STORED}, directions=directions_of(result))
+            for at in range(2 * SPLITS)
+        ]
+        return Splits.of(result, split_settings(result, self.repeats, self.edge_scaling), parts)
 
 
-def finished_settings(folder: Path, result: Result) -> list[Settings]:
-    """Those with which the split job has been run, the most thorough first."""
-    found = []
-    for scaling in get_args(EdgeScaling):
-        paths = (folder / DERIVED).glob(f"splits-{result.key}-{scaling}-*.npz")
-        counts = [int(text) for path in paths if (text := path.stem.rpartition("-")[2]).isdecimal()]
-        found += [split_settings(result, repeats, scaling) for repeats in sorted(counts, reverse=True)]
-    return found
-
-
-def stored_splits(folder: Path, result: Result, settings: Settings) -> Splits | None:
-    """None where the file is absent, damaged or of another format: it can always be computed again."""
-    directions = directions_of(result)
-    try:
-        with (
-            splits_path(folder, result, settings).open("rb") as file,
-            np.load(file, allow_pickle=False) as stored,
-        ):
-            if stored["format"] != FORMAT:
-                return None
-            parts = [
-                Subsample(**{name: stored[f"{name}_{number}"] for name in _STORED}, directions=directions)
-                for number in range(2 * SPLITS)
-            ]
-    except (FileNotFoundError, zipfile.BadZipFile, ValueError, KeyError, EOFError):
-        return None
-    return Splits.of(result, settings, parts)
+def finished_splits(context: Context) -> list[SplitsTask]:
+    """The most thorough first."""
+    return sorted(SplitsTask.finished(context), key=lambda task: (task.edge_scaling != "fold", -task.repeats))
 
 
 def open_splits(
@@ -64,43 +60,32 @@ def open_splits(
     repeats: int | None = None,
     edge_scaling: EdgeScaling | None = None,
     *,
-    connectomes: Path | None = None,
+    connectomes: str | Path | None = None,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Splits:
-    """The splits of the result in this folder, computed and saved there if need be.
+    """Open the discovery and held-out splits that every search needs, computing and saving them if need be.
 
-    repeats: inside each part, 10 by default. edge_scaling: the analysis's by default.
-    connectomes: their new place, if they have moved.
+    Parameters
+    ----------
+    folder : str or Path
+        A result's folder.
+    repeats : int, default 10
+        Of the cross-validation inside each part of a split.
+    edge_scaling : {"fold", "cohort"}, optional
+        By default the analysis's.
+    connectomes : str or Path, optional
+        Where the connectomes are, if they have moved or came from an array.
+    jobs : int, optional
+        How many cores to use. By default, all.
+    progress : callable, optional
+        Called with the share done and a few words. It may raise to cancel.
+
+    Returns
+    -------
+    Splits
     """
-    folder = Path(folder).expanduser()
-    result = load_result(folder)
-    settings = split_settings(result, repeats, edge_scaling)
-    if splits := stored_splits(folder, result, settings):
-        return splits
-    check_splittable(result, settings)
-    (folder / DERIVED).mkdir(mode=0o700, exist_ok=True)
-    cohort = reopen_cohort(result, connectomes, progress)
-    splits = run_splits(result, cohort, settings, jobs=jobs, progress=progress)
-    parts = [part for pair in zip(splits.discovery, splits.held_out, strict=True) for part in pair]
-    arrays: dict[str, Any] = {
-        f"{name}_{number}": getattr(part, name) for number, part in enumerate(parts) for name in _STORED
-    }
-    with replacing(splits_path(folder, result, settings)) as file:
-        np.savez(file, allow_pickle=False, format=FORMAT, **arrays)
-    return splits
-
-
-def splits_request(analysis: Analysis, settings: Settings) -> Request:
-    arguments = {
-        "analysis_id": analysis.id,
-        "repeats": settings.repeats,
-        "edge_scaling": settings.edge_scaling,
-    }
-    title = f"Prepare the searches of {analysis.name}"
-    return Request("composites.split_store:split_job", arguments, title, analysis.study, analysis.id)
-
-
-def split_job(analysis_id: str, repeats: int, edge_scaling: EdgeScaling, progress: Progress) -> None:
-    progress(0, "Preparing the connections")
-    open_splits(open_analysis(analysis_id).folder, repeats, edge_scaling, progress=progress)
+    context = Context(folder, connectomes=connectomes, jobs=jobs, progress=progress)
+    settings = split_settings(context.result, repeats, edge_scaling)
+    task = SplitsTask(settings.repeats, settings.edge_scaling)
+    return task.splits(context.result, task.run(context))

@@ -14,10 +14,10 @@ from ttt_core.base.threads import cores, threads
 from ttt_core.composites.subsample import Subsample
 from ttt_core.data.cohort import Cohort, Sample
 from ttt_core.data.settings import EdgeScaling, Settings
-from ttt_core.model.crossval import Problem
 from ttt_core.model.folds import draw_folds
-from ttt_core.results.analysis import run_repeats
+from ttt_core.model.problem import Problem
 from ttt_core.results.problem import build_problem
+from ttt_core.results.repeats import OpenCache, run_repeats
 from ttt_core.results.result import Result
 from ttt_core.stats.power import Array
 
@@ -104,27 +104,22 @@ def run_splits(
     result: Result,
     cohort: Cohort,
     settings: Settings,
-    *,
     jobs: int | None = None,
-    cache: bool = True,
+    cache: OpenCache | None = None,
     progress: Progress = silent,
 ) -> Splits:
     """`cohort` is the result's own, and `settings` come from `split_settings`."""
-    check_splittable(result, settings)
     # Given folds are the whole sample's. Each part draws its own.
     whole = build_problem(replace(cohort, folds=None), result.networks, result.tests, settings)
     held_out = [draw_split(result.sample, settings.seed, split) for split in range(SPLITS)]
     members = [np.flatnonzero(side) for held in held_out for side in (~held, held)]
-    # A quick job of few repeats is soon done again, and keeping its repeats would add a tenth to its time.
-    worth_keeping = settings.edge_scaling == "fold" or settings.repeats > REPEATS
-    digest = cohort.connectomes.digest if cache and worth_keeping else None
-    found = _cross_validate_all([_within(whole, people) for people in members], digest, jobs, progress)
+    found = _cross_validate_all([whole.subset(people) for people in members], cache, jobs, progress)
     parts = [Subsample.of(people, *found.pop(0), directions_of(result)) for people in members]
     return Splits.of(result, settings, parts)
 
 
 def _cross_validate_all(
-    problems: list[Problem], digest: str | None, jobs: int | None, progress: Progress
+    problems: list[Problem], cache: OpenCache | None, jobs: int | None, progress: Progress
 ) -> list[tuple[Array, Array]]:
     """Each one's observed and predicted values. Two run at once, as so small a problem often idles a core."""
     shares, stop = np.zeros(len(problems)), Event()
@@ -137,7 +132,7 @@ def _cross_validate_all(
             if stop.is_set():
                 raise CancelledError
 
-        repeats = list(run_repeats(problems[number], digest, -(-(jobs or cores()) // together), report))
+        repeats = list(run_repeats(problems[number], cache, -(-(jobs or cores()) // together), report))
         shares[number] = 1
         return np.stack([one.observed for one in repeats]), np.stack([one.predicted for one in repeats])
 
@@ -152,15 +147,3 @@ def _cross_validate_all(
         finally:
             stop.set()
     return [future.result() for future in futures]
-
-
-def _within(problem: Problem, people: NDArray[np.intp]) -> Problem:
-    groups = np.unique(problem.groups[people], return_inverse=True)[1]
-    return replace(
-        problem,
-        edges=replace(problem.edges, rows=problem.edges.rows[people]),
-        design=problem.design[people],
-        scores=np.ascontiguousarray(problem.scores[:, people]),
-        groups=groups,
-        settings=replace(problem.settings, folds=min(problem.settings.folds, groups.max() + 1)),
-    )

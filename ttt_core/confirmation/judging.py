@@ -5,18 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.mapped import each_row
 from ttt_core.base.progress import Progress, silent
-from ttt_core.base.wording import counted
 from ttt_core.composites.composite import Composite
 from ttt_core.data.cohort import Cohort
 from ttt_core.data.network import Network
 from ttt_core.data.settings import Settings
-from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.model.edges import BLOCK, filled
+from ttt_core.model.covariates import Floats
+from ttt_core.model.kernel_ridge import Model
 from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.readers.tables.columns import one_spelling
 from ttt_core.results.problem import MIN_PARTICIPANTS, design_matrix, edge_source, network_columns
@@ -26,7 +23,6 @@ from ttt_core.stats.intervals import interval, sampling_error
 from ttt_core.stats.power import power, r2_influence
 
 PERMUTATIONS = 1_999
-_READ_AT_ONCE = 20_000_000  # edge values
 
 
 def draw_third(groups: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.bool_]:
@@ -58,27 +54,13 @@ def predict_set_aside(
 
     As in the builder, each member has its own model, trained on all of `training` who have it.
     """
-    tests, n_train = list(composite.tests), len(training.rows)
-    scores = np.vstack([training.scores[tests], aside.scores[tests]]).T
-    design, train = design_matrix(_covariates(training, aside)), np.arange(scores.shape[1]) < n_train
-    fit = ~np.isnan(scores) & train
-    observed, sds = standardised_residuals(np.nan_to_num(scores)[:, None], training_bases(design, fit), fit)
-    observed, basis = (
-        np.where(np.isnan(scores), np.nan, observed[:, 0]),
-        training_bases(design, train[None])[0],
-    )
-    predicted = np.empty((len(networks), len(tests), len(aside.rows)))
-    for place, network in enumerate(networks):
-        progress(place / len(networks), f"Training on {counted(n_train, 'participant')}")
-        with threadpool_limits(1):  # the products are too small to gain from more
-            kernel = np.exp(-settings.sigma * _distances(training, aside, network, basis))
-        for member, rows in enumerate(fit):
-            system = kernel[np.ix_(rows, rows)] + settings.ridge * np.eye(rows.sum())
-            predicted[place, member] = kernel[n_train:, rows] @ np.linalg.solve(
-                system, observed[member, rows]
-            )
+    known, new = np.split(design_matrix(_covariates(training, aside)), [len(training.rows)])
+    scores, held = (part.scores[list(composite.tests)].to_numpy(np.float64).T for part in (training, aside))
+    columns = [network_columns(training, network) for network in networks]
+    model = Model(settings).fit(edge_source(training), columns, known, scores, progress)
     weights = np.array([weight for _, weight in composite.weights])
-    return weights * sds[:, 0] if composite.raw_points else weights, observed[:, n_train:], predicted
+    per_sd = weights * model.score_sd if composite.raw_points else weights
+    return per_sd, model.observed(held, new), model.predict(edge_source(aside), new)
 
 
 def judge(
@@ -122,20 +104,3 @@ def _covariates(training: Cohort, aside: Cohort) -> pd.DataFrame:
     for name in both.select_dtypes(exclude="number"):
         both[name] = one_spelling(both[name].tolist())  # each part has settled its spellings alone
     return both
-
-
-def _distances(training: Cohort, aside: Cohort, network: Network, basis: Floats) -> Floats:
-    """Mean squared differences over the network's edges: (training, then set aside) × the same."""
-    columns, n_train = network_columns(training, network), len(training.rows)
-    rows = np.concatenate([training.rows, aside.rows])
-    train, gram = np.arange(len(rows)) < n_train, np.zeros((len(rows), len(rows)))
-    for stretch in np.array_split(columns, -(-len(columns) * len(rows) // _READ_AT_ONCE)):
-        raw = np.array([row[stretch] for row in each_row(edge_source(training).values, rows)])
-        for start in range(0, len(stretch), BLOCK):
-            block = raw[:, start : start + BLOCK]
-            known, new = filled(block[:n_train]), block[n_train:].T
-            new = np.where(np.isnan(new), known.mean(axis=1, keepdims=True), new)
-            scaled = standardised_residuals(np.hstack([known, new]), basis, train)[0]
-            gram += scaled.T @ scaled
-    lengths = np.diagonal(gram)
-    return (lengths[:, None] + lengths - 2 * gram) / len(columns)

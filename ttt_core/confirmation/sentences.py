@@ -6,27 +6,28 @@ import pandas as pd
 
 from ttt_core.base.wording import counted
 from ttt_core.composites.sentences import formula, p_text, with_interval
-from ttt_core.confirmation.record import Event, Look
+from ttt_core.confirmation.record import Confirmation, Event
 
 
-def look_sentences(look: Look) -> list[str]:
-    row = _named_row(look)
+def confirmation_sentences(found: Confirmation) -> list[str]:
+    row = _named_row(found)
     r2 = with_interval(row["r2"], row["r2_low"], row["r2_high"])
     if row["p"] >= 0.05:
         verdict = (
-            f"Not confirmed: {look.network} does not predict {look.composite.name} clearly better than chance"
+            f"Not confirmed: {found.network} does not predict {found.composite.name} clearly better "
+            "than chance"
         )
     elif row["r2"] <= 0:
         verdict = (
-            f"Not confirmed: {look.network} orders people on {look.composite.name} better than chance, but "
+            f"Not confirmed: {found.network} orders people on {found.composite.name} better than chance, but "
             "its predictions are no closer than the average is"
         )
     else:
-        verdict = f"Confirmed: {look.network} predicts {look.composite.name} better than chance"
+        verdict = f"Confirmed: {found.network} predicts {found.composite.name} better than chance"
     sentences = [
         f"{verdict}.",
         f"R² {r2}, {p_text(row['p'])}, in {row['n']} set-aside participants, from models trained on the "
-        f"other {look.n_trained}.",
+        f"other {found.n_trained}.",
     ]
     if "gain" in row:
         how = "no clear difference" if row["gain_p"] >= 0.05 else "a gain" if row["gain"] > 0 else "a loss"
@@ -35,14 +36,14 @@ def look_sentences(look: Look) -> list[str]:
             f"Against {row['best_member']}, its best member in training, there is {how}: {gain}, "
             f"{p_text(row['gain_p'])}."
         )
-    return [*sentences, *look.notes]
+    return [*sentences, *found.notes]
 
 
 def record_cautions(events: list[Event], sample: str) -> list[str]:
     """What weakens a look at this sample. Show it with every one."""
     draws = [event for event in events if event.kind == "drawn"]
     own = [event for event in draws if event.sample == sample]
-    looks = [event for event in events if event.look]
+    looks = [event for event in events if event.confirmation]
     here, cautions = sum(event.sample == sample for event in looks), []
     if not own:
         cautions.append("There is no record of how this sample was drawn.")
@@ -69,10 +70,10 @@ def record_lines(events: list[Event]) -> list[str]:
 
 
 def _what(event: Event) -> str:
-    if look := event.look:
-        row = _named_row(look)
+    if found := event.confirmation:
+        row = _named_row(found)
         return (
-            f"looked at {look.composite.name}, {formula(look.composite)}, from {look.network}: "
+            f"looked at {found.composite.name}, {formula(found.composite)}, from {found.network}: "
             f"R² {row['r2']:z.3f}, {p_text(row['p'])}."
         )
     if event.kind == "released":
@@ -80,5 +81,5 @@ def _what(event: Event) -> str:
     return f"set {event.size} aside{', after the study had been analysed' * event.analysed_before}."
 
 
-def _named_row(look: Look) -> pd.Series:
-    return look.table.set_index("network").loc[look.network]
+def _named_row(found: Confirmation) -> pd.Series:
+    return found.table.set_index("network").loc[found.network]

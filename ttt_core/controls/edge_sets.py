@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 from ttt_core.base.progress import Progress
 from ttt_core.base.wording import counted
 from ttt_core.controls.figures import paired_figure, runs_figure
-from ttt_core.controls.plan import Plan, quick_problem, quick_sentence
+from ttt_core.controls.options import ControlOptions, quick_sentence
 from ttt_core.controls.record import Control, rank_correlation
 from ttt_core.data.cohort import Cohort
 from ttt_core.data.network import Network
-from ttt_core.results.analysis import run_repeats
-from ttt_core.results.problem import network_columns
+from ttt_core.results.problem import network_columns, quick_problem
+from ttt_core.results.repeats import run_repeats
 from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.differences import difference
 from ttt_core.stats.power import power
-from ttt_core.workspace.derived import Arrays
+from ttt_core.workspace.cache import cache_for
+from ttt_core.workspace.tasks import Arrays
 
 Columns = list[NDArray[np.intp]]
 _NUMBERS = ("r2_first", "r2_second", "difference", "low", "high", "p")
@@ -30,25 +31,28 @@ _TESTED = (
 )
 
 
-def compute_runs(cohort: Cohort, result: Result, plan: Plan, progress: Progress) -> Arrays:
+def compute_runs(cohort: Cohort, result: Result, options: ControlOptions, progress: Progress) -> Arrays:
     def columns(runs: Sequence[str]) -> Columns:
         kept = np.array([run in runs for run in result.run_names])
         part = replace(cohort, runs=cohort.runs[kept], usable_edges=cohort.usable_edges[kept])
         return [network_columns(part, network) for network in result.networks]
 
-    return _compare(cohort, result, plan, columns(plan.first), columns(plan.second), progress)
+    return _compare(cohort, result, options, columns(options.first), columns(options.second), progress)
 
 
-def compute_whole_brain(cohort: Cohort, result: Result, plan: Plan, progress: Progress) -> Arrays:
+def compute_whole_brain(
+    cohort: Cohort, result: Result, options: ControlOptions, progress: Progress
+) -> Arrays:
     combined = np.unique(np.concatenate([network_columns(cohort, network) for network in result.networks]))
     whole = network_columns(cohort, Network("Whole brain", tuple(range(1, result.n_nodes + 1))))
     share = np.array(len(combined) / len(whole))
-    return _compare(cohort, result, plan, [combined], [whole], progress) | {"share": share}
+    return _compare(cohort, result, options, [combined], [whole], progress) | {"share": share}
 
 
-def describe_runs(result: Result, plan: Plan, arrays: Arrays) -> Control:
+def describe_runs(result: Result, options: ControlOptions, arrays: Arrays) -> Control:
     first, second = (
-        "all runs" if runs == result.run_names else " + ".join(runs) for runs in (plan.first, plan.second)
+        "all runs" if runs == result.run_names else " + ".join(runs)
+        for runs in (options.first, options.second)
     )
     agreement = rank_correlation(arrays["r2_first"], arrays["r2_second"])
     table = _table(result.statistics[["network", "test"]], arrays)
@@ -62,14 +66,15 @@ def describe_runs(result: Result, plan: Plan, arrays: Arrays) -> Control:
         spread = f" on average ({agreement.min():z.2f} to {agreement.max():z.2f} by network)."
         reading += spread if len(agreement) > 1 else "."
     settings = (
-        f"First: {', '.join(plan.first)}. Second: {', '.join(plan.second)}. {quick_sentence(result, plan)} "
-        f"{_TESTED} The rank correlation (Spearman's ρ) has no p, because both rankings come from the same "
+        f"First: {', '.join(options.first)}. Second: {', '.join(options.second)}. "
+        f"{quick_sentence(result, options)} {_TESTED} "
+        "The rank correlation (Spearman's ρ) has no p, because both rankings come from the same "
         "people's scores, and shared runs make them more alike still."
     )
     return Control("runs", reading, settings, runs_figure(table, first, second, result.simulated), table)
 
 
-def describe_whole_brain(result: Result, plan: Plan, arrays: Arrays) -> Control:
+def describe_whole_brain(result: Result, options: ControlOptions, arrays: Arrays) -> Control:
     table = _table(pd.DataFrame({"test": result.tests}), arrays)
     table = table.rename(columns={"r2_first": "r2_networks", "r2_second": "r2_whole_brain"})
     share = float(arrays["share"])
@@ -82,7 +87,7 @@ def describe_whole_brain(result: Result, plan: Plan, arrays: Arrays) -> Control:
         reading = (
             "The networks combined have every edge, so they are the whole brain and cannot differ from it."
         )
-    settings = f"Every edge of any network, against all edges. {quick_sentence(result, plan)} {_TESTED}"
+    settings = f"Every edge of any network, against all edges. {quick_sentence(result, options)} {_TESTED}"
     shown = table.sort_values("r2_networks", ascending=False)
     sides = shown["r2_networks"].rename("Networks combined"), shown["r2_whole_brain"].rename("Whole brain")
     figure = paired_figure(shown["test"], *sides, shown["q"].where(shown["clear"]), result.simulated)
@@ -90,12 +95,17 @@ def describe_whole_brain(result: Result, plan: Plan, arrays: Arrays) -> Control:
 
 
 def _compare(
-    cohort: Cohort, result: Result, plan: Plan, first: Columns, second: Columns, progress: Progress
+    cohort: Cohort,
+    result: Result,
+    options: ControlOptions,
+    first: Columns,
+    second: Columns,
+    progress: Progress,
 ) -> Arrays:
     """Each array is pairs of edge sets × tests."""
     progress(0, "Preparing the connections")
-    problem = replace(quick_problem(cohort, result, plan.repeats), networks=[*first, *second])
-    repeats = list(run_repeats(problem, cohort.connectomes.digest, None, progress))
+    problem = replace(quick_problem(cohort, result, options.repeats), networks=[*first, *second])
+    repeats = list(run_repeats(problem, cache_for(cohort.connectomes), None, progress))
     observed = np.stack([repeat.observed for repeat in repeats])[:, None]
     a, b = np.split(np.stack([repeat.predicted for repeat in repeats]), 2, axis=1)
     found = difference((observed, a), (observed, b), result.sample.group_codes)

@@ -1,8 +1,8 @@
 """The rankings at other values of σ and λ."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,47 +10,52 @@ import pandas as pd
 from ttt_core.base.progress import Progress
 from ttt_core.base.threads import threads
 from ttt_core.controls.figures import grid_figure
-from ttt_core.controls.plan import Plan, quick_problem, quick_sentence
+from ttt_core.controls.options import ControlOptions, quick_sentence
 from ttt_core.controls.record import Control, rank_correlation
 from ttt_core.data.cohort import Cohort
 from ttt_core.model.covariates import Floats
 from ttt_core.model.crossval import FoldFitter
 from ttt_core.model.from_grams import mean_gram, predict_repeat
-from ttt_core.model.solvers import Model, Solver
+from ttt_core.model.solvers import Predictor, Solver
 from ttt_core.model.tuning import grid_kernels
+from ttt_core.results.problem import quick_problem
 from ttt_core.results.result import Result
+from ttt_core.results.sentences import model_words
 from ttt_core.stats.power import power
-from ttt_core.workspace.derived import Arrays
+from ttt_core.workspace.tasks import Arrays
 
 _ALIKE = 0.8  # a rank correlation
 _ORDERS = {"order_of_tests": "tests within a network", "order_of_networks": "networks within a test"}
 
 
 class _GridFitter(FoldFitter):
-    """Fits the whole grid to each network's distances."""
+    """Fits the whole grid to each network's kernel."""
 
-    def models(self, solver: Solver, exponents: Iterable[Floats]) -> list[Model]:
+    def predictors(self, solver: Solver, arguments: Iterable[Floats]) -> list[Predictor]:
         settings = self._problem.settings
-        return [solver.fit(*point) for exponent in exponents for point in grid_kernels(exponent, settings)]
+        points = (
+            point for argument in arguments for point in grid_kernels(argument, settings, settings.grid)
+        )
+        return [solver.fit(kernel, ridge) for _, ridge, kernel in points]
 
 
-def compute(cohort: Cohort, result: Result, plan: Plan, progress: Progress) -> Arrays:
+def compute(cohort: Cohort, result: Result, options: ControlOptions, progress: Progress) -> Arrays:
     """`r2` is grid points × networks × tests, with λ changing fastest."""
-    problem = quick_problem(cohort, result, plan.repeats)
+    problem = quick_problem(cohort, result, options.repeats)
     fitter, r2 = _GridFitter(problem), []
     with threads(None) as pool:
         progress(0, "Preparing the connections")
         grams = list(pool.map(partial(mean_gram, problem), problem.networks))
-        for number in range(plan.repeats):
-            progress(0.1 + 0.9 * number / plan.repeats, f"{number} of {plan.repeats} repeats finished")
+        for number in range(options.repeats):
+            progress(0.1 + 0.9 * number / options.repeats, f"{number} of {options.repeats} repeats finished")
             repeat = predict_repeat(problem, fitter, grams, number, pool)
             r2.append(power(repeat.observed, repeat.predicted)[0])
     return {"r2": np.mean(r2, axis=0).reshape(len(grams), -1, len(result.tests)).swapaxes(0, 1)}
 
 
-def describe(result: Result, plan: Plan, arrays: Arrays) -> Control:
+def describe(result: Result, options: ControlOptions, arrays: Arrays) -> Control:
     settings, r2 = result.settings, arrays["r2"]
-    points = list(product(settings.sigma_grid, settings.ridge_grid))
+    points, used = settings.grid, model_words(replace(settings, tune=False))
     own = r2[points.index((settings.sigma, settings.ridge))]
     table = pd.DataFrame(points, columns=["sigma", "ridge"]).assign(
         mean_r2=r2.mean(axis=(1, 2)),
@@ -61,17 +66,19 @@ def describe(result: Result, plan: Plan, arrays: Arrays) -> Control:
     least = {words: table[column].min() for column, words in _ORDERS.items() if column in table}
     reading = (
         f"Over {len(points)} settings, mean R² runs from {table['mean_r2'].min():z.3f} to "
-        f"{table['mean_r2'].max():z.3f} ({own.mean():z.3f} at σ {settings.sigma:g}, λ {settings.ridge:g})"
+        f"{table['mean_r2'].max():z.3f} ({own.mean():z.3f} with {used})"
     )
     for words, value in least.items():
         verdict = "changes little" if value >= _ALIKE else "depends on the setting"
         reading += f"; the order of {words} {verdict} (lowest ρ {value:z.2f})"
     reading += "." if least else "; a ranking needs at least three tests or networks."
     stated = (
-        f"ρ is Spearman's correlation with the ranking at σ {settings.sigma:g} and λ {settings.ridge:g}, "
+        f"ρ is Spearman's correlation with the ranking with {used}, "
         f"averaged over the networks or tests; from {_ALIKE} it is called little change. It describes this "
-        f"sample and is no test. {quick_sentence(result, plan)} Picking the best cell would overstate R²: "
+        f"sample and is no test. {quick_sentence(result, options)} Picking the best cell would overstate R²: "
         "to choose σ and λ, run the analysis with tuning."
     )
     figure = grid_figure(table, settings.sigma, settings.ridge, result.simulated)
+    if settings.kernel == "linear":  # which has no σ
+        figure, table = figure.update_xaxes(visible=False), table.drop(columns="sigma")
     return Control("grid", reading, stated, figure, table)

@@ -14,20 +14,22 @@ from ttt_core.base.progress import Progress
 from ttt_core.base.threads import cores, threads
 from ttt_core.base.wording import counted, listed
 from ttt_core.controls.figures import cell_figure
-from ttt_core.controls.plan import Plan, quick_problem, quick_sentence
+from ttt_core.controls.options import ControlOptions, quick_sentence
 from ttt_core.controls.record import Control
 from ttt_core.data.cohort import Cohort
 from ttt_core.data.network import Network
 from ttt_core.figures.style import plain
 from ttt_core.model.covariates import Floats
-from ttt_core.model.crossval import FoldFitter, Problem
+from ttt_core.model.crossval import FoldFitter
 from ttt_core.model.from_grams import predict_repeat, scaled_edges
+from ttt_core.model.gram import gram_matrix
 from ttt_core.model.memory import check_memory
-from ttt_core.results.problem import network_columns
+from ttt_core.model.problem import Problem
+from ttt_core.results.problem import network_columns, quick_problem
 from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.stats.power import Array, power
-from ttt_core.workspace.derived import Arrays
+from ttt_core.workspace.tasks import Arrays
 
 _STREAM = 20
 _GRAM_BYTES, _NODE_GRAM_BYTES = 40e6, 400e6
@@ -57,7 +59,7 @@ def draw_networks(result: Result, sets: int) -> Iterator[Network]:
                 yield replace(network, nodes=(), pairs=tuple(map(tuple, pairs[edges[mask]].tolist())))
 
 
-def compute(cohort: Cohort, result: Result, plan: Plan, progress: Progress) -> Arrays:
+def compute(cohort: Cohort, result: Result, options: ControlOptions, progress: Progress) -> Arrays:
     """`r2` is (1 + sets) × networks × tests, with the networks themselves first."""
     n_networks = len(_comparable(result))
     if not n_networks:
@@ -68,19 +70,21 @@ def compute(cohort: Cohort, result: Result, plan: Plan, progress: Progress) -> A
     n = len(cohort.rows)
     held = 4 * n * int(cohort.usable_edges.sum()) + _NODE_GRAM_BYTES + 50 * n * n * cores()
     check_memory(held, "This control holds every edge, so use an analysis of fewer runs.")
-    problem = quick_problem(cohort, result, plan.repeats)
-    fitter, drawn = FoldFitter(problem), draw_networks(result, plan.sets)
+    problem = quick_problem(cohort, result, options.repeats)
+    fitter, drawn = FoldFitter(problem), draw_networks(result, options.sets)
     r2: list[Array] = []
     with threads(None) as pool:
         progress(0, "Preparing the connections")
         gram_of = _Grams(cohort, problem, result, pool)
         while some := list(islice(drawn, max(1, int(_GRAM_BYTES / (8 * n * n))))):
             done = len(r2) // n_networks
-            progress(0.05 + 0.95 * done / (plan.sets + 1), f"{done} of {plan.sets} random sets finished")
+            progress(
+                0.05 + 0.95 * done / (options.sets + 1), f"{done} of {options.sets} random sets finished"
+            )
             grams = list(pool.map(gram_of, some))
-            repeats = [predict_repeat(problem, fitter, grams, one, pool) for one in range(plan.repeats)]
+            repeats = [predict_repeat(problem, fitter, grams, one, pool) for one in range(options.repeats)]
             r2.extend(np.mean([power(one.observed, one.predicted)[0] for one in repeats], axis=0))
-    return {"r2": np.reshape(r2, (plan.sets + 1, n_networks, -1))}
+    return {"r2": np.reshape(r2, (options.sets + 1, n_networks, -1))}
 
 
 def adjusted_p(r2: Array) -> Array:
@@ -93,7 +97,7 @@ def adjusted_p(r2: Array) -> Array:
     return permutation_p(z[0], z[1:].max(axis=(1, 2), keepdims=True))
 
 
-def describe(result: Result, plan: Plan, arrays: Arrays) -> Control:
+def describe(result: Result, options: ControlOptions, arrays: Arrays) -> Control:
     r2, names = arrays["r2"], [network.name for network in _comparable(result)]
     low, median, high = np.quantile(r2[1:], [0.025, 0.5, 0.975], axis=0)
     columns = {"r2": r2[0], "random_median": median, "random_low": low, "random_high": high}
@@ -102,10 +106,10 @@ def describe(result: Result, plan: Plan, arrays: Arrays) -> Control:
     table = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
     table["special"] = (table["p_adjusted"] < LEVEL) & (table["r2"] > 0)  # failing less badly is no merit
     settings = (
-        f"Each network against {plan.sets:,} random sets with as many nodes and the same edge rule, or as "
-        f"many edges for an edge mask. {quick_sentence(result, plan)} Stars allow for the whole table "
+        f"Each network against {options.sets:,} random sets with as many nodes and the same edge rule, or as "
+        f"many edges for an edge mask. {quick_sentence(result, options)} Stars allow for the whole table "
         f"(familywise error), and need an R² above 0. "
-        f"With {plan.sets:,} sets no p can be below {1 / (plan.sets + 1):.2g}."
+        f"With {options.sets:,} sets no p can be below {1 / (options.sets + 1):.2g}."
     )
     if whole := [name for name in result.network_names if name not in names]:
         settings += f" Left out, for having all the edges: {listed(whole)}."
@@ -118,7 +122,7 @@ def describe(result: Result, plan: Plan, arrays: Arrays) -> Control:
     cells = pd.DataFrame({"Test": table["test"], "Network": table["network"], "q": starred})
     cells = cells.assign(value=table["r2"] - table["random_median"], hover=hover)
     figure = cell_figure(cells, "R² above the typical random set", 0.1, result.simulated)
-    return Control("random", random_reading(table, plan.sets), settings, figure, table)
+    return Control("random", random_reading(table, options.sets), settings, figure, table)
 
 
 def random_reading(table: pd.DataFrame, sets: int) -> str:
@@ -189,11 +193,7 @@ class _Grams:
         return np.flatnonzero((self._usable & network.edge_mask(self._n_nodes))[self._usable])
 
     def _sum(self, rows: NDArray[np.intp]) -> Floats:
-        gram = np.zeros((self._edges.shape[1],) * 2)
-        for start in range(0, len(rows), _STRETCH):
-            values = self._edges[rows[start : start + _STRETCH]]
-            gram += values.T @ values
-        return gram
+        return gram_matrix(self._edges[rows[at : at + _STRETCH]] for at in range(0, len(rows) or 1, _STRETCH))
 
 
 def _touches(network: Network) -> bool:

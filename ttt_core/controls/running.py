@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.progress import Progress, silent
 from ttt_core.controls import edge_sets, grid, random_sets
 from ttt_core.controls.errors import errors_control
-from ttt_core.controls.plan import Plan, plan_control
+from ttt_core.controls.options import ControlOptions
 from ttt_core.controls.record import TITLES, Control
 from ttt_core.controls.reliability import reliability_control
 from ttt_core.results.result import Result
-from ttt_core.workspace.analyses import Analysis, open_analysis, reopen_cohort
-from ttt_core.workspace.derived import Arrays, derived_path, load_arrays, save_arrays
-from ttt_core.workspace.jobs import Request
-from ttt_core.workspace.results import DERIVED, load_result
+from ttt_core.workspace.tasks import Arrays, Context, DerivedTask
 
 INSTANT = {"errors": errors_control, "reliability": reliability_control}
 _STEPS = {
@@ -27,6 +24,23 @@ _STEPS = {
 }
 
 
+@dataclass(frozen=True)
+class ControlTask(ControlOptions, DerivedTask):
+    """A control that needs the edges."""
+
+    name = "control"
+
+    @property
+    def title(self) -> str:
+        return f"Control: {TITLES[self.kind]}"
+
+    def compute(self, context: Context) -> Arrays:
+        return _STEPS[self.kind][0](context.cohort, context.result, self, context.progress)
+
+    def describe(self, result: Result, arrays: Arrays) -> Control:
+        return _STEPS[self.kind][1](result, self, arrays)
+
+
 def run_control(
     folder: str | Path,
     kind: str,
@@ -35,66 +49,64 @@ def run_control(
     sets: int | None = None,
     first: Sequence[str] | None = None,
     second: Sequence[str] | None = None,
-    connectomes: Path | None = None,
+    connectomes: str | Path | None = None,
     progress: Progress = silent,
 ) -> Control:
-    """A control of the result in this folder. One that needs edges is computed once and kept there.
+    """Run a control analysis on a result. One that needs the edges is computed once, and kept beside it.
 
-    kind: random, runs, whole-brain, errors, grid or reliability.
-    repeats: how many of the analysis's repeats to use. sets: how many random sets.
-    first, second: the runs to compare; by default those named "rest", and all.
-    connectomes: their new place, if they have moved.
+    Parameters
+    ----------
+    folder : str or Path
+        A result's folder.
+    kind : {"random", "runs", "whole-brain", "errors", "grid", "reliability"}
+    repeats : int, optional
+        How many of the analysis's repeats to use.
+    sets : int, default 100
+        How many random sets each network is compared with.
+    first, second : list of str, optional
+        The runs to compare. By default those with "rest" in their names, and all.
+    connectomes : str or Path, optional
+        Where the connectomes are, if they have moved or came from an array.
+    progress : callable, optional
+        Called with the share done and a few words. It may raise to cancel.
+
+    Returns
+    -------
+    Control
+        Its `title`, `reading`, `settings`, `figure` and `table`.
     """
-    folder = Path(folder).expanduser()
-    result = load_result(folder)
+    context = Context(folder, connectomes=connectomes, progress=progress)
     if kind in INSTANT:
-        return INSTANT[kind](result)
-    plan = plan_control(result, kind, repeats=repeats, sets=sets, first=first, second=second)
-    if (arrays := stored_arrays(folder, result, plan)) is None:
-        arrays = _STEPS[kind][0](reopen_cohort(result, connectomes, progress), result, plan, progress)
-        save_arrays(_path(folder, result, plan), vars(plan), arrays)
-    return describe(result, plan, arrays)
+        return INSTANT[kind](context.result)
+    task = ControlTask.checked(context.result, kind, repeats=repeats, sets=sets, first=first, second=second)
+    return task.describe(context.result, task.run(context))
 
 
-def describe(result: Result, plan: Plan, arrays: Arrays) -> Control:
-    return _STEPS[plan.kind][1](result, plan, arrays)
-
-
-def stored_arrays(folder: Path, result: Result, plan: Plan) -> Arrays | None:
-    stored = load_arrays(_path(folder, result, plan))
-    return stored[1] if stored else None
-
-
-def finished_plans(folder: Path, result: Result) -> dict[Plan, Arrays]:
+def most_thorough(context: Context) -> list[ControlTask]:
     """Of the runs of one comparison, only that with the most sets and repeats counts, whatever it found."""
-    found = {}
-    for path in sorted((folder / DERIVED).glob(f"control-{result.key}-*.npz")):
-        if (stored := load_arrays(path)) and path == _path(folder, result, plan := Plan(**stored[0])):
-            found[plan] = stored[1]
-    ascending = sorted(found, key=lambda plan: (plan.sets, plan.repeats))
-    best = {(plan.kind, plan.first, plan.second): plan for plan in ascending}
-    return {plan: found[plan] for plan in best.values()}
+    ascending = sorted(ControlTask.finished(context), key=lambda task: (task.sets, task.repeats))
+    return list({(task.kind, task.first, task.second): task for task in ascending}.values())
 
 
 def finished_controls(folder: str | Path, result: Result) -> list[Control]:
-    """Each control that has been run on the result in this folder, and the instant ones that apply to it."""
-    plans = finished_plans(Path(folder).expanduser(), result)
-    found = [describe(result, plan, arrays) for plan, arrays in plans.items()]
+    """List the controls that have been run on a result, and the instant ones that apply to it.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The result's folder.
+    result : Result
+        What `load_result(folder)` gives.
+
+    Returns
+    -------
+    list of Control
+    """
+    context = Context(folder, result)
+    found = [
+        task.describe(result, arrays) for task in most_thorough(context) if (arrays := task.stored(context))
+    ]
     for instant in INSTANT.values():
         with suppress(InputError):
             found.append(instant(result))
     return sorted(found, key=lambda control: list(TITLES).index(control.kind))
-
-
-def control_request(analysis: Analysis, plan: Plan) -> Request:
-    arguments = {"analysis_id": analysis.id, "plan": vars(plan)}
-    title = f"Control: {TITLES[plan.kind]}"
-    return Request("controls.running:control_job", arguments, title, analysis.study, analysis.id)
-
-
-def control_job(analysis_id: str, plan: dict[str, Any], progress: Progress) -> None:
-    run_control(open_analysis(analysis_id).folder, **plan, progress=progress)
-
-
-def _path(folder: Path, result: Result, plan: Plan) -> Path:
-    return derived_path(folder, "control", result, vars(plan))

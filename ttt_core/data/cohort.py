@@ -1,7 +1,7 @@
 """What the readers hand to the analysis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 import pandas as pd
@@ -75,3 +75,11 @@ class Cohort(Sample):
     @property
     def sample(self) -> Sample:
         return Sample(**{part.name: getattr(self, part.name) for part in fields(Sample)})
+
+    def subset(self, rows: NDArray[np.bool_]) -> "Cohort":
+        """These of the participants, with the same tests, runs and usable edges."""
+        groups, folds = (None if column is None else column[rows] for column in (self.groups, self.folds))
+        scores, covariates = self.scores[rows], self.covariates[rows]
+        return replace(
+            self, rows=self.rows[rows], scores=scores, covariates=covariates, groups=groups, folds=folds
+        )

@@ -1,6 +1,6 @@
 """A network, and the edges that it stands for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -17,12 +17,23 @@ class Network:
 
     Its edges are the pairs with at least one end in the set (`touching`) or both ends (`within`), unless
     `pairs` lists them.
+
+    Parameters
+    ----------
+    name : str
+    nodes : tuple of int
+    rule : {"touching", "within"}
+    pairs : tuple of (int, int), optional
+        The edges themselves, for a network that is an edge mask.
+    notes : tuple of str
+        How it was read from its file. They go into the record of every analysis that uses it.
     """
 
     name: str
     nodes: tuple[int, ...]
     rule: EdgeRule = "touching"
     pairs: tuple[tuple[int, int], ...] | None = None
+    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def edge_mask(self, n_nodes: int) -> NDArray[np.bool_]:
         """Which of one run's edges belong to the network, in the order of `numpy.triu_indices(n, 1)`."""

@@ -1,6 +1,7 @@
 """The settings that a result depends on. The defaults are the paper's."""
 
 from dataclasses import dataclass
+from itertools import product
 from numbers import Integral, Real
 from typing import Literal, get_args
 
@@ -10,6 +11,10 @@ METHOD_VERSION = 1
 """Part of every cache key. Raise it with any change that moves a number."""
 
 EdgeScaling = Literal["fold", "cohort"]
+Kernel = Literal["gaussian", "linear"]
+
+WORDS = {"edge_scaling": get_args(EdgeScaling), "kernel": get_args(Kernel)}
+"""What each setting that is a word may be."""
 
 RANGES: dict[str, tuple[float, float]] = {
     "repeats": (1, 1_000),
@@ -24,6 +29,27 @@ RANGES: dict[str, tuple[float, float]] = {
 
 @dataclass(frozen=True)
 class Settings:
+    """How an analysis fits and cross-validates its models.
+
+    Parameters
+    ----------
+    repeats, folds : int
+        How often the participants are split afresh, and into how many parts.
+    permutations : int
+        Shuffles of each score for the test against chance. With 0 there are no p values.
+    seed : int
+        The same seed gives the same splits and shuffles.
+    sigma, ridge : float
+        The Gaussian kernel's scale σ, and the ridge penalty λ.
+    edge_scaling : {"fold", "cohort"}
+        Whether edges are divided by their SD in each fold's training rows, or once in everyone (quicker).
+    tune : bool
+        Choose σ and λ from their grids inside each training fold. Each score gets its own choice, so a sum of
+        tests' predictions is then no longer what a model of their summed scores would predict.
+    kernel : {"gaussian", "linear"}
+        `exp(−σ · ‖a − b‖² / p)` or `a · b / p`, for two participants' p edges. The linear kernel has no σ.
+    """
+
     repeats: int = 100
     folds: int = 10
     permutations: int = 1_000
@@ -32,8 +58,7 @@ class Settings:
     ridge: float = 1.0
     edge_scaling: EdgeScaling = "fold"
     tune: bool = False
-    """Choose σ and λ from their grids inside each training fold. Each score gets its own choice, so a sum of
-    tests' predictions is then no longer what a model of their summed scores would predict."""
+    kernel: Kernel = "gaussian"
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
@@ -43,8 +68,9 @@ class Settings:
                 raise InputError(f"'{name}' must be {kind} from {low:,} to {high:,}, but is {value!r}.")
             # 1 and 1.0, and NumPy's numbers, must all give one cache key.
             object.__setattr__(self, name, type(low)(float(value)))
-        if self.edge_scaling not in get_args(EdgeScaling):
-            raise InputError(f"'edge_scaling' must be 'fold' or 'cohort', but is {self.edge_scaling!r}.")
+        for name, words in WORDS.items():
+            if (value := getattr(self, name)) not in words:
+                raise InputError(f"'{name}' must be {' or '.join(map(repr, words))}, but is {value!r}.")
         if self.tune not in (True, False):
             raise InputError(f"'tune' must be True or False, but is {self.tune!r}.")
         object.__setattr__(self, "tune", bool(self.tune))
@@ -52,11 +78,16 @@ class Settings:
     @property
     def sigma_grid(self) -> tuple[float, ...]:
         """What tuning chooses from, and the control of σ and λ tries; like `ridge_grid`."""
-        return self._around("sigma", (0.25, 1, 4))
+        return self._around("sigma", (0.25, 1, 4) if self.kernel == "gaussian" else (1,))
 
     @property
     def ridge_grid(self) -> tuple[float, ...]:
         return self._around("ridge", (0.1, 0.3, 1, 3, 10))
+
+    @property
+    def grid(self) -> list[tuple[float, float]]:
+        """Every (σ, λ) of the two grids, with λ changing fastest."""
+        return list(product(self.sigma_grid, self.ridge_grid))
 
     def _around(self, name: str, factors: tuple[float, ...]) -> tuple[float, ...]:
         low, high = RANGES[name]

@@ -14,7 +14,7 @@ def centres_of(result: Result) -> Atlas:
         raise InputError(
             "This analysis has no atlas, so it cannot be drawn on a brain. Run it again with one."
         )
-    name = (result.inputs.get("atlas") or {}).get("name", "of this analysis")
+    name = atlas.name if (atlas := result.provenance.inputs.atlas) else "of this analysis"
     return Atlas(name, "", result.centres, tuple(range(1, result.n_nodes + 1)))
 
 

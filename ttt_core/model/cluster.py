@@ -12,8 +12,9 @@ from ttt_core import __version__
 from ttt_core.base.errors import InputError
 from ttt_core.base.mapped import each_row
 from ttt_core.base.threads import threads
-from ttt_core.model.crossval import Problem, Repeat, cross_validate
+from ttt_core.model.crossval import Repeat, cross_validate
 from ttt_core.model.edges import EdgeSource
+from ttt_core.model.problem import Problem
 
 _LARGE_COHORT = 1_000
 

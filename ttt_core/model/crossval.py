@@ -1,53 +1,29 @@
-"""Repeated cross-validation of every network, score and permutation."""
+"""Repeated cross-validation of every network, score and permutation: `Model` for many folds at once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.model.edges import EdgeSource, Singles
-from ttt_core.model.folds import draw_folds
-from ttt_core.model.kernels import Distances, FoldGrams
+from ttt_core.model.edges import Singles
+from ttt_core.model.fold_kernels import FoldGrams, FoldKernels
+from ttt_core.model.kernels import kernel_matrix
 from ttt_core.model.permutations import donors, draw_orders
-from ttt_core.model.solvers import Model, Solver
+from ttt_core.model.problem import Problem
+from ttt_core.model.solvers import Predictor, Solver
 from ttt_core.model.tuning import Tuner
 from ttt_core.stats.power import moments, power_from
 
-Exponents = Callable[[NDArray[np.intp]], Iterable[Floats]]
-"""Given an order of the participants, one fold's −σ · ‖a − b‖² / p for each network."""
+Arguments = Callable[[NDArray[np.intp]], Iterable[Floats]]
+"""Given an order of the participants, one fold's kernel argument for each network."""
 
 _FIRST_BATCHES = (40, 160)  # folds; small, so that there is soon something to show
 _ONE_BATCH = 100  # folds; so few are soon done anyway
 _TARGET_VALUES = 2_000_000  # how many permuted scores a thread holds at once
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """An analysis as arrays."""
-
-    edges: EdgeSource
-    networks: list[NDArray[np.intp]]
-    """Each network's columns in `edges`."""
-    design: Floats
-    """participants × covariate columns."""
-    scores: Floats
-    """tests × participants, NaN where missing."""
-    groups: NDArray[np.intp]
-    """Numbered from 0. Without groups, everyone is a group of their own."""
-    settings: Settings
-    fixed_folds: NDArray[np.intp] | None = None
-
-    def training_sets(self, repeat: int) -> NDArray[np.bool_]:
-        """folds × participants."""
-        folds = self.fixed_folds
-        if folds is None:
-            folds = draw_folds(self.groups, self.settings.folds, self.settings.seed, repeat)
-        return folds != np.arange(self.settings.folds)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,16 +53,16 @@ def cross_validate(
     settings = problem.settings
     train = np.concatenate([problem.training_sets(repeat) for repeat in range(settings.repeats)])
     in_fold = settings.edge_scaling == "fold"
-    distances = Distances(problem.edges, problem.networks, problem.design, train, in_fold, pool)
+    kernels = FoldKernels(problem, train, pool)
     fitter = FoldFitter(problem)
 
     def fit(repeat: int, fold: FoldGrams) -> FoldResult:
-        return fitter(repeat, fold.train, lambda order: distances.scaled(fold, order, -settings.sigma))
+        return fitter(repeat, fold.train, partial(kernels.arguments, fold))
 
     total, done, finished = len(repeats) * settings.folds, 0, []
     gram_share = (0.1 if settings.tune else 0.85) if in_fold else 0.0
     # Batches are cut from all folds, wanted or not, so that a resumed run repeats the same arithmetic.
-    for batch in _batches(len(train), distances.batch_limit):
+    for batch in _batches(len(train), kernels.batch_limit):
         if not len(batch := batch[np.isin(batch // settings.folds, repeats)]):
             continue
 
@@ -94,7 +70,7 @@ def cross_validate(
             advance((start + share * size) / total)
 
         of_repeat = (batch // settings.folds).tolist()
-        results = pool.map(fit, of_repeat, distances.batch(train[batch], lambda s: report(gram_share * s)))
+        results = pool.map(fit, of_repeat, kernels.batch(train[batch], lambda s: report(gram_share * s)))
         for count, (repeat, result) in enumerate(zip(of_repeat, results, strict=True), 1):
             finished.append(result)
             report(gram_share + (1 - gram_share) * count / len(batch))
@@ -142,18 +118,23 @@ class FoldFitter:
         ]
         return np.concatenate([self._scores, shuffled], axis=1)
 
-    def models(self, solver: Solver, exponents: Iterable[Floats]) -> list[Model]:
-        """One for each exponent, which is overwritten."""
-        settings = self._problem.settings
-        if settings.tune:
-            return list(map(Tuner(solver, self._have, self._problem.design, settings).fit, exponents))
-        return [solver.fit(np.exp(exponent, out=exponent), settings.ridge) for exponent in exponents]
+    def predictors(self, solver: Solver, arguments: Iterable[Floats]) -> list[Predictor]:
+        """One for each kernel argument, which is overwritten."""
+        settings, n = self._problem.settings, solver.n_train
+        if not settings.tune:
+            return [solver.fit(kernel_matrix(argument, settings), settings.ridge) for argument in arguments]
+        tuner = Tuner(self._have[:, solver.order[:n]], self._problem.design[solver.order[:n]], settings)
 
-    def __call__(self, repeat: int, training: NDArray[np.bool_], exponents: Exponents) -> FoldResult:
+        def tuned(argument: Floats, observed: Floats) -> Floats:
+            return tuner.fit(argument[:n, :n], observed).predict(argument[n:, :n], settings)
+
+        return [partial(tuned, argument) for argument in arguments]
+
+    def __call__(self, repeat: int, training: NDArray[np.bool_], arguments: Arguments) -> FoldResult:
         settings = self._problem.settings
         solver = Solver(self._have, training)
         order, n_train = solver.order, solver.n_train
-        models = self.models(solver, exponents(order))
+        predictors = self.predictors(solver, arguments(order))
         have = self._have[:, order]
         train = have & training[order]
         bases = training_bases(self._problem.design[order], train)
@@ -163,7 +144,10 @@ class FoldFitter:
                 self._targets(repeat, start).take(order, axis=2), bases, train
             )
             seen = observed[:, :, :n_train] * train[:, None, :n_train]
-            observed, predicted = observed[:, :, n_train:], np.array([model(seen) for model in models])
+            observed, predicted = (
+                observed[:, :, n_train:],
+                np.array([predict(seen) for predict in predictors]),
+            )
             sums.append(moments(observed[:, 1:], predicted[:, :, 1:], have[:, None, n_train:]))
         null = np.concatenate(sums, axis=-1)
         return FoldResult(

@@ -15,6 +15,7 @@ from ttt_core.model.covariates import Floats, standardised_residuals
 Singles = NDArray[np.float32]
 
 BLOCK = 1024
+_STRETCH = 8192  # edges that are read at a time
 _WORTH_SHARING = 128  # fewer edges than this cost less to multiply twice than to add twice
 _TRUSTED_SHARE = 0.05
 _IN_CACHE = 40_000  # values that are scaled at a time
@@ -27,9 +28,15 @@ class EdgeSource:
     values: NDArray[np.floating]
     rows: NDArray[np.intp]
 
-    def read(self, columns: NDArray[np.intp]) -> Floats:
-        """columns × participants, with missing values filled."""
-        return filled(np.array([row[columns] for row in each_row(self.values, self.rows)]))
+    def read(self, columns: NDArray[np.intp]) -> NDArray[np.floating]:
+        """participants × columns, as stored."""
+        return np.array([row[columns] for row in each_row(self.values, self.rows)])
+
+    def stretches(self, columns: NDArray[np.intp]) -> Iterator[tuple[slice, Floats]]:
+        """Successive slices of the columns, each with its edges × participants and missing values filled."""
+        for start in range(0, len(columns), _STRETCH):
+            stretch = slice(start, start + _STRETCH)
+            yield stretch, filled(self.read(columns[stretch]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +125,8 @@ class FoldWeights:
 
     Whole-sample residuals are orthogonal to the design, so a fold's training sum of squares follows from its
     few held-out rows. Where those hold nearly all of an edge's variance (an outlier, an edge that one
-    participant has) the subtraction cancels. Such an edge gets weight 0 here and is reported as delicate, to
-    be treated directly in double precision.
+    participant has) the subtraction cancels. Such an edge gets weight 0 here and is reported as
+    ill-conditioned, to be treated directly in double precision.
     """
 
     def __init__(self, train: NDArray[np.bool_], bases: Floats) -> None:
@@ -132,7 +139,7 @@ class FoldWeights:
         self._train = train.astype(np.float32)
 
     def __call__(self, block: Block) -> tuple[Singles, NDArray[np.bool_]]:
-        """The weights, and which edges are delicate: both folds × edges."""
+        """The weights, and which edges are ill-conditioned: both folds × edges."""
         values = block.values[: self._train.shape[1]]
         squares = np.square(values)
         total = squares.sum(axis=0)

@@ -10,21 +10,20 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.model.crossval import FoldFitter, FoldResult, Problem, Repeat
+from ttt_core.model.crossval import FoldFitter, FoldResult, Repeat
 from ttt_core.model.edges import Singles
-from ttt_core.model.kernels import residual_distances
-
-_STRETCH = 8192  # edges
+from ttt_core.model.gram import gram_matrix
+from ttt_core.model.kernels import gram_factor, residual_argument
+from ttt_core.model.problem import Problem
 
 
 def scaled_edges(problem: Problem, columns: NDArray[np.intp]) -> Iterator[tuple[slice, Singles]]:
     """Stretches of the columns, as edges × participants: centred, and over their whole-sample residual SD."""
     everyone = np.ones(len(problem.design), dtype=bool)
     basis = training_bases(problem.design, everyone[None])[0]
-    for start in range(0, len(columns), _STRETCH):
-        stretch = slice(start, start + _STRETCH)
-        values = problem.edges.read(columns[stretch])
+    for stretch, values in problem.edges.stretches(columns):
         sd = standardised_residuals(values, basis, everyone)[1]
         values -= values.mean(axis=1, keepdims=True)
         yield stretch, (values / np.where(sd > 0, sd, np.inf)[:, None]).astype(np.float32)
@@ -32,10 +31,7 @@ def scaled_edges(problem: Problem, columns: NDArray[np.intp]) -> Iterator[tuple[
 
 def mean_gram(problem: Problem, columns: NDArray[np.intp]) -> Floats:
     """participants × participants: the products of these scaled edges, averaged over them."""
-    gram = np.zeros((len(problem.design),) * 2)
-    for _, values in scaled_edges(problem, columns):
-        gram += values.T @ values
-    return gram / len(columns)
+    return gram_matrix(values for _, values in scaled_edges(problem, columns)) / len(columns)
 
 
 def predict_repeat(
@@ -45,18 +41,22 @@ def predict_repeat(
     training = problem.training_sets(repeat)
 
     def fit(train: NDArray[np.bool_], basis: Floats) -> FoldResult:
-        return fitter(repeat, train, partial(_exponents, grams, train, basis, problem.settings.sigma))
+        return fitter(repeat, train, partial(_arguments, grams, train, basis, problem.settings))
 
     return fitter.join(list(pool.map(fit, training, training_bases(problem.design, training))))
 
 
-def _exponents(
-    grams: Sequence[Floats], train: NDArray[np.bool_], basis: Floats, sigma: float, order: NDArray[np.intp]
+def _arguments(
+    grams: Sequence[Floats],
+    train: NDArray[np.bool_],
+    basis: Floats,
+    settings: Settings,
+    order: NDArray[np.intp],
 ) -> Iterator[Floats]:
     basis = basis[order]
     fitting = basis * train[order, None]
     index = order[:, None] * len(order) + order
     for whole in grams:
-        exponent = residual_distances(whole.take(index, mode="clip"), -basis, fitting)
-        exponent *= 2 * sigma
-        yield exponent
+        argument = residual_argument(whole.take(index, mode="clip"), -basis, fitting, settings)
+        argument *= gram_factor(settings, 1)
+        yield argument

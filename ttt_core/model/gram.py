@@ -1,19 +1,32 @@
-"""Weighted Gram matrices, which are nearly all of the work.
+"""Gram matrices of edges, which are nearly all of the work.
 
-A Gram matrix is stored packed: the upper triangle with its diagonal, row by row.
+A weighted Gram matrix is stored packed: the upper triangle with its diagonal, row by row.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.model.covariates import Floats
 from ttt_core.model.edges import BLOCK, Block, Singles
 
 _PAIRS_FROM = 40  # folds; with fewer, forming the pairs' products does not pay
 _TILE = 1024  # pairs
+
+
+def gram_matrix(stretches: Iterable[NDArray[np.floating]], first: int = 0) -> Floats:
+    """The sum of XᵀX over stretches X of edges × participants, of which there must be at least one.
+
+    With `first`, only the block of the participants from that place on (rows) against those before (columns).
+    """
+    products = (values[:, first:].T @ values[:, : first or None] for values in stretches)
+    gram = next(products).astype(np.float64)
+    for product in products:
+        gram += product
+    return gram
 
 
 def packed_index(rows: int) -> NDArray[np.intp]:

@@ -11,8 +11,8 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.threads import cores
 from ttt_core.data.settings import Settings
 from ttt_core.model.cost import Size
-from ttt_core.model.crossval import Problem
-from ttt_core.model.kernels import BATCH_BYTES
+from ttt_core.model.fold_kernels import BATCH_BYTES
+from ttt_core.model.problem import Problem
 
 _PROGRAM = 250e6
 
@@ -36,7 +36,7 @@ def memory_needed(size: Size, settings: Settings, threads: int) -> float:
         per_fold = grams + 4 * size.edges
         grams = int(max(per_fold, min(BATCH_BYTES, per_fold * settings.repeats * settings.folds)))
     per_thread = 60e6 + n * n * (36 + 16 * size.networks / settings.folds)
-    if settings.tune:  # every network's distances are held until the fold is done
+    if settings.tune:  # every network's kernel is held until the fold is done
         per_thread += n * n * (40 + 8 * size.networks)
     return _PROGRAM + results + edges + grams + 8 * n * n + threads * per_thread
 

@@ -1,4 +1,10 @@
-"""Kernel ridge regression for many scores that each miss different participants."""
+"""Kernel ridge regression for many scores that each miss different participants.
+
+    predicted = K[held out, train] · (K[train, train] + λI)⁻¹ · observed[train]
+
+K is participants × participants, with the training rows first. `observed` is tests × columns × training rows,
+where a test's columns are its scores and their permutations. `predicted` is tests × columns × held-out rows.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +15,7 @@ from numpy.typing import NDArray
 from ttt_core.model.covariates import Floats
 from ttt_core.model.lapack import cholesky, solve_triangular
 
-Model = Callable[[Floats], Floats]
+Predictor = Callable[[Floats], Floats]
 """Takes tests × columns × training rows, 0 where missing, and gives the same for the held-out rows."""
 
 _SHARED_UP_TO = 0.25  # the share of missing values past which a score's own factorisation is cheaper
@@ -51,8 +57,8 @@ class Solver:
             alike.setdefault(missing[test].tobytes(), []).append(int(test))
         self._own = [(tests, np.flatnonzero(~missing[tests[0]])) for tests in alike.values()]
 
-    def fit(self, kernel: Floats, ridge: float) -> Model:
-        """Factor the kernel, which is overwritten, and return the function that predicts."""
+    def fit(self, kernel: Floats, ridge: float) -> Predictor:
+        """Factor the kernel (participants × participants in `order`, and overwritten) with λ = `ridge`."""
         n_train, held_out = self.n_train, np.arange(self.n_train, len(kernel))
         own = []
         for tests, rows in self._own:
@@ -79,9 +85,13 @@ class Solver:
 
 
 def inverse_and_smoother(kernel: Floats, ridge: float, n_train: int, n_last: int) -> tuple[Floats, Floats]:
-    """With A = (K[train, train] + ridge · I)⁻¹: the last `n_last` rows of A, and K[held out, train] · A."""
+    """With A = (K[train, train] + ridge · I)⁻¹: the last `n_last` rows of A, and K[held out, train] · A.
+
+    kernel: participants × participants, with the training rows first; it is overwritten.
+    Returns n_last × training rows, and held-out rows × training rows.
+    """
     upper, last = kernel[:n_train, :n_train], slice(n_train - n_last, n_train)
-    np.fill_diagonal(upper, 1 + ridge)
+    upper[np.diag_indices(n_train)] += ridge
     cholesky(upper)
     rows = np.concatenate([np.eye(n_last, n_train, last.start), kernel[n_train:, :n_train]])
     solve_triangular(rows[:n_last, last], upper[last, last], transposed=False)  # what precedes it stays zero

@@ -1,25 +1,23 @@
-"""Choosing σ and λ inside a training fold, by leave-one-out error in closed form."""
+"""The dual weights of kernel ridge regression, with σ and λ chosen by leave-one-out error in closed form.
 
-from collections.abc import Iterator
+weights = A · observed, with A = (K[train, train] + λI)⁻¹
+predicted = K[others, train] · weights
+the error for row i, when it is left out = weights[i] / A[i, i]
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats, training_bases
-from ttt_core.model.solvers import Model, Solver, inverse_and_smoother
+from ttt_core.model.kernels import kernel_matrix
+from ttt_core.model.solvers import inverse_and_smoother
 
 _NO_LEEWAY = 1e-8  # a row that the covariates fit exactly, or that has no score, cannot be left out
-
-
-def grid_kernels(exponent: Floats, settings: Settings) -> Iterator[tuple[Floats, float]]:
-    """A fresh kernel and its λ for each point of the grid, from the exponent at `settings.sigma`."""
-    for sigma in settings.sigma_grid:
-        kernel = np.exp(exponent * (sigma / settings.sigma))
-        for ridge in settings.ridge_grid:
-            yield kernel.copy(), ridge
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,46 +30,70 @@ class _Pattern:
     """covariates × training rows, 0 in the gaps."""
 
 
+@dataclass(frozen=True, eq=False)
+class DualWeights:
+    weights: Floats
+    """tests × columns × training rows, 0 where a score is missing."""
+    sigmas: Floats
+    """tests × columns: the σ of the kernel that each set of weights belongs to."""
+
+    def predict(self, argument: Floats, settings: Settings) -> Floats:
+        """tests × columns × others, from the kernel's argument (others × training rows)."""
+        predicted = np.empty((*self.sigmas.shape, len(argument)))
+        for sigma in np.unique(self.sigmas):
+            own = self.sigmas == sigma
+            predicted[own] = self.weights[own] @ kernel_matrix(argument, settings, sigma).T
+        return predicted
+
+
 class Tuner:
-    """One fold's tuned models. Every score and every permutation gets its own choice from the grid.
+    """Fits one set of training rows. Every score and every permutation gets its own choice from the grid.
+
+    Without tuning, the grid is the one σ and λ of the settings.
 
     The scores and edges were regressed on the covariates with each training row present, so the other rows
     give a left-out one away, and plain leave-one-out would favour too small a λ. Here the covariates are
     fitted again, unpenalised, for each row left out.
     """
 
-    def __init__(self, solver: Solver, have: NDArray[np.bool_], design: Floats, settings: Settings) -> None:
-        """have: tests × participants. design: participants × covariate columns."""
-        rows = solver.order[: solver.n_train]
-        self._settings, self._n_train, have = settings, solver.n_train, have[:, rows]
+    def __init__(self, have: NDArray[np.bool_], design: Floats, settings: Settings) -> None:
+        """have: tests × training rows. design: training rows × covariate columns."""
+        self._settings = settings
         alike: dict[bytes, list[int]] = {}
         for test, own in enumerate(have):
             alike.setdefault(own.tobytes(), []).append(test)
         present = have[[tests[0] for tests in alike.values()]]
-        bases = training_bases(design[rows], present).mT * present[:, None, :]
+        bases = training_bases(design, present).mT * present[:, None, :]
         self._patterns = [
             _Pattern(tests, np.flatnonzero(~own), basis[basis.any(axis=1)])
             for tests, own, basis in zip(alike.values(), present, bases, strict=True)
         ]
 
-    def fit(self, exponent: Floats) -> Model:
-        """As `Solver.fit`, from the kernel's exponent. The work waits for the scores, which saves memory."""
-        return partial(self._predict, exponent)
-
-    def _predict(self, exponent: Floats, observed: Floats) -> Floats:
-        n_train = self._n_train
+    def fit(self, argument: Floats, observed: Floats) -> DualWeights:
+        """argument: among the training rows. observed: tests × columns × training rows, 0 if missing."""
+        settings, n = self._settings, len(argument)
         least = np.full(observed.shape[:2], np.inf)
-        best = np.zeros((*least.shape, len(exponent) - n_train))
-        for kernel, ridge in grid_kernels(exponent, self._settings):
-            inverse, _ = inverse_and_smoother(kernel[:n_train, :n_train], ridge, n_train, n_train)
-            weights = (observed.reshape(-1, n_train) @ inverse).reshape(observed.shape)
+        best = DualWeights(np.zeros(observed.shape), np.full(least.shape, settings.sigma))
+        grid = settings.grid if settings.tune else [(settings.sigma, settings.ridge)]
+        for sigma, ridge, kernel in grid_kernels(argument, settings, grid):
+            inverse, _ = inverse_and_smoother(kernel, ridge, n, n)
+            weights = (observed.reshape(-1, n) @ inverse).reshape(observed.shape)
             for pattern in self._patterns:
-                tests = pattern.tests
-                own, error = _leave_one_out(pattern, inverse, observed[tests], weights[tests])
-                predicted = own @ kernel[n_train:, :n_train].T
-                best[tests] = np.where((error < least[tests])[..., None], predicted, best[tests])
-                least[tests] = np.minimum(error, least[tests])
+                own, error = _leave_one_out(pattern, inverse, observed[pattern.tests], weights[pattern.tests])
+                places, columns = better = np.nonzero(error < least[pattern.tests])
+                cells = np.take(pattern.tests, places), columns
+                best.weights[cells], best.sigmas[cells], least[cells] = own[better], sigma, error[better]
         return best
+
+
+def grid_kernels(
+    argument: Floats, settings: Settings, grid: Iterable[tuple[float, float]]
+) -> Iterator[tuple[float, float, Floats]]:
+    """Each (σ, λ) of the grid, with a kernel at that σ which the caller may overwrite."""
+    for sigma, points in groupby(grid, key=lambda point: point[0]):
+        kernel = kernel_matrix(argument, settings, sigma)
+        for _, ridge in points:
+            yield sigma, ridge, kernel.copy()
 
 
 def _leave_one_out(

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_NODES, check_limit
+from ttt_core.data.provenance import Orientation
 from ttt_core.networks import shen
 from ttt_core.networks.builtin import SHEN_NODES
-from ttt_core.networks.options import Orientation, needs_centres
+from ttt_core.networks.options import needs_centres
 from ttt_core.networks.placement import Affine, as_affine, orientations, place
 from ttt_core.networks.volume import Image, Parcels, filled_voxels, is_image, read_image, whole_numbers
 
@@ -28,7 +29,7 @@ _SAME_ATLAS_MM = 4
 class Atlas:
     """Node k, from 1, lies at `centres[k − 1]` (MNI mm; NaN if it has no voxel) and has `labels[k − 1]`.
 
-    `load_atlas(source)` gives the atlas again.
+    `load_atlas(source, orientation)` gives the atlas again.
     """
 
     name: str
@@ -37,6 +38,14 @@ class Atlas:
     labels: tuple[int, ...] = field(repr=False)
     notes: tuple[str, ...] = ()
     parcels: Parcels | None = field(default=None, repr=False)
+    orientation: Orientation | None = None
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        """What an analysis's record says of its atlas."""
+        if self.source == SHEN:
+            return (f"Atlas: {SHEN}, assumed for {SHEN_NODES} nodes unless another is given.",)
+        return f"Atlas: {self.name}, {self.n_nodes} nodes.", *self.notes
 
     @property
     def n_nodes(self) -> int:
@@ -105,7 +114,7 @@ def match_atlas(atlas: Atlas, n_nodes: int) -> Atlas:
         f"{n_nodes} nodes. So each node's number is its label, and absent labels are nodes with no position."
     )
     notes = (*atlas.notes[:-1], note)  # in place of the note on gaps, which no longer holds
-    return Atlas(atlas.name, atlas.source, centres, tuple(range(1, n_nodes + 1)), notes, parcels)
+    return replace(atlas, centres=centres, labels=tuple(range(1, n_nodes + 1)), notes=notes, parcels=parcels)
 
 
 def node_image(atlas: Atlas, values: ArrayLike) -> "Nifti1Image":
@@ -160,7 +169,8 @@ def _from_image(path: Path, orientation: Orientation | None) -> Atlas:
     if affine is None:
         affine, notes = place(image, None, orientation, "atlas_orientation")
     centres = in_voxels @ affine[:3, :3].T + affine[:3, 3]
-    return Atlas(path.name, str(path.absolute()), centres, labels, notes, replace(parcels, affine=affine))
+    placed = replace(parcels, affine=affine)
+    return Atlas(path.name, str(path.absolute()), centres, labels, notes, placed, orientation)
 
 
 def _misplaced_shen(image: Image, in_voxels: NDArray[np.float64]) -> Affine | None:

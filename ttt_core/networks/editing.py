@@ -38,6 +38,8 @@ def changed(networks: Sequence[Network], name: str, new: Network) -> Networks:
     if not new.nodes:
         raise InputError(f"'{name}' must keep at least one node. To be rid of it, remove the network.")
     check_has_edges(new)
+    if not any(replace(new, name=name) == network for network in networks):
+        new = replace(new, notes=())  # its file no longer accounts for its nodes
     return tuple(new if network.name == name else network for network in networks)
 
 

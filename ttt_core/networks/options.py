@@ -6,8 +6,8 @@ from typing import Literal, get_args
 
 from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.data.network import EdgeRule
+from ttt_core.data.provenance import Orientation
 
-Orientation = Literal["right-to-left", "left-to-right", "header"]
 Numbering = Literal["nodes", "labels", "from-zero"]
 ImageKind = Literal["mask", "labels", "map"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError, NeedsAnswer
-from ttt_core.networks.options import Orientation
+from ttt_core.data.provenance import Orientation
 from ttt_core.networks.volume import Image, Parcels, filled_voxels, sample, transform
 
 Affine = NDArray[np.float64]

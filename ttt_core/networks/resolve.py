@@ -2,50 +2,49 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_NETWORKS, check_limit
 from ttt_core.data.network import Network
+from ttt_core.data.provenance import Orientation
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import DEFAULT_SET, SETS, SHEN_NODES, builtin_networks
 from ttt_core.networks.options import DEFAULTS, NetworkOptions
 from ttt_core.networks.volume import stem
 
 
-@dataclass(frozen=True)
-class ResolvedNetworks:
-    networks: tuple[Network, ...]
-    atlas: Atlas | None
-    notes: tuple[str, ...]
+def choose_atlas(
+    source: str | Path | None, n_nodes: int | None, orientation: Orientation | None
+) -> Atlas | None:
+    """The atlas that was named, or else Shen-268 where the connectomes have its size or there are none."""
+    if source is not None:
+        atlas = load_atlas(source, orientation)
+        return match_atlas(atlas, n_nodes or atlas.n_nodes)
+    return load_atlas(SHEN) if n_nodes in (None, SHEN_NODES) else None
 
 
 def resolve_networks(
-    specs: Sequence[str], n_nodes: int | None, atlas: str | None = None, options: NetworkOptions = DEFAULTS
-) -> ResolvedNetworks:
-    """Each of `specs` is a built-in set, a file or a folder of files.
-
-    `n_nodes` is the connectomes'. Where there are none, pass None: the atlas then sets it.
-    """
-    chosen, notes = _choose_atlas(atlas, n_nodes, options)
-    n_nodes = chosen.n_nodes if chosen else n_nodes or 0
+    specs: Sequence[str | Path], atlas: Atlas | int, options: NetworkOptions = DEFAULTS
+) -> tuple[Network, ...]:
+    """Each of `specs` is a built-in set, a file or a folder of files. With no atlas, give the node count."""
     sourced: list[tuple[str, Network]] = []
     for spec in dict.fromkeys(map(str, specs or [DEFAULT_SET])):
         if (name := spec.lower()) in SETS:
-            sourced += [(name, network) for network in _builtin(name, n_nodes, chosen, options)]
+            sourced += [(name, network) for network in _builtin(name, atlas, options)]
             continue
         from ttt_core.networks.files import read_networks  # needs pandas, which built-in sets do not
 
+        notes: list[str] = []
         for path in _files(Path(spec).expanduser(), notes):
-            reading = read_networks(path, chosen or n_nodes, options)
-            sourced += [(stem(path), network) for network in reading.networks]
-            notes += reading.notes
+            found = read_networks(path, atlas, options).networks
+            sourced += [(stem(path), replace(one, notes=(*notes, *one.notes))) for one in found]
     check_limit("The networks", len(sourced), MAX_NETWORKS, "networks", "Analyse fewer at a time.")
     networks = name_apart(sourced)
     for network in networks:
         check_has_edges(network)
-    return ResolvedNetworks(networks, chosen, tuple(notes))
+    return networks
 
 
 def check_has_edges(network: Network) -> None:
@@ -71,22 +70,10 @@ def name_apart(sourced: Sequence[tuple[str, Network]]) -> tuple[Network, ...]:
     return tuple(renamed.values())
 
 
-def _choose_atlas(
-    source: str | None, n_nodes: int | None, options: NetworkOptions
-) -> tuple[Atlas | None, list[str]]:
-    if source is not None:
-        atlas = load_atlas(source, options.atlas_orientation)
-        atlas = match_atlas(atlas, n_nodes or atlas.n_nodes)
-        return atlas, [f"Atlas: {atlas.name}, {atlas.n_nodes} nodes.", *atlas.notes]
-    if n_nodes not in (None, SHEN_NODES):
-        return None, []
-    reason = f"the connectomes have {SHEN_NODES} nodes" if n_nodes else "no other was given"
-    return load_atlas(SHEN), [f"Atlas: {SHEN}, assumed because {reason}."]
-
-
-def _builtin(name: str, n_nodes: int, atlas: Atlas | None, options: NetworkOptions) -> list[Network]:
+def _builtin(name: str, atlas: Atlas | int, options: NetworkOptions) -> list[Network]:
+    n_nodes = atlas if isinstance(atlas, int) else atlas.n_nodes
     networks = builtin_networks(name, n_nodes)
-    if SETS[name].n_nodes and atlas and not atlas.is_shen:
+    if SETS[name].n_nodes and isinstance(atlas, Atlas) and not atlas.is_shen:
         raise InputError(
             f"The network set '{name}' is for the Shen atlas. {atlas.name} also has {n_nodes} nodes, but "
             "they lie elsewhere. Give masks or a node list for this atlas."

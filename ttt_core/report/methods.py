@@ -5,7 +5,7 @@ from ttt_core.base.wording import counted, listed
 from ttt_core.data.network import Network
 from ttt_core.readers.matching.joining import NO_CONNECTOME
 from ttt_core.results.result import Result
-from ttt_core.results.sentences import group_sentences, model_words, people
+from ttt_core.results.sentences import group_sentences, parameter_words, people
 from ttt_core.stats.intervals import SMALL_SAMPLE
 
 CITATION = (
@@ -14,6 +14,10 @@ CITATION = (
     "standardized tests and clinical symptoms are reflecting. Nature Communications 17, 7650 (2026). "
     "doi:10.1038/s41467-026-73941-0"
 )
+_KERNELS = {
+    "gaussian": "a Gaussian kernel, exp(−σ · squared distance / number of edges)",
+    "linear": "a linear kernel, the dot product over the number of edges",
+}
 
 
 def methods_paragraph(result: Result) -> str:
@@ -27,9 +31,9 @@ def _data(result: Result) -> list[str]:
         f"We analysed {counted(len(result.tests), 'test')} in {people(result, len(sample.rows))} with "
         f"Testing the Tests {__version__}, following Samardzija et al. (2026)."
     ]
-    # A filter's values, like the reasons for leaving people out, can be IDs.
-    if filters := dict.fromkeys(column for column, _ in result.inputs.get("choices", {}).get("where", ())):
-        sentences.append(f"Participants were selected by {listed(filters, len(filters))}.")
+    # A long list of values can be a list of people.
+    if filters := result.provenance.choices.filter_text(most_values=4):
+        sentences.append(f"Participants were selected by {filters}.")
     if sample.left_out:
         unscanned = sum(one.reason == NO_CONNECTOME for one in sample.left_out)
         share = "who" if unscanned == len(sample.left_out) else f"of whom {unscanned:,}"
@@ -72,8 +76,8 @@ def _model(result: Result) -> list[str]:
     folds = f"seed {settings.seed}" if sample.folds is None else f"folds from '{sample.folds.name}'"
     groups = "" if sample.groups is None else f", keeping each '{sample.groups.name}' in one fold"
     return [
-        "Each test was predicted from each network by kernel ridge regression with a Gaussian kernel, "
-        f"exp(−σ · squared distance / number of edges), with {model_words(settings)}.",
+        "Each test was predicted from each network by kernel ridge regression with "
+        f"{_KERNELS[settings.kernel]}, with {parameter_words(settings)}.",
         f"We ran {counted(len(result.arrays.r2), 'repeat')} of {settings.folds}-fold cross-validation "
         f"({folds}){groups}.",
         f"Edges and scores were {adjusted} in each fold's training participants; {scaled}.",

@@ -12,8 +12,9 @@ from ttt_core.base.limits import MAX_NETWORKS, MAX_TESTS, check_limit
 from ttt_core.data.cohort import Cohort, LeftOut
 from ttt_core.data.network import Network
 from ttt_core.data.settings import Settings
-from ttt_core.model.crossval import Problem
 from ttt_core.model.edges import EdgeSource
+from ttt_core.model.problem import Problem
+from ttt_core.results.result import Result
 
 MIN_PARTICIPANTS = 20
 
@@ -123,3 +124,9 @@ def _given_folds(column: pd.Series, groups: NDArray[np.intp]) -> NDArray[np.intp
             "leave it out and let the folds be drawn."
         )
     return folds
+
+
+def quick_problem(cohort: Cohort, result: Result, repeats: int) -> Problem:
+    """The analysis on its first repeats' folds, with quick scaling, and without tuning or permutations."""
+    settings = replace(result.settings, repeats=repeats, permutations=0, edge_scaling="cohort", tune=False)
+    return build_problem(cohort, result.networks, result.tests, settings)

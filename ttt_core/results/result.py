@@ -13,6 +13,7 @@ from ttt_core.base.hashing import content_hash
 from ttt_core.data.choices import Measure
 from ttt_core.data.cohort import LeftOut, Sample
 from ttt_core.data.network import Network
+from ttt_core.data.provenance import Provenance
 from ttt_core.data.settings import Settings
 from ttt_core.model.crossval import Repeat
 from ttt_core.stats.chance import fdr, permutation_p
@@ -24,7 +25,7 @@ SUMMARY_COLUMNS = ["network", "test", "n", "r2", "r2_low", "r2_high", "r", "p", 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """All that is computed. NaN stands where a participant lacks a score."""
+    """Out-of-fold predictions and permutation nulls for every network and test. NaN is a missing score."""
 
     observed: Array
     """repeats × tests × participants: scores less their covariates, in training SDs."""
@@ -56,23 +57,52 @@ class Predictions:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Every network against every test. `summary`, `repeats` and `predictions` are its tables."""
+    """How well every network predicts every test, with the predictions and the record of the analysis.
+
+    Attributes
+    ----------
+    summary, statistics, repeats, predictions : pandas.DataFrame
+        The tables of `ttt run`. `statistics` is `summary` with the interval of r too.
+    networks : tuple of Network
+    tests, network_names, run_names : tuple of str
+    sample : Sample
+        The participants, with their scores, covariates and groups.
+    settings : Settings
+    arrays : Predictions
+    provenance : Provenance
+        The inputs, choices, notes and warnings, and who was left out. `notes` and `tests_left_out` are its.
+    measures : dict of Measure
+    centres : ndarray of shape (nodes, 3), or None
+        In MNI millimetres, where the atlas is known.
+    """
 
     networks: tuple[Network, ...]
     tests: tuple[str, ...]
     sample: Sample
     settings: Settings
     arrays: Predictions
+    provenance: Provenance
     n_nodes: int
-    run_names: tuple[str, ...]
     simulated: bool = False
-    tests_left_out: tuple[LeftOut, ...] = ()
     measures: Mapping[str, Measure] = field(default_factory=dict)
     centres: NDArray[np.float64] | None = None
-    """nodes × 3 in MNI millimetres, where the atlas is known."""
-    notes: tuple[str, ...] = ()
-    inputs: Mapping[str, Any] = field(default_factory=dict)
-    """Where the data came from, with their hashes, as JSON."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.provenance.notes
+
+    @property
+    def tests_left_out(self) -> tuple[LeftOut, ...]:
+        return self.provenance.tests_left_out
+
+    @property
+    def run_names(self) -> tuple[str, ...]:
+        return self.provenance.choices.runs or ()
+
+    @property
+    def study(self) -> str | None:
+        """The ID of the study that was analysed, if it was one."""
+        return self.provenance.inputs.study
 
     @property
     def network_names(self) -> tuple[str, ...]:

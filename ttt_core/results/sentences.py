@@ -164,9 +164,15 @@ def settings_sentence(result: Result) -> str:
 
 
 def model_words(settings: Settings) -> str:
+    return f"{'a linear kernel, ' if settings.kernel == 'linear' else ''}{parameter_words(settings)}"
+
+
+def parameter_words(settings: Settings) -> str:
+    """σ and λ, or what they were chosen from. The linear kernel has no σ."""
+    values = {"σ": (settings.sigma, settings.sigma_grid), "λ": (settings.ridge, settings.ridge_grid)}
+    if settings.kernel == "linear":
+        del values["σ"]
     if not settings.tune:
-        return f"σ {settings.sigma:g}, λ {settings.ridge:g}"
-    sigmas, ridges = (
-        ", ".join(f"{one:g}" for one in grid) for grid in (settings.sigma_grid, settings.ridge_grid)
-    )
-    return f"σ ({sigmas}) and λ ({ridges}) chosen for each score inside each training fold"
+        return ", ".join(f"{name} {value:g}" for name, (value, _) in values.items())
+    grids = (f"{name} ({', '.join(f'{one:g}' for one in grid)})" for name, (_, grid) in values.items())
+    return f"{' and '.join(grids)} chosen for each score inside each training fold"

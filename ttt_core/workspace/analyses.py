@@ -1,88 +1,88 @@
-"""Analyses in the workspace: how they start, where they are kept, and how they find their edges again."""
+"""Analyses in the workspace: how they start, and where they are kept."""
 
 import shutil
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
 from ttt_core.base.paths import area, entry
-from ttt_core.base.progress import Progress, silent
 from ttt_core.base.wording import counted
-from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.data.settings import METHOD_VERSION, Settings
-from ttt_core.networks.atlas import Atlas, load_atlas, match_atlas
-from ttt_core.readers.connectomes import ConnectomeOptions, read_connectomes
-from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.results.analysis import analyse
 from ttt_core.results.result import Result
-from ttt_core.workspace.files import new_folder, read_json, remove_folder, replacing, scratch, write_json
-from ttt_core.workspace.jobs import RANKING, Request
+from ttt_core.workspace.cache import cache_for
+from ttt_core.workspace.files import new_folder, remove_folder, replacing
+from ttt_core.workspace.jobs import ANALYSIS, Request
+from ttt_core.workspace.reopening import uses_set_aside
 from ttt_core.workspace.results import DERIVED, RESULT_FILE, load_result, save_result
-from ttt_core.workspace.studies import Study, open_study, setup_from, setup_of
+from ttt_core.workspace.store import as_json, read_json, write_json
+from ttt_core.workspace.studies import Setup, Study, open_study
+from ttt_core.workspace.tasks import Context, Task
 
 ABOUT_FILE = "analysis.json"
 
 
 @dataclass(frozen=True)
-class Analysis:
-    """A finished analysis. Its folder is one that the commands take as DIR."""
+class About:
+    """What `analysis.json` holds."""
 
-    id: str
     name: str
     created: float
     study: str | None
     """None for a result that was opened from a folder."""
+
+
+@dataclass(frozen=True)
+class Analysis(About):
+    """A finished analysis. Its folder is one that the commands take as DIR."""
+
+    id: str
 
     @property
     def folder(self) -> Path:
         return entry("analyses", self.id)
 
 
+@dataclass(frozen=True)
+class AnalysisTask(Task[Result]):
+    """Rank the tests of a study as `setup` has it, which need not be as it is saved."""
+
+    name = ANALYSIS
+    study_id: str
+    setup: Setup
+    settings: Settings
+
+    @property
+    def title(self) -> str:
+        return f"Rank the tests of {open_study(self.study_id).name}"
+
+    def compute(self, context: Context) -> Result:
+        study = replace(open_study(self.study_id), **vars(self.setup))
+        return analyse(
+            study.prepared(),
+            self.settings,
+            scheduler=context.scheduler,
+            cache=cache_for(study.connectomes),
+            progress=context.progress,
+            on_partial=lambda part: save_result(part, partial_folder(context.folder.name), durable=False),
+        )
+
+    def stored(self, context: Context) -> Result | None:
+        return context.result if context.folder.is_dir() else None
+
+    def store(self, context: Context, output: Result) -> None:
+        with new_folder(context.folder) as folder:
+            save_result(output, folder)
+            _describe(folder, f"{open_study(self.study_id).name}: {_shape(output)}", self.study_id)
+        remove_folder(partial_folder(context.folder.name))
+
+
 def analysis_request(study: Study, settings: Settings, scheduler: str | None = None) -> Request:
-    """The job that analyses the study as it is given here, with or without unsaved changes."""
-    setup = setup_of(study)
+    """The job that analyses the study as it is given here. The same analysis always has the same ID."""
     analysis_id = content_hash(METHOD_VERSION, study.revision, vars(settings))[:16]
-    arguments = {"analysis_id": analysis_id, "study_id": study.id, "setup": setup, "settings": vars(settings)}
-    arguments |= {"scheduler": scheduler} if scheduler else {}
-    title = f"Rank the tests of {study.name}"
-    return Request(RANKING, arguments, title, study.id, analysis_id)
-
-
-def run_analysis(
-    analysis_id: str,
-    study_id: str,
-    setup: dict[str, Any],
-    settings: dict[str, Any],
-    progress: Progress,
-    scheduler: str | None = None,
-) -> None:
-    progress(0, "Preparing the connections")
-    study = replace(open_study(study_id), **setup_from(setup))
-    tables, atlas = study.read_tables(), study.load_atlas()
-    result = analyse(
-        build_cohort(study.connectomes, tables, study.choices, study.set_aside),
-        study.networks,
-        Settings(**settings),
-        measures=study.measures,
-        centres=atlas.centres if atlas else None,
-        inputs={
-            "study": study.id,
-            "connectomes": {"sha256": study.connectomes.digest},
-            "scores": [{"name": table.name, "sha256": table.digest} for table in tables],
-            "atlas": atlas
-            and {"name": atlas.name, "source": study.atlas, "orientation": study.atlas_orientation},
-        },
-        scheduler=scheduler,
-        progress=progress,
-        on_partial=lambda part: save_result(part, partial_folder(analysis_id), durable=False),
-    )
-    with new_folder(entry("analyses", analysis_id)) as folder:
-        save_result(result, folder)
-        _describe(folder, f"{study.name}: {_shape(result)}", study.id)
-    remove_folder(partial_folder(analysis_id))
+    return AnalysisTask(study.id, study.setup, settings).request(analysis_id, study.id, scheduler)
 
 
 def partial_folder(analysis_id: str) -> Path:
@@ -94,9 +94,7 @@ def add_analysis(source: Path) -> Analysis:
     """Copy into the workspace what `ttt run --out` and the other commands wrote."""
     source = source.expanduser()
     result = load_result(source)
-    analysis_id = content_hash(result.key, dict(result.inputs), [vars(m) for m in result.measures.values()])[
-        :16
-    ]
+    analysis_id = content_hash(result.key, as_json([result.provenance, result.measures]))[:16]
     with new_folder(entry("analyses", analysis_id)) as folder:
         shutil.copyfile(source / RESULT_FILE, folder / RESULT_FILE)
         mark = " (simulated)" if result.simulated else ""
@@ -111,13 +109,11 @@ def add_analysis(source: Path) -> Analysis:
 
 
 def open_analysis(analysis_id: str) -> Analysis:
-    return Analysis(analysis_id, **read_json(entry("analyses", analysis_id) / ABOUT_FILE))
+    return Analysis(**vars(read_json(entry("analyses", analysis_id) / ABOUT_FILE, About)), id=analysis_id)
 
 
 def rename_analysis(analysis: Analysis, name: str) -> None:
-    write_json(
-        analysis.folder / ABOUT_FILE, {"name": name, "created": analysis.created, "study": analysis.study}
-    )
+    write_json(analysis.folder / ABOUT_FILE, About(name, analysis.created, analysis.study))
 
 
 def is_finished(analysis_id: str) -> bool:
@@ -130,15 +126,9 @@ def list_analyses() -> list[Analysis]:
     for folder in area("analyses").glob(f"*/{ABOUT_FILE}"):
         try:
             found.append(open_analysis(folder.parent.name))
-        except (InputError, OSError, TypeError):
-            found.append(Analysis(folder.parent.name, f"Unreadable analysis {folder.parent.name}", 0, None))
+        except (InputError, OSError):
+            found.append(Analysis(f"Unreadable analysis {folder.parent.name}", 0, None, folder.parent.name))
     return sorted(found, key=lambda analysis: analysis.created, reverse=True)
-
-
-def uses_set_aside(result: Result) -> bool:
-    """Whether the result is from before its study set participants aside, and so includes them."""
-    aside = open_study(result.inputs["study"]).set_aside if "study" in result.inputs else ()
-    return not set(aside).isdisjoint(result.sample.rows.tolist())
 
 
 def refuse_set_aside(folder: Path) -> None:
@@ -149,42 +139,8 @@ def refuse_set_aside(folder: Path) -> None:
         )
 
 
-def read_for_now(path: Path, options: ConnectomeOptions, jobs: int | None, progress: Progress) -> Connectomes:
-    """Connectomes that stay on disk, in a file without a name that goes when they do."""
-    with scratch() as folder:
-        return read_connectomes(path, options, into=folder / "edges.npy", jobs=jobs, progress=progress)
-
-
-def reopen_cohort(result: Result, path: Path | None = None, progress: Progress = silent) -> Cohort:
-    """The result's sample with its edges, from its study, from where `ttt run` read them, or from `path`."""
-    origin = result.inputs.get("connectomes", {})
-    if path is None and "study" in result.inputs:
-        connectomes = open_study(result.inputs["study"]).connectomes
-    else:
-        path = path or (Path(origin["path"]) if "path" in origin else None)
-        if path is None or not path.exists():
-            raise InputError(
-                f"This needs the analysis's connectomes, which are no longer at {path or 'a known path'}. "
-                "Put them back, or name their new place with --connectomes."
-            )
-        connectomes = read_for_now(path, ConnectomeOptions(**origin.get("options", {})), None, progress)
-    if connectomes.digest != origin.get("sha256"):
-        raise InputError("The connectomes have changed since this analysis was run. Run it again.")
-    return Cohort(connectomes=connectomes, **vars(result.sample))
-
-
-def reopen_atlas(result: Result) -> Atlas | None:
-    """The atlas that the result was made with, for whatever needs more than `result.centres`."""
-    if not (about := result.inputs.get("atlas")):
-        return None
-    if "study" not in result.inputs:
-        return match_atlas(load_atlas(about["source"], about["orientation"]), result.n_nodes)
-    study = open_study(result.inputs["study"])
-    return replace(study, atlas=about["source"], atlas_orientation=about["orientation"]).load_atlas()
-
-
 def _describe(folder: Path, name: str, study: str | None) -> None:
-    write_json(folder / ABOUT_FILE, {"name": name, "created": time.time(), "study": study})
+    write_json(folder / ABOUT_FILE, About(name, time.time(), study))
 
 
 def _shape(result: Result) -> str:

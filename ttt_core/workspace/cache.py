@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, Self
 
 import diskcache
@@ -11,8 +12,11 @@ import numpy as np
 
 from ttt_core.base.hashing import content_hash
 from ttt_core.base.paths import area
+from ttt_core.data.cohort import Connectomes
 from ttt_core.data.settings import METHOD_VERSION
-from ttt_core.model.crossval import Problem, Repeat
+from ttt_core.model.crossval import Repeat
+from ttt_core.model.problem import Problem
+from ttt_core.results.repeats import OpenCache
 from ttt_core.workspace.files import remove_folder
 
 # Rows in the database are quicker to write than files, and deleted rows must not linger in it.
@@ -46,10 +50,14 @@ def forget_results(digest: str | None) -> None:
     remove_folder(area(_AREA))
 
 
-class RepeatCache:
-    """One entry for each network and repeat, tagged with the connectomes' digest. None caches nothing."""
+def cache_for(connectomes: Connectomes) -> OpenCache:
+    return partial(RepeatCache, digest=connectomes.digest)
 
-    def __init__(self, problem: Problem, digest: str | None) -> None:
+
+class RepeatCache:
+    """One entry for each network and repeat, tagged with the connectomes' digest."""
+
+    def __init__(self, problem: Problem, digest: str) -> None:
         self._problem, self._digest = problem, digest
         self._store: diskcache.Cache | None = None
         # The number of repeats or permutations changes no repeat, so a longer run reuses a shorter one.
@@ -60,7 +68,7 @@ class RepeatCache:
 
     def __enter__(self) -> Self:
         for _ in range(2):  # the first try may find the database damaged, and clear it away
-            if self._digest is not None and self._store is None:
+            if self._store is None:
                 with self._tolerant():
                     self._store = open_cache()
         return self

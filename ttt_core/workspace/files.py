@@ -1,21 +1,16 @@
 """Writing so that a crash or a full disk leaves the old file or the new one, never half of either."""
 
-import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import psutil
 
-from ttt_core.base.errors import InputError
 from ttt_core.base.paths import area
-
-FORMAT = 1
-"""The version of everything that is stored. See docs/storage.md."""
 
 
 @contextmanager
@@ -31,30 +26,6 @@ def replacing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
         Path(temporary).replace(path)
     finally:
         Path(temporary).unlink(missing_ok=True)
-
-
-def write_json(path: Path, content: dict[str, Any], durable: bool = True) -> None:
-    with replacing(path, durable) as file:
-        file.write(json.dumps({"format": FORMAT} | content, indent=2, ensure_ascii=False).encode())
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    return parse_json(path.read_bytes(), path)
-
-
-def parse_json(data: bytes, path: Path) -> dict[str, Any]:
-    """What `write_json` wrote, unless it is damaged or a later release wrote it."""
-    try:
-        content = json.loads(data)
-        version = int(content.pop("format"))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is damaged, or was not written by this program.") from error
-    if version > FORMAT:
-        raise InputError(
-            f"{path} has format {version}, and this release reads up to format {FORMAT}. "
-            "Upgrade Testing the Tests to open it."
-        )
-    return content
 
 
 @contextmanager

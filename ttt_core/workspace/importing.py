@@ -3,7 +3,7 @@
 import os
 import weakref
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path, PureWindowsPath
 
 from ttt_core.base.errors import InputError
@@ -11,8 +11,8 @@ from ttt_core.base.progress import Progress, silent
 from ttt_core.data.cohort import Connectomes
 from ttt_core.readers.connectomes import ConnectomeOptions, read_connectomes
 from ttt_core.readers.quality.edge_summary import EdgeSummary, summarise_edges
-from ttt_core.workspace.derived import load_arrays, save_arrays
 from ttt_core.workspace.files import scratch
+from ttt_core.workspace.store import decode, open_arrays, write_arrays
 from ttt_core.workspace.studies import Study, create_study
 
 SUMMARY_FILE = "edge_summary.npz"
@@ -83,14 +83,14 @@ def import_study(name: str, source: Path, options: ConnectomeOptions, progress: 
 
 def edge_summary(study: Study, progress: Progress = silent) -> EdgeSummary:
     """The summary that was saved at import. One that is absent or damaged is computed again."""
-    if (stored := load_arrays(study.folder / SUMMARY_FILE)) and stored[0] == {
-        "digest": study.connectomes.digest
-    }:
-        return EdgeSummary(**stored[1])
+    path = study.folder / SUMMARY_FILE
+    with suppress(InputError, FileNotFoundError), open_arrays(path) as stored:
+        if decode(stored["about"].tobytes(), dict, path) == {"digest": study.connectomes.digest}:
+            return EdgeSummary(**{name: stored[name] for name in stored if name != "about"})
     return _summarise_into(study.folder, study.connectomes, progress)
 
 
 def _summarise_into(folder: Path, connectomes: Connectomes, progress: Progress) -> EdgeSummary:
     summary = summarise_edges(connectomes, progress)
-    save_arrays(folder / SUMMARY_FILE, {"digest": connectomes.digest}, vars(summary))
+    write_arrays(folder / SUMMARY_FILE, {"digest": connectomes.digest}, vars(summary))
     return summary

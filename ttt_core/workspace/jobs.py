@@ -16,32 +16,36 @@ from filelock import FileLock
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
 from ttt_core.base.paths import PACKAGE, area, entry, workspace
-from ttt_core.workspace.files import read_json, remove_folder, write_json
+from ttt_core.workspace import migrations
+from ttt_core.workspace.files import remove_folder
+from ttt_core.workspace.store import Json, read_json, write_json
 
 State = Literal["queued", "running", "finished", "failed", "cancelled"]
-RANKING = "workspace.analyses:run_analysis"
+ANALYSIS = "analysis"
+"""The name of the task that ranks a study's tests."""
 MOST_WAITING = 12
 _KILLED = "The job's process was stopped, by a restart or a lack of memory or disk space. It can be resumed."
 
 
 @dataclass(frozen=True)
 class Request:
-    """`task` is `module:function` within `ttt_core`, called as `function(progress=..., **arguments)`.
+    """A `Task` by its name and parameters, as `Task.request` gives it.
 
     `study` is the ID of the study whose data the job reads, if there is one, and `analysis` that of the
-    analysis which it adds to.
+    analysis which it makes or adds to.
     """
 
     task: str
-    arguments: dict[str, Any]
+    parameters: Json
     title: str
-    study: str | None = None
-    analysis: str | None = None
+    study: str | None
+    analysis: str
+    scheduler: str | None = None
 
     @property
     def id(self) -> str:
         """Identical requests are one job."""
-        return content_hash(self.task, self.arguments)[:16]
+        return content_hash(self.task, self.parameters, self.analysis, self.scheduler)[:16]
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Job:
     task: str
     title: str
     study: str | None
-    analysis: str | None
+    analysis: str
     submitted: float
     pid: int
     process_started: float
@@ -72,11 +76,11 @@ class Job:
 
     @property
     def ranks_tests(self) -> bool:
-        return self.task == RANKING
+        return self.task == ANALYSIS
 
     def save(self, **changes: Any) -> "Job":
         job = replace(self, **changes)
-        write_json(self.folder / "job.json", vars(job), durable=False)
+        write_json(self.folder / "job.json", job, durable=False)
         return job
 
 
@@ -90,7 +94,7 @@ def submit(request: Request) -> Job:
             raise InputError(f"{len(active)} jobs are waiting already. Let some finish, or cancel some.")
         folder = entry("jobs", request.id)
         folder.mkdir(exist_ok=True)
-        write_json(folder / "request.json", vars(request))
+        write_json(folder / "request.json", request)
         process = subprocess.Popen(
             [sys.executable, "-m", "ttt_core.commands.worker", request.id],
             cwd=PACKAGE.parent,
@@ -115,7 +119,7 @@ def submit(request: Request) -> Job:
 
 
 def request_of(job: Job) -> Request:
-    return Request(**read_json(job.folder / "request.json"))
+    return read_json(job.folder / "request.json", Request, migrations.request)
 
 
 def find_job(job_id: str) -> Job | None:
@@ -153,7 +157,7 @@ def forget(job_id: str) -> None:
 
 def _read(job_id: str) -> Job | None:
     try:
-        return Job(**read_json(entry("jobs", job_id) / "job.json"))
+        return read_json(entry("jobs", job_id) / "job.json", Job, migrations.job)
     except (OSError, InputError):
         return None
 

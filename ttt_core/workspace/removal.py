@@ -7,14 +7,14 @@ from ttt_core.base.paths import entry
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import Analysis, list_analyses, partial_folder
 from ttt_core.workspace.cache import forget_results
-from ttt_core.workspace.files import read_json, remove_folder
+from ttt_core.workspace.files import remove_folder
 from ttt_core.workspace.results import load_result
-from ttt_core.workspace.studies import STUDY_FILE
+from ttt_core.workspace.studies import StudyFile
 
 
 def forget_job(job: jobs.Job) -> None:
     jobs.forget(job.id)
-    if job.ranks_tests and job.analysis:
+    if job.ranks_tests:
         remove_folder(partial_folder(job.analysis))
 
 
@@ -23,8 +23,8 @@ def delete_analysis(analysis: Analysis) -> None:
         if job.analysis == analysis.id:
             forget_job(job)
     if analysis.study is None:  # otherwise the cache is the study's
-        with suppress(InputError, KeyError):
-            forget_results(load_result(analysis.folder).inputs["connectomes"]["sha256"])
+        with suppress(InputError):
+            forget_results(load_result(analysis.folder).provenance.inputs.connectomes.sha256)
     remove_folder(analysis.folder)
 
 
@@ -38,8 +38,8 @@ def delete_study(study_id: str) -> None:
         if analysis.study == study_id:
             delete_analysis(analysis)
     try:
-        digest = read_json(folder / STUDY_FILE)["connectomes"]["digest"]
-    except (InputError, OSError, KeyError):
+        digest = StudyFile.read(folder).connectomes.digest
+    except (InputError, OSError):
         digest = None
     forget_results(digest)
     remove_folder(folder)

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,14 @@ from ttt_core.base.paths import area, entry
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.data.network import Network
+from ttt_core.data.provenance import Orientation
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import DEFAULT_SET, SHEN_NODES, builtin_networks
-from ttt_core.networks.options import Orientation
 from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.tables import Table, TableOptions, read_table
-from ttt_core.workspace.files import new_folder, read_json, replacing, write_json
-from ttt_core.workspace.results import network_from
+from ttt_core.results.preparation import Prepared, prepare
+from ttt_core.workspace.files import new_folder, replacing
+from ttt_core.workspace.store import Damaged, as_json, read_json, write_json
 
 STUDY_FILE = "study.json"
 EDGES_FILE = "edges.npy"
@@ -38,13 +39,10 @@ class TableFile:
     options: TableOptions = field(default_factory=TableOptions)
 
 
-@dataclass(frozen=True, eq=False)
-class Study:
-    id: str
-    name: str
-    created: float
-    connectomes: Connectomes
-    """Mapped from the study's folder, so opening a study reads no edge."""
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """All that can change in a study but its name."""
+
     tables: tuple[TableFile, ...] = ()
     choices: Choices = field(default_factory=Choices)
     measures: Mapping[str, Measure] = field(default_factory=dict)
@@ -55,6 +53,19 @@ class Study:
     set_aside: tuple[int, ...] = ()
     """The confirmation sample, as places among the connectomes. No analysis uses them."""
 
+
+@dataclass(frozen=True)
+class Study(Setup):
+    id: str
+    name: str
+    created: float
+    connectomes: Connectomes
+    """Mapped from the study's folder, so opening a study reads no edge."""
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(**{part.name: getattr(self, part.name) for part in fields(Setup)})
+
     @property
     def folder(self) -> Path:
         return entry("studies", self.id)
@@ -62,7 +73,7 @@ class Study:
     @property
     def revision(self) -> str:
         """Changes with anything that an analysis could depend on."""
-        return content_hash(self.id, self.connectomes.digest, setup_of(self))
+        return content_hash(self.id, self.connectomes.digest, as_json(self.setup))
 
     def path(self, file: str) -> Path:
         path = self.folder / file
@@ -91,6 +102,39 @@ class Study:
     def cohort(self) -> Cohort:
         return build_cohort(self.connectomes, self.read_tables(), self.choices, self.set_aside)
 
+    def prepared(self) -> Prepared:
+        atlas = self.load_atlas()
+        atlas = atlas and replace(atlas, source=str(self.atlas))  # which holds wherever the study moves
+        described = self.choices, self.networks, atlas, self.measures
+        return prepare(
+            self.connectomes, self.read_tables(), *described, set_aside=self.set_aside, study=self.id
+        )
+
+
+@dataclass(frozen=True)
+class _ConnectomesFile:
+    """`Connectomes` without the edges. `absent` lists the participant and run of each that is not there."""
+
+    participants: tuple[str, ...] | None
+    runs: tuple[str, ...]
+    n_nodes: int
+    digest: str
+    notes: tuple[str, ...]
+    simulated: bool
+    absent: list[list[int]]
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    name: str
+    created: float
+    connectomes: _ConnectomesFile
+    setup: Setup
+
+    @staticmethod
+    def read(folder: Path) -> "StudyFile":
+        return read_json(folder / STUDY_FILE, StudyFile)
+
 
 def create_study(
     name: str,
@@ -109,7 +153,7 @@ def create_study(
         study = Study(study_id, name, time.time(), read(folder / EDGES_FILE))
         if study.connectomes.n_nodes == SHEN_NODES:
             study = replace(study, atlas=SHEN, networks=builtin_networks(DEFAULT_SET, SHEN_NODES))
-        _write(finish(study, folder), folder)
+        write_study(finish(study, folder), folder)
         del study  # Windows cannot move a folder while a file in it is mapped
     return open_study(study_id)
 
@@ -127,7 +171,7 @@ def update_study(study_id: str, **changes: Any) -> Study:
     """Save these fields, keeping what others have saved to the rest meanwhile."""
     with FileLock(area("locks") / "studies"):
         study = replace(open_study(study_id), **changes)
-        _write(study, study.folder)
+        write_study(study, study.folder)
     return study
 
 
@@ -139,17 +183,29 @@ def open_study(study_id: str) -> Study:
 
 
 def read_study(folder: Path, study_id: str) -> Study:
-    stored = read_json(folder / STUDY_FILE)
+    damaged = InputError(f"The study in {folder} is damaged. Delete it and import it again.")
     try:
-        about = _tuples(stored["connectomes"])
-        edges = np.load(folder / EDGES_FILE, mmap_mode="r", allow_pickle=False)
+        stored = StudyFile.read(folder)
+    except Damaged as error:
+        raise damaged from error
+    try:
+        about, edges = dict(vars(stored.connectomes)), np.load(folder / EDGES_FILE, "r", allow_pickle=False)
         present = np.ones(edges.shape[:2], dtype=bool)
         for place in about.pop("absent"):
-            present[place] = False
-        connectomes = Connectomes(edges, present, **about)
-        return Study(study_id, stored["name"], stored["created"], connectomes, **setup_from(stored["setup"]))
-    except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
-        raise InputError(f"The study in {folder} is damaged. Delete it and import it again.") from error
+            present[tuple(place)] = False
+    except (OSError, ValueError, LookupError, EOFError) as error:
+        raise damaged from error
+    return Study(
+        study_id, stored.name, stored.created, Connectomes(edges, present, **about), **vars(stored.setup)
+    )
+
+
+def write_study(study: Study, folder: Path) -> None:
+    about = {
+        name: value for name, value in vars(study.connectomes).items() if name not in ("edges", "present")
+    }
+    connectomes = _ConnectomesFile(**about, absent=np.argwhere(~study.connectomes.present).tolist())
+    write_json(folder / STUDY_FILE, StudyFile(study.name, study.created, connectomes, study.setup))
 
 
 def study_names() -> dict[str, str]:
@@ -157,48 +213,8 @@ def study_names() -> dict[str, str]:
     found = []
     for path in area("studies").glob(f"*/{STUDY_FILE}"):
         try:
-            stored = read_json(path)
-            found.append((stored["created"], path.parent.name, stored["name"]))
-        except (InputError, OSError, KeyError):
+            stored = StudyFile.read(path.parent)
+            found.append((stored.created, path.parent.name, stored.name))
+        except (InputError, OSError):
             found.append((0, path.parent.name, f"Unreadable study {path.parent.name}"))
     return {study_id: name for _, study_id, name in sorted(found, reverse=True)}
-
-
-def setup_of(study: Study) -> dict[str, Any]:
-    """All that can change in a study but its name, as JSON."""
-    return {
-        "tables": [asdict(table) for table in study.tables],
-        "choices": asdict(study.choices),
-        "measures": {test: asdict(measure) for test, measure in study.measures.items()},
-        "networks": [vars(network) for network in study.networks],
-        "set_aside": study.set_aside,
-        "atlas": study.atlas,
-        "atlas_orientation": study.atlas_orientation,
-    }
-
-
-def setup_from(stored: dict[str, Any]) -> dict[str, Any]:
-    """`setup_of`'s JSON as fields of `Study`."""
-    return stored | {
-        "tables": tuple(
-            TableFile(table["file"], TableOptions(**table["options"])) for table in stored["tables"]
-        ),
-        "set_aside": tuple(stored["set_aside"]),
-        "choices": Choices(**_tuples(stored["choices"])),
-        "measures": {test: Measure(**measure) for test, measure in stored["measures"].items()},
-        "networks": tuple(map(network_from, stored["networks"])),
-    }
-
-
-def _write(study: Study, folder: Path) -> None:
-    about = dict(vars(study.connectomes))
-    del about["edges"]
-    about["absent"] = np.argwhere(~about.pop("present")).tolist()
-    content = {"name": study.name, "created": study.created, "connectomes": about, "setup": setup_of(study)}
-    write_json(folder / STUDY_FILE, content)
-
-
-def _tuples(stored: Any) -> Any:
-    if isinstance(stored, dict):
-        return {key: _tuples(value) for key, value in stored.items()}
-    return tuple(map(_tuples, stored)) if isinstance(stored, list) else stored

@@ -1,14 +1,13 @@
 """A study with its analyses, or one analysis, as a single file that another workspace can import."""
 
 import hashlib
-import json
 import re
 import secrets
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -17,15 +16,21 @@ from ttt_core.base.limits import MAX_ARCHIVE_BYTES, check_limit
 from ttt_core.base.mapped import each_row
 from ttt_core.base.paths import entry
 from ttt_core.base.progress import Progress, silent
-from ttt_core.workspace.analyses import ABOUT_FILE, list_analyses, open_analysis
-from ttt_core.workspace.files import FORMAT, new_folder, parse_json, read_json, scratch, write_json
+from ttt_core.workspace.analyses import ABOUT_FILE, About, list_analyses, open_analysis
+from ttt_core.workspace.files import new_folder, scratch
 from ttt_core.workspace.results import load_result, save_result
-from ttt_core.workspace.studies import DEMO, STUDY_FILE, open_study, read_study, study_names
+from ttt_core.workspace.store import decode, encode, read_json, write_json
+from ttt_core.workspace.studies import DEMO, STUDY_FILE, StudyFile, open_study, read_study, study_names
 
 SUFFIX = ".ttt"
 _MANIFEST = "manifest.json"
 # Plain parts only: no drive, no backslash, and nothing that starts with a dot.
 _MEMBER = re.compile(r"(study|analyses/[a-z0-9]{1,40})(/[^/\\:.\0][^/\\:\0]*)+")
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    id: str
 
 
 def exported_files(item: str) -> dict[str, Path]:
@@ -48,7 +53,7 @@ def export(item: str, file: IO[bytes], progress: Progress = silent) -> None:
     """Uncompressed, because edges barely shrink."""
     files = exported_files(item)
     with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
-        archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "id": item}))
+        archive.writestr(_MANIFEST, encode(_Manifest(item)))
         for count, (name, path) in enumerate(files.items()):
             progress(count / len(files), "Writing the file")
             archive.write(path, name)
@@ -59,7 +64,7 @@ def import_file(file: Path | IO[bytes], name: str, progress: Progress = silent) 
     with scratch() as staged:
         try:
             with zipfile.ZipFile(file) as archive:
-                item = str(parse_json(archive.read(_MANIFEST), Path(name))["id"])
+                item = decode(archive.read(_MANIFEST), _Manifest, Path(name)).id
                 _unpack(archive, name, staged, progress)
         except (
             zipfile.BadZipFile,
@@ -114,17 +119,17 @@ def _staged_study(folder: Path, item: str, name: str) -> Iterator[tuple[Path, Pa
     if (
         item == DEMO or entry("studies", item).exists()
     ):  # visitors may see the demo, so nothing may pose as it
-        stored = read_json(folder / STUDY_FILE)
-        write_json(folder / STUDY_FILE, stored | {"name": f"{stored['name']} (imported)"})
+        stored = StudyFile.read(folder)
+        write_json(folder / STUDY_FILE, replace(stored, name=f"{stored.name} (imported)"))
         item = secrets.token_hex(6)
     yield folder, entry("studies", item)
 
 
 def _staged_analysis(folder: Path, study_id: str | None, item: str) -> tuple[Path, Path]:
-    result, about = load_result(folder), read_json(folder / ABOUT_FILE)
-    if result.inputs.get("study") != study_id:
-        inputs = {key: value for key, value in result.inputs.items() if key != "study"}
-        save_result(replace(result, inputs=inputs | ({"study": study_id} if study_id else {})), folder)
-    write_json(folder / ABOUT_FILE, about | {"study": study_id})
+    result, about = load_result(folder), read_json(folder / ABOUT_FILE, About)
+    if result.study != study_id:
+        inputs = replace(result.provenance.inputs, study=study_id)
+        save_result(replace(result, provenance=replace(result.provenance, inputs=inputs)), folder)
+    write_json(folder / ABOUT_FILE, replace(about, study=study_id))
     is_copy = study_id not in (None, item) or entry("analyses", folder.name).exists()
     return folder, entry("analyses", secrets.token_hex(8) if is_copy else folder.name)

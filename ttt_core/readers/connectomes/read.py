@@ -111,7 +111,10 @@ def read_connectomes(
 
 
 def from_array(
-    array: ArrayLike, participants: Iterable[object] | None = None, runs: Iterable[object] | None = None
+    array: ArrayLike,
+    participants: Iterable[object] | None = None,
+    runs: Iterable[object] | None = None,
+    options: ConnectomeOptions = _GUESS_ALL,
 ) -> Connectomes:
     """Take connectomes from an array of matrices.
 
@@ -151,7 +154,7 @@ def from_array(
         runs=None if runs is None else as_labels(runs),
     )
     axes = "participants,runs,nodes,nodes" if values.ndim == 4 else "participants,nodes,nodes"
-    return assemble(plan_stack(name, stored, ConnectomeOptions(axes=axes)), None, None, silent)
+    return assemble(plan_stack(name, stored, replace(options, axes=options.axes or axes)), None, None, silent)
 
 
 def _plan(path: Path, options: ConnectomeOptions, stack: ExitStack) -> ReadingPlan:

@@ -1,0 +1,104 @@
+"""Each fold's kernels, in batches of folds. Nothing here reads a score."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
+from ttt_core.model.edges import FoldWeights, Singles, prepare_blocks
+from ttt_core.model.gram import gram_matrix, packed_index, weighted_grams
+from ttt_core.model.kernels import gram_factor, residual_argument
+from ttt_core.model.problem import Problem
+
+BATCH_BYTES = 600e6
+
+
+@dataclass(frozen=True, eq=False)
+class FoldGrams:
+    """What one fold's kernels are made from."""
+
+    train: NDArray[np.bool_]
+    basis: Floats
+    grams: Singles
+    """networks × packed."""
+    ill_conditioned: list[NDArray[np.intp]]
+    """For each network, the columns that `grams` leaves out, because they need double precision."""
+
+
+class FoldKernels:
+    """Each network's kernel argument, after each fold's own covariate regression and scaling."""
+
+    def __init__(self, problem: Problem, training_sets: NDArray[np.bool_], pool: Executor) -> None:
+        """training_sets: folds × participants, all that will be asked for."""
+        source, networks, design = problem.edges, problem.networks, problem.design
+        self._source, self._design, self._settings, self._pool = source, design, problem.settings, pool
+        self._sizes = [len(columns) for columns in networks]
+        whole = training_bases(design, np.ones((1, len(design)), dtype=bool))[0]
+        ranks = (
+            training_bases(design, training_sets[start : start + 10]).any(axis=1).sum(axis=1).min()
+            for start in range(0, len(training_sets), 10)
+        )
+        short = bool(min(ranks) < whole.any(axis=0).sum())
+        self._taken = whole[:, 1:] if short else whole[:, :0]
+        self._blocks = prepare_blocks(source, networks, whole, short, pool)
+        self._index = packed_index(len(self._blocks[0].values))
+        self._shared = None
+        if problem.settings.edge_scaling == "cohort":
+            ones = [np.ones((1, len(block.columns)), dtype=np.float32) for block in self._blocks]
+            self._shared = weighted_grams(self._blocks, ones, len(networks), pool, lambda _: None)[:, 0]
+
+    @property
+    def batch_limit(self) -> int:
+        """How many folds' Gram matrices and weights may be held at once."""
+        if self._shared is not None:
+            return 50  # nothing is held, and nothing is gained from more
+        values = len(self._sizes) * self._index.size / 2 + sum(len(block.columns) for block in self._blocks)
+        return max(1, int(BATCH_BYTES / (4 * values)))
+
+    def batch(self, train: NDArray[np.bool_], advance: Callable[[float], None]) -> list[FoldGrams]:
+        """The Gram matrices of these folds (folds × participants), which are cheaper together."""
+        bases = training_bases(self._design, train)
+        ill_conditioned = [[np.empty(0, dtype=np.intp)] * len(self._sizes) for _ in train]
+        if self._shared is not None:
+            return [
+                FoldGrams(*fold, self._shared, ill_conditioned[0]) for fold in zip(train, bases, strict=True)
+            ]
+        weights = []
+        results = self._pool.map(FoldWeights(train, bases), self._blocks)
+        for block, (weight, flagged) in zip(self._blocks, results, strict=True):
+            weights.append(weight)
+            for fold in np.flatnonzero(flagged.any(axis=1)):
+                for network in block.networks:
+                    ill_conditioned[fold][network] = np.append(
+                        ill_conditioned[fold][network], block.columns[flagged[fold]]
+                    )
+        grams = weighted_grams(self._blocks, weights, len(self._sizes), self._pool, advance)
+        return [
+            FoldGrams(*fold) for fold in zip(train, bases, grams.swapaxes(0, 1), ill_conditioned, strict=True)
+        ]
+
+    def arguments(self, fold: FoldGrams, order: NDArray[np.intp]) -> Iterator[Floats]:
+        """For each network, the kernel's argument between the participants, taken in `order`."""
+        n, k = self._taken.shape
+        train, basis, taken = fold.train[order], fold.basis[order], self._taken[order]
+        # The fold's residuals are (identity + left @ right.T) @ block. The second half of each factor puts
+        # back what the whole-sample regression took away and this fold's cannot.
+        fitting = basis * train[:, None]
+        left = np.hstack([-basis, taken - basis @ (fitting.T @ taken)])
+        right = np.block([[fitting, np.zeros((n, k))], [np.zeros((k, basis.shape[1])), np.eye(k)]])
+        rows = np.concatenate([order, n + np.arange(k)])
+        index = self._index[rows].take(rows, axis=1)
+        for packed, size, omitted in zip(fold.grams, self._sizes, fold.ill_conditioned, strict=True):
+            factor = gram_factor(self._settings, size)
+            gram = np.multiply(packed, factor, dtype=np.float64).take(index, mode="clip")
+            if len(
+                omitted
+            ):  # these are the fold's residuals already, which its regression leaves as they are
+                stretches = (values[:, order] for _, values in self._source.stretches(omitted))
+                gram[:n, :n] += factor * gram_matrix(
+                    standardised_residuals(one, basis, train)[0] for one in stretches
+                )
+            yield residual_argument(gram, left, right, self._settings)

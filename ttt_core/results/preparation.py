@@ -1,0 +1,113 @@
+"""From a user's inputs and choices to what is analysed, for the dashboard, the command and Python alike."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttt_core.base.errors import InputError
+from ttt_core.data.choices import Choices, Measure
+from ttt_core.data.cohort import Cohort, Connectomes
+from ttt_core.data.network import Network
+from ttt_core.data.options import TableOptions
+from ttt_core.data.provenance import AtlasInput, ConnectomeInput, Inputs, Provenance, TableInput
+from ttt_core.data.settings import METHOD_VERSION
+from ttt_core.networks.atlas import Atlas
+from ttt_core.readers.matching.cohort import build_cohort
+from ttt_core.readers.quality.report import quick_warnings
+from ttt_core.readers.tables import Table
+from ttt_core.readers.tables.measures import read_measures
+from ttt_core.results.problem import usable_tests
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A cohort and its networks, ready to be analysed. A test goes by its label if it has one."""
+
+    cohort: Cohort
+    tests: tuple[str, ...]
+    """Those that are worth modelling."""
+    networks: tuple[Network, ...]
+    measures: Mapping[str, Measure]
+    centres: NDArray[np.float64] | None
+    provenance: Provenance
+
+
+def prepare(
+    connectomes: Connectomes,
+    tables: Sequence[Table],
+    choices: Choices,
+    networks: Sequence[Network],
+    atlas: Atlas | None = None,
+    measures: Mapping[str, Measure] | str | Path | None = None,
+    *,
+    set_aside: Iterable[int] = (),
+    study: str | None = None,
+    origin: ConnectomeInput | None = None,
+) -> Prepared:
+    """Match the tables with the connectomes, and record what was done.
+
+    `measures` may be a file that lists them. `study` is the ID of the study that holds the inputs; without
+    one, `origin` says where the connectomes can be read again.
+    """
+    cohort = build_cohort(connectomes, tables, choices, set_aside)
+    on_measures: Sequence[str] = ()
+    if isinstance(measures, str | Path):
+        measures, on_measures = read_measures(Path(measures).expanduser(), list(cohort.scores))
+    used = _choices_used(choices, cohort)
+    cohort, measures = _labelled(cohort, measures or {})
+    tests, tests_left_out = usable_tests(cohort.scores)
+    on_networks = dict.fromkeys(note for network in networks for note in network.notes)
+    provenance = Provenance(
+        inputs=Inputs(
+            origin or ConnectomeInput(connectomes.digest),
+            tuple(TableInput(table.name, table.digest, _without_paths(table.options)) for table in tables),
+            AtlasInput(atlas.name, atlas.source, atlas.orientation) if atlas else None,
+            study,
+        ),
+        choices=used,
+        notes=(
+            *connectomes.notes,
+            *([f"Kept the rows where {choices.filter_text()}."] if choices.where else []),
+            *cohort.notes,
+            *(atlas.sentences if atlas else ()),
+            *on_networks,
+            *on_measures,
+        ),
+        warnings=tuple(quick_warnings(cohort)),
+        left_out=cohort.left_out,
+        tests_left_out=tuple(tests_left_out),
+        missing_edges=dict(cohort.counts),
+        method=METHOD_VERSION,
+    )
+    return Prepared(
+        cohort, tuple(tests), tuple(networks), measures, atlas.centres if atlas else None, provenance
+    )
+
+
+def _choices_used(choices: Choices, cohort: Cohort) -> Choices:
+    """With the defaults filled in, and the columns as the tables spell them."""
+    return replace(
+        choices,
+        tests=tuple(cohort.scores),
+        covariates=tuple(cohort.covariates),
+        categories=tuple(cohort.covariates.select_dtypes(exclude="number")),
+        groups=None if cohort.groups is None else str(cohort.groups.name),
+        fold_column=None if cohort.folds is None else str(cohort.folds.name),
+        runs=tuple(cohort.connectomes.runs[run] for run in cohort.runs),
+    )
+
+
+def _without_paths(options: TableOptions) -> TableOptions:
+    return replace(options, names_file=options.names_file and Path(options.names_file).name)
+
+
+def _labelled(cohort: Cohort, measures: Mapping[str, Measure]) -> tuple[Cohort, dict[str, Measure]]:
+    names = {test: measures.get(test, Measure()).label or test for test in cohort.scores}
+    scores = cohort.scores.rename(columns=names)
+    if scores.columns.has_duplicates:
+        twice = scores.columns[scores.columns.duplicated()][0]
+        raise InputError(f"Two tests would both be shown as '{twice}'. Give them different names.")
+    return replace(cohort, scores=scores), {names[test]: measures[test] for test in names if test in measures}

@@ -1,0 +1,63 @@
+"""Format 1 as this format. Files are converted as they are read, and stay as they are on disk."""
+
+from pathlib import Path
+
+from ttt_core.workspace.store import Json
+
+_TASKS = {
+    "workspace.analyses:run_analysis": "analysis",
+    "composites.split_store:split_job": "splits",
+    "controls.running:control_job": "control",
+    "brain_map.running:map_job": "map",
+    "workspace.composites:permutation_job": "composite-test",
+    "workspace.confirmation:confirm_job": "confirmation",
+}
+
+
+def result(old: Json) -> Json:
+    inputs, left_out = old["inputs"], old["left_out"]
+    covariates = dict(zip(old["covariates"], old["covariate_values"], strict=True))
+    used = {
+        "tests": old["score_names"],
+        "covariates": old["covariates"],
+        "categories": [name for name, values in covariates.items() if isinstance(values[0], str)],
+        **{name: old[name] for name in ("groups", "fold_column", "runs")},
+    }
+    provenance = {
+        "inputs": inputs | {"scores": [{"name": "scores"} | table for table in inputs["scores"]]},
+        "choices": inputs.get("choices", {}) | used,
+        "notes": old["notes"],
+        "warnings": [],
+        "left_out": [one | {"name": one["participant"]} for one in left_out["participants"]],
+        "tests_left_out": [one | {"name": one["test"]} for one in left_out["tests"]],
+        "missing_edges": old["missing_edges"],
+        "method": 1,
+    }
+    values = {"covariates": covariates, "groups": old["group_values"], "folds": old["fold_values"]}
+    return old | values | {"provenance": provenance}
+
+
+def derived(path: Path, old: Json) -> Json:
+    """The header of a control, a map, a permutation test, or splits, which had theirs in the file's name."""
+    if path.name.startswith("splits-"):
+        *_, edge_scaling, repeats = path.stem.split("-")
+        old = {"edge_scaling": edge_scaling, "repeats": int(repeats)}
+    return {"method": 1, "parameters": old}
+
+
+def confirmations(old: Json) -> Json:
+    for event in old["events"]:
+        event["confirmation"] = event["look"] and event["look"] | {"columns": event["look"]["table"]}
+    return old
+
+
+def job(old: Json) -> Json:
+    return old | {"task": _TASKS[old["task"]]}
+
+
+def request(old: Json) -> Json:
+    arguments = old["arguments"]
+    return job(old) | {
+        "parameters": arguments.get("plan", arguments),
+        "scheduler": arguments.get("scheduler"),
+    }

@@ -1,0 +1,55 @@
+"""Finding a saved result's inputs again."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ttt_core.base.errors import InputError
+from ttt_core.base.progress import Progress, silent
+from ttt_core.data.cohort import Cohort, Connectomes
+from ttt_core.data.options import ConnectomeOptions
+from ttt_core.networks.atlas import Atlas
+from ttt_core.networks.resolve import choose_atlas
+from ttt_core.readers.connectomes import read_connectomes
+from ttt_core.results.result import Result
+from ttt_core.workspace.files import scratch
+from ttt_core.workspace.studies import open_study
+
+
+def read_for_now(path: Path, options: ConnectomeOptions, jobs: int | None, progress: Progress) -> Connectomes:
+    """Connectomes that stay on disk, in a file without a name that goes when they do."""
+    with scratch() as folder:
+        return read_connectomes(path, options, into=folder / "edges.npy", jobs=jobs, progress=progress)
+
+
+def reopen_cohort(result: Result, moved_to: str | Path | None = None, progress: Progress = silent) -> Cohort:
+    """The result's sample with its edges: from its study, from where they were read, or from `moved_to`."""
+    origin = result.provenance.inputs.connectomes
+    if moved_to is None and result.study:
+        connectomes = open_study(result.study).connectomes
+    elif (place := moved_to or origin.path) and (path := Path(place).expanduser()).exists():
+        connectomes = read_for_now(path, origin.options, None, progress)
+    else:
+        raise InputError(
+            f"This needs the analysis's connectomes, which are no longer at {place or 'a known path'}. "
+            "Put them back, or name their new place with --connectomes."
+        )
+    if connectomes.digest != origin.sha256:
+        raise InputError("The connectomes have changed since this analysis was run. Run it again.")
+    return Cohort(connectomes=connectomes, **vars(result.sample))
+
+
+def reopen_atlas(result: Result) -> Atlas | None:
+    """The atlas that the result was made with, for whatever needs more than `result.centres`."""
+    if not (atlas := result.provenance.inputs.atlas):
+        return None
+    if not result.study:
+        return choose_atlas(atlas.source, result.n_nodes, atlas.orientation)
+    return replace(
+        open_study(result.study), atlas=atlas.source, atlas_orientation=atlas.orientation
+    ).load_atlas()
+
+
+def uses_set_aside(result: Result) -> bool:
+    """Whether the result is from before its study set participants aside, and so includes them."""
+    aside = open_study(result.study).set_aside if result.study else ()
+    return not set(aside).isdisjoint(result.sample.rows.tolist())
