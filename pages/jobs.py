@@ -46,7 +46,7 @@ if not listed:
     demo_button()
     st.stop()
 st.write(
-    "One job runs at a time, and goes on if you close the browser. A resumed job keeps its finished repeats."
+    "One job runs at a time, and goes on if you close the browser. A resumed job keeps its finished steps."
 )
 for one in [*(job for job in reversed(listed) if job.active), *ended[:MOST_SHOWN]]:
     with st.container(border=True):

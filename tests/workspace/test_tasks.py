@@ -1,8 +1,11 @@
 """One runner and one store for all slow work."""
 
 import pkgutil
+import shutil
 from dataclasses import replace
+from itertools import count
 
+import numpy as np
 import pytest
 
 from tests.cohorts import analysed, simulate
@@ -11,8 +14,11 @@ from ttt_core.commands.worker import TASKS, carry_out
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.refit import PermutationTask
 from ttt_core.composites.split_store import SplitsTask
+from ttt_core.controls import random_sets
 from ttt_core.controls.running import ControlTask
+from ttt_core.model.crossval import FoldFitter
 from ttt_core.workspace.tasks import Context
+from ttt_core.workspace.transfer import exported_files
 
 PAIR = Composite((("speed", -0.5), ("memory", 1)), name="Pair")
 DERIVED = [
@@ -41,3 +47,46 @@ def test_a_job_stores_what_the_task_then_finds(task):
     assert task.stored(Context(analysis.folder, replace(context.result, provenance=later))) is None
     path.write_bytes(path.read_bytes()[:200])
     assert task.stored(context) is None
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        SplitsTask(1, "cohort"),
+        ControlTask("random", 1, 8),
+        ControlTask("grid", 4, 0),
+        MapTask.of(PAIR, "front"),
+    ],
+    ids=["splits", "random", "grid", "map"],
+)
+def test_an_interrupted_task_resumes_to_the_same_arrays_and_leaves_no_steps(task, monkeypatch):
+    analysis = analysed(simulate().study(), repeats=4, folds=3, permutations=0, kernel="linear")
+    context, derived = Context(analysis.folder, jobs=1), analysis.folder / "derived"
+    monkeypatch.setattr(random_sets, "_GRAM_BYTES", 1)  # a step for each set
+    join = FoldFitter.join
+
+    def run(stop_at=None):
+        """The arrays, and how many cross-validations they took."""
+        fits = count()
+
+        def counting(*arguments):
+            if next(fits) == stop_at:
+                raise KeyboardInterrupt
+            return join(*arguments)
+
+        monkeypatch.setattr(FoldFitter, "join", counting)
+        return task.run(context), next(fits)
+
+    whole, needed = run()
+    shutil.rmtree(derived)
+    exported = exported_files(analysis.id)
+    with pytest.raises(KeyboardInterrupt):
+        run(stop_at=needed - 1)
+    assert task.stored(context) is None
+    assert exported_files(analysis.id) == exported
+    min(derived.glob("*/*.npz")).write_bytes(b"damaged")
+
+    resumed, fitted = run()
+    assert fitted <= needed / 2
+    np.testing.assert_equal(resumed, whole)
+    assert list(derived.iterdir()) == list(task.finished(context).values())

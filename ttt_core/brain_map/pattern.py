@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +22,15 @@ from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.model.problem import Problem
 from ttt_core.results.problem import MIN_PARTICIPANTS, quick_problem
 from ttt_core.results.result import Result
-from ttt_core.workspace.tasks import Arrays
+from ttt_core.workspace.tasks import Arrays, Step, afresh
 
 SPLITS, SHUFFLES = 10, 199
 _MOST_FOLDS = 10
 
 
-def compute(cohort: Cohort, result: Result, score: Composite, network: int, progress: Progress) -> Arrays:
+def compute(
+    cohort: Cohort, result: Result, score: Composite, network: int, progress: Progress, step: Step = afresh
+) -> Arrays:
     """`edges`: the network's places among a run's edges. `pattern`: runs × those edges, NaN where unusable.
 
     `agreement`: the halves' correlation for the score, then for each shuffle; empty if there are no halves.
@@ -59,7 +62,7 @@ def compute(cohort: Cohort, result: Result, score: Composite, network: int, prog
     gram = gram_matrix(mapped())
     over_runs /= counts[:, None]
     people = replace(people, scores=_with_shuffles(observed, people))
-    agreement = _agreement(people, gram / len(columns), over_runs, progress)
+    agreement = _agreement(people, gram / len(columns), over_runs, progress, step)
     return {"edges": edges, "pattern": pattern, "agreement": agreement}
 
 
@@ -80,7 +83,7 @@ def _with_shuffles(score: Floats, people: Problem) -> Floats:
     return np.vstack([residuals, residuals[donors(orders, people.groups, everyone)]])
 
 
-def _agreement(people: Problem, gram: Floats, edges: Singles, progress: Progress) -> Floats:
+def _agreement(people: Problem, gram: Floats, edges: Singles, progress: Progress, step: Step) -> Floats:
     """Each half fits its own models, so that the two maps share no score.
 
     They still share the edges' own covariance, which can make maps of noise alike or opposite. The shuffled
@@ -92,10 +95,14 @@ def _agreement(people: Problem, gram: Floats, edges: Singles, progress: Progress
         return np.empty(0)
     correlations = []
     with threads(None) as pool:
-        for split, first in enumerate(splits):
+
+        def correlate(split: int) -> Arrays:
+            sides = splits[split], ~splits[split]
+            return {"r": np.vecdot(*(_half_maps(people, half, gram, edges, split, pool) for half in sides))}
+
+        for split in range(SPLITS):
             progress(0.2 + 0.8 * split / SPLITS, f"{split} of {SPLITS} splits into halves finished")
-            maps = [_half_maps(people, half, gram, edges, split, pool) for half in (first, ~first)]
-            correlations.append(np.vecdot(*maps))
+            correlations.append(step(f"split-{split}", partial(correlate, split))["r"])
     return np.mean(correlations, axis=0, dtype=np.float64)
 
 

@@ -31,7 +31,8 @@ class MapTask(DerivedTask):
 
     def compute(self, context: Context) -> Arrays:
         network = context.result.network_names.index(self.network)
-        return compute(context.cohort, context.result, self.score, network, context.progress)
+        step = self.steps(context)
+        return compute(context.cohort, context.result, self.score, network, context.progress, step)
 
 
 def run_brain_map(

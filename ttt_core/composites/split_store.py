@@ -17,7 +17,7 @@ from ttt_core.composites.subsample import Subsample
 from ttt_core.data.settings import EdgeScaling
 from ttt_core.results.result import Result
 from ttt_core.workspace.cache import cache_for
-from ttt_core.workspace.tasks import Arrays, Context, DerivedTask
+from ttt_core.workspace.tasks import Arrays, Context, DerivedTask, afresh
 
 _STORED = ("people", "have", "observed", "errors")
 
@@ -35,10 +35,11 @@ class SplitsTask(DerivedTask):
         result = context.result
         settings = split_settings(result, self.repeats, self.edge_scaling)
         check_splittable(result, settings)
-        # A quick job of few repeats is soon done again, and keeping them would add a tenth to its time.
-        worth_keeping = self.edge_scaling == "fold" or self.repeats > REPEATS
-        cache = cache_for(context.cohort.connectomes) if worth_keeping else None
-        splits = run_splits(result, context.cohort, settings, context.jobs, cache, context.progress)
+        # Caching each repeat would add a tenth to a quick job's time, so that keeps only whole parts.
+        quick = self.edge_scaling != "fold" and self.repeats <= REPEATS
+        cache = None if quick else cache_for(context.cohort.connectomes)
+        step = self.steps(context) if quick else afresh
+        splits = run_splits(result, context.cohort, settings, context.jobs, cache, context.progress, step)
         parts = [part for pair in zip(splits.discovery, splits.held_out, strict=True) for part in pair]
         return {f"{name}_{at}": getattr(part, name) for at, part in enumerate(parts) for name in _STORED}
 

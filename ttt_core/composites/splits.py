@@ -20,6 +20,7 @@ from ttt_core.results.problem import build_problem
 from ttt_core.results.repeats import OpenCache, run_repeats
 from ttt_core.results.result import Result
 from ttt_core.stats.power import Array
+from ttt_core.workspace.tasks import Arrays, Step, afresh
 
 SPLITS = 20
 REPEATS, PAPER_REPEATS = 10, 100
@@ -107,34 +108,39 @@ def run_splits(
     jobs: int | None = None,
     cache: OpenCache | None = None,
     progress: Progress = silent,
+    step: Step = afresh,
 ) -> Splits:
     """`cohort` is the result's own, and `settings` come from `split_settings`."""
     # Given folds are the whole sample's. Each part draws its own.
     whole = build_problem(replace(cohort, folds=None), result.networks, result.tests, settings)
     held_out = [draw_split(result.sample, settings.seed, split) for split in range(SPLITS)]
     members = [np.flatnonzero(side) for held in held_out for side in (~held, held)]
-    found = _cross_validate_all([whole.subset(people) for people in members], cache, jobs, progress)
+    found = _cross_validate_all([whole.subset(people) for people in members], cache, jobs, progress, step)
     parts = [Subsample.of(people, *found.pop(0), directions_of(result)) for people in members]
     return Splits.of(result, settings, parts)
 
 
 def _cross_validate_all(
-    problems: list[Problem], cache: OpenCache | None, jobs: int | None, progress: Progress
+    problems: list[Problem], cache: OpenCache | None, jobs: int | None, progress: Progress, step: Step
 ) -> list[tuple[Array, Array]]:
     """Each one's observed and predicted values. Two run at once, as so small a problem often idles a core."""
     shares, stop = np.zeros(len(problems)), Event()
     work = [len(problem.groups) ** 2 for problem in problems]
     together = min(2, cores() if jobs is None else jobs)
 
-    def run(number: int) -> tuple[Array, Array]:
+    def fit(number: int) -> Arrays:
         def report(share: float, _: str) -> None:
             shares[number] = share
             if stop.is_set():
                 raise CancelledError
 
         repeats = list(run_repeats(problems[number], cache, -(-(jobs or cores()) // together), report))
+        return {name: np.stack([getattr(one, name) for one in repeats]) for name in ("observed", "predicted")}
+
+    def run(number: int) -> tuple[Array, Array]:
+        arrays = step(f"part-{number}", lambda: fit(number))
         shares[number] = 1
-        return np.stack([one.observed for one in repeats]), np.stack([one.predicted for one in repeats])
+        return arrays["observed"], arrays["predicted"]
 
     with threads(together) as pool:
         futures = [pool.submit(run, number) for number in range(len(problems))]

@@ -21,7 +21,7 @@ from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.differences import difference
 from ttt_core.stats.power import power
 from ttt_core.workspace.cache import cache_for
-from ttt_core.workspace.tasks import Arrays
+from ttt_core.workspace.tasks import Arrays, Step, afresh
 
 Columns = list[NDArray[np.intp]]
 _NUMBERS = ("r2_first", "r2_second", "difference", "low", "high", "p")
@@ -31,7 +31,9 @@ _TESTED = (
 )
 
 
-def compute_runs(cohort: Cohort, result: Result, options: ControlOptions, progress: Progress) -> Arrays:
+def compute_runs(
+    cohort: Cohort, result: Result, options: ControlOptions, progress: Progress, _: Step = afresh
+) -> Arrays:
     def columns(runs: Sequence[str]) -> Columns:
         kept = np.array([run in runs for run in result.run_names])
         part = replace(cohort, runs=cohort.runs[kept], usable_edges=cohort.usable_edges[kept])
@@ -41,7 +43,7 @@ def compute_runs(cohort: Cohort, result: Result, options: ControlOptions, progre
 
 
 def compute_whole_brain(
-    cohort: Cohort, result: Result, options: ControlOptions, progress: Progress
+    cohort: Cohort, result: Result, options: ControlOptions, progress: Progress, _: Step = afresh
 ) -> Arrays:
     combined = np.unique(np.concatenate([network_columns(cohort, network) for network in result.networks]))
     whole = network_columns(cohort, Network("Whole brain", tuple(range(1, result.n_nodes + 1))))
@@ -102,7 +104,7 @@ def _compare(
     second: Columns,
     progress: Progress,
 ) -> Arrays:
-    """Each array is pairs of edge sets × tests."""
+    """Each array is pairs of edge sets × tests. It resumes from the cache of repeats, not from steps."""
     progress(0, "Preparing the connections")
     problem = replace(quick_problem(cohort, result, options.repeats), networks=[*first, *second])
     repeats = list(run_repeats(problem, cache_for(cohort.connectomes), None, progress))

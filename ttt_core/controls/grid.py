@@ -22,7 +22,7 @@ from ttt_core.results.problem import quick_problem
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import model_words
 from ttt_core.stats.power import power
-from ttt_core.workspace.tasks import Arrays
+from ttt_core.workspace.tasks import Arrays, Step, afresh
 
 _ALIKE = 0.8  # a rank correlation
 _ORDERS = {"order_of_tests": "tests within a network", "order_of_networks": "networks within a test"}
@@ -39,17 +39,23 @@ class _GridFitter(FoldFitter):
         return [solver.fit(kernel, ridge) for _, ridge, kernel in points]
 
 
-def compute(cohort: Cohort, result: Result, options: ControlOptions, progress: Progress) -> Arrays:
+def compute(
+    cohort: Cohort, result: Result, options: ControlOptions, progress: Progress, step: Step = afresh
+) -> Arrays:
     """`r2` is grid points × networks × tests, with λ changing fastest."""
     problem = quick_problem(cohort, result, options.repeats)
     fitter, r2 = _GridFitter(problem), []
     with threads(None) as pool:
         progress(0, "Preparing the connections")
         grams = list(pool.map(partial(mean_gram, problem), problem.networks))
+
+        def fit(number: int) -> Arrays:
+            repeat = predict_repeat(problem, fitter, grams, number, pool)
+            return {"r2": power(repeat.observed, repeat.predicted)[0]}
+
         for number in range(options.repeats):
             progress(0.1 + 0.9 * number / options.repeats, f"{number} of {options.repeats} repeats finished")
-            repeat = predict_repeat(problem, fitter, grams, number, pool)
-            r2.append(power(repeat.observed, repeat.predicted)[0])
+            r2.append(step(f"repeat-{number}", partial(fit, number))["r2"])
     return {"r2": np.mean(r2, axis=0).reshape(len(grams), -1, len(result.tests)).swapaxes(0, 1)}
 
 

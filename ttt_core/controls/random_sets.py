@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -29,7 +30,7 @@ from ttt_core.results.problem import network_columns, quick_problem
 from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.stats.power import Array, power
-from ttt_core.workspace.tasks import Arrays
+from ttt_core.workspace.tasks import Arrays, Step, afresh
 
 _STREAM = 20
 _GRAM_BYTES, _NODE_GRAM_BYTES = 40e6, 400e6
@@ -59,7 +60,9 @@ def draw_networks(result: Result, sets: int) -> Iterator[Network]:
                 yield replace(network, nodes=(), pairs=tuple(map(tuple, pairs[edges[mask]].tolist())))
 
 
-def compute(cohort: Cohort, result: Result, options: ControlOptions, progress: Progress) -> Arrays:
+def compute(
+    cohort: Cohort, result: Result, options: ControlOptions, progress: Progress, step: Step = afresh
+) -> Arrays:
     """`r2` is (1 + sets) × networks × tests, with the networks themselves first."""
     n_networks = len(_comparable(result))
     if not n_networks:
@@ -76,14 +79,18 @@ def compute(cohort: Cohort, result: Result, options: ControlOptions, progress: P
     with threads(None) as pool:
         progress(0, "Preparing the connections")
         gram_of = _Grams(cohort, problem, result, pool)
+
+        def fit(networks: list[Network]) -> Arrays:
+            grams = list(pool.map(gram_of, networks))
+            repeats = [predict_repeat(problem, fitter, grams, one, pool) for one in range(options.repeats)]
+            return {"r2": np.mean([power(one.observed, one.predicted)[0] for one in repeats], axis=0)}
+
         while some := list(islice(drawn, max(1, int(_GRAM_BYTES / (8 * n * n))))):
             done = len(r2) // n_networks
             progress(
                 0.05 + 0.95 * done / (options.sets + 1), f"{done} of {options.sets} random sets finished"
             )
-            grams = list(pool.map(gram_of, some))
-            repeats = [predict_repeat(problem, fitter, grams, one, pool) for one in range(options.repeats)]
-            r2.extend(np.mean([power(one.observed, one.predicted)[0] for one in repeats], axis=0))
+            r2.extend(step(f"sets-{len(r2)}-{len(some)}", partial(fit, some))["r2"])
     return {"r2": np.reshape(r2, (options.sets + 1, n_networks, -1))}
 
 

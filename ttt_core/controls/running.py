@@ -16,7 +16,7 @@ from ttt_core.results.result import Result
 from ttt_core.workspace.tasks import Arrays, Context, DerivedTask
 
 INSTANT = {"errors": errors_control, "reliability": reliability_control}
-_STEPS = {
+_KINDS = {
     "random": (random_sets.compute, random_sets.describe),
     "runs": (edge_sets.compute_runs, edge_sets.describe_runs),
     "whole-brain": (edge_sets.compute_whole_brain, edge_sets.describe_whole_brain),
@@ -35,10 +35,11 @@ class ControlTask(ControlOptions, DerivedTask):
         return f"Control: {TITLES[self.kind]}"
 
     def compute(self, context: Context) -> Arrays:
-        return _STEPS[self.kind][0](context.cohort, context.result, self, context.progress)
+        compute = _KINDS[self.kind][0]
+        return compute(context.cohort, context.result, self, context.progress, self.steps(context))
 
     def describe(self, result: Result, arrays: Arrays) -> Control:
-        return _STEPS[self.kind][1](result, self, arrays)
+        return _KINDS[self.kind][1](result, self, arrays)
 
 
 def run_control(

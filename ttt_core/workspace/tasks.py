@@ -1,6 +1,8 @@
 """Slow work on an analysis: one way to look it up, compute it, store it, and queue it as a job."""
 
+import shutil
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -24,6 +26,13 @@ from ttt_core.workspace.store import Json, as_json, decode, from_json, open_arra
 
 Output = TypeVar("Output")
 Arrays = dict[str, NDArray[Any]]
+Step = Callable[[str, Callable[[], Arrays]], Arrays]
+"""Given a step's name and how to compute it: its arrays, which an interrupted run may have left."""
+
+
+def afresh(name: str, compute: Callable[[], Arrays]) -> Arrays:
+    """The `Step` that keeps nothing."""
+    return compute()
 
 
 class Context:
@@ -102,8 +111,30 @@ class DerivedTask(Task[Arrays]):
 
     def store(self, context: Context, output: Arrays) -> None:
         header = _Header(METHOD_VERSION, as_json(self))
-        name = f"{self.name}-{context.result.key}-{content_hash(header.parameters)[:16]}.npz"
-        write_arrays(context.folder / DERIVED / name, header, output)
+        write_arrays(context.folder / DERIVED / f"{self._stem(context)}.npz", header, output)
+        shutil.rmtree(self._steps_folder(context), ignore_errors=True)
+
+    def steps(self, context: Context) -> Step:
+        """For `compute`: it keeps each finished step until the task is stored, so that a rerun resumes."""
+        folder = self._steps_folder(context)
+
+        def step(name: str, compute: Callable[[], Arrays]) -> Arrays:
+            path = folder / f"{name}.npz"
+            with suppress(InputError, OSError):
+                return _read_arrays(path)
+            arrays = compute()
+            with suppress(OSError):  # a step that cannot be kept costs only time
+                write_arrays(path, {}, arrays, durable=False)
+            return arrays
+
+        return step
+
+    def _stem(self, context: Context) -> str:
+        return f"{self.name}-{context.result.key}-{content_hash(as_json(self))[:16]}"
+
+    def _steps_folder(self, context: Context) -> Path:
+        """Exports leave out whatever starts with a dot."""
+        return context.folder / DERIVED / f".{self._stem(context)}-steps-{METHOD_VERSION}"
 
     def stored(self, context: Context) -> Arrays | None:
         with suppress(InputError, FileNotFoundError):
