@@ -1,8 +1,9 @@
 import streamlit as st
 
-from pages.widgets.display import chart, download_table
+from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.searches import footer, search_page, show_verdict
+from pages.widgets.tables import numbers
 from pages.widgets.view import choose
 from ttt_core.base.wording import counted
 from ttt_core.composites.battery import battery_curve, untimed
@@ -43,11 +44,8 @@ st.caption(
     "time that you have: the curve's highest point is partly luck."
 )
 table = verdict_table(by_budget.values())
-table.insert(1, f"most_{unit}", list(by_budget))
-if st.toggle("Show the numbers", key="show_numbers", persist_state="session"):
-    titles = f"Most {unit}", "Tests", "Held-out R²", "Gain", "p"
-    st.dataframe(table.drop(columns="network").round(3).set_axis(titles, axis=1), hide_index=True)
-    download_table("Download the table", f"batteries {search.network}", table, result.simulated)
+table.insert(1, f"most_{unit}", [f"{budget:g}" for budget in by_budget])
+numbers(table, f"batteries {search.network}", result.simulated, network=None)
 if lacking:
     st.caption(f"To limit the time instead, give the minutes of {counted(len(lacking), 'more test')}.")
     if search.analysis.study:

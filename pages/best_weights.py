@@ -4,7 +4,7 @@ from pages.widgets.display import chart
 from pages.widgets.searches import footer, search_page, show_verdict
 from pages.widgets.view import choose
 from ttt_core.composites.held_out import held_out_r2
-from ttt_core.composites.search_figures import networks_figure, weights_figure
+from ttt_core.composites.search_figures import held_out_figure, weights_figure
 from ttt_core.composites.weights import best_weights
 
 SIGNS = {"any": "Any", "non-negative": "Non-negative"}
@@ -49,7 +49,7 @@ with left:
 with right:
     st.subheader("Which networks predict the sum", anchor=False)
     chart(
-        networks_figure(search.result, held_out_r2(search.splits, verdict.chosen), search.network), "networks"
+        held_out_figure(search.result, held_out_r2(search.splits, verdict.chosen), search.network), "networks"
     )
     st.caption("A box spans the splits, each with its own weights.")
 footer(search, "best weights", verdict)

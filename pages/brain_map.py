@@ -2,9 +2,9 @@ import streamlit as st
 
 from pages.widgets import shelf
 from pages.widgets.context import Opened, results_page
-from pages.widgets.controls import show_table
 from pages.widgets.display import chart, download, download_table
 from pages.widgets.progress import offer
+from pages.widgets.tables import show_table
 from pages.widgets.text import explained, md, say
 from pages.widgets.view import choose
 from ttt_core.brain_map.figures import map_brain, node_figure, run_figure, stability_figure
@@ -66,7 +66,7 @@ def downloads(found: BrainMap) -> None:
         # Made on request and not at the click of a download, so that a missing atlas volume can be explained.
         if result.provenance.inputs.atlas and st.button("Make a brain image (NIfTI)"):
             with explained(), st.spinner("Filling in the atlas…"):
-                file_name = f"nodes {name}{'-simulated' * result.simulated}.nii.gz"
+                file_name = f"nodes {name}{'-simulated' if result.simulated else ''}.nii.gz"
                 download("Download the image", file_name, found.nifti(), type="primary")
 
 

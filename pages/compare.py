@@ -6,8 +6,9 @@ import streamlit as st
 from pages.widgets import shelf
 from pages.widgets.cards import verdict_box
 from pages.widgets.context import results_page
-from pages.widgets.display import chart, download_table
+from pages.widgets.display import chart
 from pages.widgets.links import link
+from pages.widgets.tables import numbers
 from pages.widgets.view import choose
 from ttt_core.base.wording import counted
 from ttt_core.composites.composite import Composite
@@ -25,12 +26,6 @@ from ttt_core.report.comparisons import (
 from ttt_core.results.ranking import OTHER, names_of, ranked
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import group_sentences
-
-TITLES = {
-    **{"difference": "R² of first less second", "low": "95% from", "high": "95% to", "p": "p", "q": "q"},
-    "higher_r2": "The higher R²",
-    "p_published": "p of the t-test, as published",
-}
 
 
 @st.cache_data(max_entries=32, show_spinner="Comparing every pair…")
@@ -53,7 +48,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         ),
     )
     side = WITHIN[between]
-    options = [*names_of(result, side), *composites * (side == "test")]
+    options = [*names_of(result, side), *(composites if side == "test" else [])]
     within = choose("As predicted by" if side == "network" else "In predicting", side, options, width=280)
     if between == "composites" and not composites:
         st.info("There is no saved composite yet.")
@@ -69,7 +64,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 own = against(pairs, a)
 verdict, *details = pair_sentences(result, between, own[own["b"] == b].iloc[0], pairs["p"].count())
 of_composite = between == "composites" or (side == "test" and within in composites)
-verdict_box(verdict, details, [*group_sentences(result), *[CHOSEN_HERE] * of_composite])
+verdict_box(verdict, details, [*group_sentences(result), *([CHOSEN_HERE] if of_composite else [])])
 if within in names_of(result, side):
     link(f"{side}_card", f"This {side}'s card", **view, **{str(side): within})
 
@@ -81,17 +76,11 @@ if own["p"].count():
         "Right of 0, the first has the higher R². Lines are 95% intervals. Filled points are clear "
         f"differences, allowing for all pairs: {clear(pairs).sum():,} of {pairs['p'].count():,} are."
         " Rankings are stricter about their leader, because it was picked after looking."
-        + f" {counted(untested, 'other')} cannot be compared with it."
-        * bool(untested)
+        + (f" {counted(untested, 'other')} cannot be compared with it." if untested else "")
     )
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    wanted = st.toggle("Show every pair", key="show_numbers", persist_state="session")
-    download_table("Download the table", f"pairs of {between}", pairs, result.simulated)
-if wanted:
-    columns = {key: st.column_config.NumberColumn(title, format="%.4f") for key, title in TITLES.items()}
-    texts = {"within": None, "a": "First", "b": "Second", "n": "Participants with both"}
-    st.dataframe(pairs, hide_index=True, column_config=columns | texts)
+titles = {"within": None, "n": "Participants with both", "difference": "First less second"}
+if numbers(pairs, f"pairs of {between}", result.simulated, True, **titles):
     st.caption(
         "Judge by q, the false discovery rate over these pairs. The published t-test treats repeated splits "
         "of one sample as new samples, and finds a difference between most pairs that have none."

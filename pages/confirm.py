@@ -1,6 +1,5 @@
 import streamlit as st
 
-from pages.builder_parts.tabs import numbers
 from pages.confirm_parts.scoring import sheet_section
 from pages.widgets import shelf
 from pages.widgets.access import require_sign_in
@@ -8,6 +7,7 @@ from pages.widgets.context import Opened, may_see, results_page, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.progress import offer
+from pages.widgets.tables import numbers
 from pages.widgets.text import bullets, md, say
 from pages.widgets.view import choose, hold
 from ttt_core.composites.composite import Composite

@@ -1,9 +1,11 @@
+from typing import Any
+
 import streamlit as st
 
 from pages.widgets.context import Opened, results_page
-from pages.widgets.controls import numbers, plan_choice, show_table
 from pages.widgets.display import chart, download_table
 from pages.widgets.progress import offer
+from pages.widgets.tables import numbers, show_table
 from pages.widgets.text import md, say
 from pages.widgets.view import choose
 from ttt_core.base.errors import InputError
@@ -11,7 +13,7 @@ from ttt_core.controls import Control, missed_most
 from ttt_core.controls.figures import random_sets_figure
 from ttt_core.controls.random_sets import random_reading
 from ttt_core.controls.record import TITLES
-from ttt_core.controls.running import INSTANT
+from ttt_core.controls.running import INSTANT, ControlTask, most_thorough
 from ttt_core.stats.power import Array
 
 KINDS = {
@@ -39,6 +41,37 @@ KINDS = {
     ),
 }
 ALL = "(all)"
+SETS = (100, 200, 500, 1000)
+
+
+def control_choice(opened: Opened, kind: str) -> ControlTask:
+    """The control's options. They start at those of a finished run, if there is one."""
+    result = opened.result
+    done = next((task for task in most_thorough(opened.context) if task.kind == kind), None)
+    usual = done or ControlTask.usual(result, kind)
+
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"controls.{opened.analysis.id}.{kind}.{name}", "persist_state": "session"}
+
+    chosen: dict[str, Any] = {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if kind == "runs":
+            starts = usual.first, usual.second
+            for name, label, start in zip(
+                ("first", "second"), ("These runs", "Against"), starts, strict=True
+            ):
+                chosen[name] = st.multiselect(label, result.run_names, start, **kept(name))
+        if kind == "random":
+            sets = sorted({*SETS, usual.sets})
+            meaning = "More sets allow a smaller p, and take longer."
+            chosen["sets"] = st.selectbox(
+                "Random sets", sets, sets.index(usual.sets), help=meaning, width=160, **kept("sets")
+            )
+        meaning = "How many of the analysis's splits to use, on both sides of the comparison."
+        chosen["repeats"] = st.number_input(
+            "Repeats", 1, result.settings.repeats, usual.repeats, help=meaning, width=160, **kept("repeats")
+        )
+    return ControlTask.checked(result, kind, **chosen)
 
 
 def show(control: Control, opened: Opened) -> None:
@@ -66,7 +99,7 @@ def show_random(control: Control, r2: Array, opened: Opened) -> None:
 
 
 def show_slow(kind: str, opened: Opened) -> None:
-    task = plan_choice(opened, kind)
+    task = control_choice(opened, kind)
     arrays = task.stored(opened.context)
     if arrays is None:
         offer(task, opened.analysis, "Run this control")

@@ -24,7 +24,7 @@ def connectomes_section(study: Study) -> None:
     runs = study.choices.runs or connectomes.runs
     size = counted(len(connectomes.present), "participant"), counted(len(runs), "run")
     with st.expander(
-        f"{', '.join(size)}, {connectomes.n_nodes:,} nodes{' (simulated)' * connectomes.simulated}"
+        f"{', '.join(size)}, {connectomes.n_nodes:,} nodes{' (simulated)' if connectomes.simulated else ''}"
     ):
         bullets(connectomes.notes)
         if len(connectomes.runs) > 1:

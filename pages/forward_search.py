@@ -1,14 +1,14 @@
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.display import chart, download_table
+from pages.widgets.display import chart
 from pages.widgets.searches import AS_PUBLISHED, footer, search_page, show_verdict
+from pages.widgets.tables import numbers
 from pages.widgets.text import say
-from ttt_core.base.wording import counted
+from ttt_core.base.wording import counted, p_text
 from ttt_core.composites.forward import forward_curve, forward_search
 from ttt_core.composites.held_out import over_splits
 from ttt_core.composites.search_figures import forward_figure, rank_figure
-from ttt_core.composites.sentences import p_text
 
 search, _ = search_page(
     "Forward search",
@@ -25,17 +25,14 @@ st.caption(
     "paper's t-test over splits. **Random** and **worst tests** are composites of the same size, which "
     "show what merely averaging tests achieves."
 )
-if st.toggle("Show the numbers", key="show_numbers", persist_state="session"):
-    columns = {"r2_held_out": curve.r2, "r2_random": curve.random, "r2_worst": curve.worst}
-    table = pd.DataFrame(
-        {"tests": range(1, len(curve.states) + 1), "state_as_published": curve.states}
-        | {name: over_splits(values) for name, values in columns.items()}
-    )
-    titles = "Tests", "State, as published", "Held-out R²", "Random tests", "Worst tests"
-    st.dataframe(table.round(3).set_axis(titles, axis=1), hide_index=True)
+columns = {"r2_held_out": curve.r2, "r2_random": curve.random, "r2_worst": curve.worst}
+table = pd.DataFrame(
+    {"tests": range(1, len(curve.states) + 1), "state_as_published": curve.states}
+    | {name: over_splits(values) for name, values in columns.items()}
+)
+if numbers(table, f"forward sizes {search.network}", search.result.simulated):
     against = "; ".join(f"the {name}, {p_text(p)}" for name, p in curve.p_published.items())
     say(f"As published, the optimum against {against}.")
-    download_table("Download the table", f"forward sizes {search.network}", table, search.result.simulated)
 
 st.subheader("How steady the choice is", anchor=False)
 say("A test that is chosen in nearly every split is a safe member. Tests never chosen are left out.")

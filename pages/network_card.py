@@ -4,7 +4,7 @@ from pages.widgets.cards import opening, profile
 from pages.widgets.context import results_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
-from pages.widgets.rankings import statistics
+from pages.widgets.tables import numbers
 from pages.widgets.text import md, say
 from ttt_core.report.card_figures import own_brain
 from ttt_core.report.cards import probes
@@ -30,4 +30,4 @@ with right:
     else:
         st.subheader("Its nodes", anchor=False)
         chart(own_brain(result, card.name), "nodes of the network")
-statistics(card.table, "network card", result.simulated)
+numbers(card.table, "network card", result.simulated)

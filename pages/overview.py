@@ -4,8 +4,10 @@ import streamlit as st
 from pages.widgets.context import results_page
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import go
-from pages.widgets.rankings import metric_choice, statistics
-from pages.widgets.text import bullets, say
+from pages.widgets.rankings import metric_choice
+from pages.widgets.tables import numbers, show_table
+from pages.widgets.text import bullets, md, say
+from ttt_core.base.wording import STARS
 from ttt_core.figures.heatmap import heatmap
 from ttt_core.results.sentences import overview_sentences, settings_sentence
 
@@ -18,11 +20,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 if clicked := chart(heatmap(result, metric), "overview", clickable=True):
     go("by_test", analysis=opened.analysis.id, test=result.tests[int(clicked[0]["y"])], metric=metric)
 if result.settings.permutations:
-    st.caption(
-        "**Stars:** R² beats chance, allowing for the number of tests in each network (false discovery rate: "
-        r"\* under 5%, \*\* under 1%, \*\*\* under 0.1%)."
-    )
-statistics(result.statistics, "summary", result.simulated)
+    st.caption(f"**Stars:** {md(STARS.format('tests in each network'))}")
+numbers(result.statistics, "summary", result.simulated)
 
 left_out = result.sample.left_out
 about = st.expander("How this was analysed, and who was left out", key="about", on_change="rerun")
@@ -34,5 +33,5 @@ if about.open:
             table = pd.DataFrame(
                 [(one.name, one.reason) for one in left_out], columns=["participant", "reason"]
             )
-            st.dataframe(table, hide_index=True)
+            show_table(table)
             download_table("Download this list", "left out", table, result.simulated)

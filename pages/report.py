@@ -30,7 +30,7 @@ else:
     st.caption("Neither file will hold a participant's ID or row.")
 
 contents = Contents(folder, result, list(shelf.saved(opened, Composite).values()))
-name = "report" + "-simulated" * result.simulated + "-with-participants" * participants
+name = f"report{'-simulated' if result.simulated else ''}{'-with-participants' if participants else ''}"
 version = str(time.time_ns())
 with st.container(horizontal=True):
     download(

@@ -1,25 +1,14 @@
 import streamlit as st
 
-from pages.widgets.display import chart, download_table
-from pages.widgets.searches import (
-    AS_PUBLISHED,
-    builder_button,
-    footer,
-    members_text,
-    search_page,
-    show_verdict,
-)
+from pages.widgets.display import chart
+from pages.widgets.searches import AS_PUBLISHED, builder_button, footer, search_page, show_verdict
+from pages.widgets.tables import numbers
 from pages.widgets.text import md, say
-from ttt_core.composites.pair_figures import growth_figure, pairs_figure
+from ttt_core.base.wording import p_text
+from ttt_core.composites.search_figures import growth_figure, pairs_figure
 from ttt_core.composites.search_sentences import failure_sentence, specificity_sentences
-from ttt_core.composites.sentences import p_text
+from ttt_core.composites.sentences import members_text
 from ttt_core.composites.specific import pooled_pairs, specific_search
-
-TITLES = {
-    **{"first": "Test", "second": "With", "r2": "R²", "isolated_difference": "Isolated difference"},
-    **{"top_r2": "Top 5% by R²", "top_isolated": "Top 5% by isolated difference"},
-    **{"positive": "Beats other networks", "beats_members": "Beats both tests", "qualifies": "Qualifies"},
-}
 
 search, _ = search_page(
     "Network-specific search",
@@ -46,13 +35,8 @@ st.caption(
     "**Isolated difference:** this network's R² less that of the best other network. A pair **qualifies** "
     "when it is in the top 5% on both sides, its isolated difference is above 0, and it beats both its tests."
 )
-with st.container(horizontal=True, vertical_alignment="center"):
-    numbers = st.toggle("Show the numbers", key="show_numbers", persist_state="session")
-    download_table(
-        "Download all pairs", f"pairs as published {search.network}", pooled.table, search.result.simulated
-    )
-if numbers:
-    st.dataframe(pooled.table.round(3).rename(columns=TITLES), hide_index=True)
+name = f"pairs as published {search.network}"
+numbers(pooled.table, name, search.result.simulated, isolated_difference="Isolated difference")
 
 if pooled.paths:
     st.subheader("Growth to three and four tests, as published", anchor=False)

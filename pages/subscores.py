@@ -1,19 +1,19 @@
 import pandas as pd
 import streamlit as st
 
-from pages.builder_parts.tabs import numbers
 from pages.widgets import shelf
 from pages.widgets.composer import address_of
 from pages.widgets.context import Opened, results_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
+from pages.widgets.tables import numbers
 from pages.widgets.text import bullets, md, say
 from pages.widgets.view import choose, hold
 from ttt_core import demo
 from ttt_core.composites.composite import Composite
+from ttt_core.composites.figures import subscores_figure
 from ttt_core.composites.saved import fits
 from ttt_core.composites.sentences import formula, subscore_notes, subscore_sentences
-from ttt_core.composites.subscore_figures import subscores_figure
 from ttt_core.composites.subscores import MOST_PARTS, WHOLE, Scale, Subscores, compare_subscores
 from ttt_core.results.result import Result
 
@@ -107,7 +107,4 @@ st.caption(
 st.subheader("What each part adds to R², in every network", anchor=False)
 st.dataframe(verdict_table(found))
 link("builder", "Open the formula in the builder", network=network, **address_of(opened, scale.parts))
-details = st.expander("Show the numbers", key="subscore_numbers", on_change="rerun")
-if details.open:
-    with details:
-        numbers(found.table, "subscores", result.simulated)
+numbers(found.table, "subscores", result.simulated, difference="Difference from whole")

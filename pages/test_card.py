@@ -4,7 +4,7 @@ from pages.widgets.cards import opening, profile
 from pages.widgets.context import results_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
-from pages.widgets.rankings import statistics
+from pages.widgets.tables import numbers
 from ttt_core.figures.result_brain import power_brain
 from ttt_core.report.card_figures import FIT_LEGEND, fit_figure
 
@@ -34,4 +34,4 @@ if result.centres is None:
 else:
     st.subheader("The networks, coloured by how well they predict it", anchor=False)
     chart(power_brain(result, card.name), "networks by R2")
-statistics(card.table, "test card", result.simulated)
+numbers(card.table, "test card", result.simulated)

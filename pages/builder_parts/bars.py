@@ -42,13 +42,13 @@ def bars(rows: Sequence[Bar], title: str, simulated: bool, least_span: float) ->
             marks += box(
                 row.point, row.point, f"top:50%;margin:-6px;border:6px solid {row.colour};border-radius:50%"
             )
-        weight = "font-weight:600;" * row.bold
+        weight = "font-weight:600;" if row.bold else ""
         cells.append(
             f"<div style='{weight}text-align:right;overflow-wrap:anywhere'>{html.escape(row.label)}</div>"
             f"<div style='position:relative;border-bottom:1px solid {GRID}'>{zero}{marks}</div>"
             f"<div style='{weight}font-variant-numeric:tabular-nums'>{html.escape(row.text)}</div>"
         )
-    mark = f" <span style='color:{GREY};font-weight:400'>simulated data</span>" * simulated
+    mark = f" <span style='color:{GREY};font-weight:400'>simulated data</span>" if simulated else ""
     tick = f"<div style='padding-left:calc({-low / span:.2%} - .25em);color:{GREY}'>0</div>"
     st.html(
         f"<div class='bars' style='font-size:.88rem'><b>{html.escape(title)}{mark}</b><div "

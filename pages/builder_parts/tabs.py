@@ -10,43 +10,20 @@ from pages.widgets.context import Opened
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import link
 from pages.widgets.progress import offer
+from pages.widgets.tables import numbers
 from pages.widgets.text import explained, md, say
+from ttt_core.base.wording import p_text
 from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation, evaluate_composite
-from ttt_core.composites.figures import comparison_figure, composite_brain, networks_figure, steps_figure
+from ttt_core.composites.figures import comparison_figure, networks_figure, steps_figure
 from ttt_core.composites.refit import PermutationTask
-from ttt_core.composites.sentences import formula, p_text
+from ttt_core.composites.sentences import formula
+from ttt_core.figures.result_brain import r2_brain
 from ttt_core.figures.style import ACCENT, CONTRAST
 from ttt_core.stats.chance import LEVEL
 
 MOST_STEPS = 14
-_TITLES = {
-    **{
-        "composite": "Composite",
-        "network": "Network",
-        "version": "Version",
-        "part": "Part",
-        "n": "Participants",
-    },
-    **{"r2": "R²", "r2_low": "R², 95% from", "r2_high": "R², 95% to", "r2_refit": "R² when refitted"},
-    **{"isolated_difference": "Lead over other networks", "q_networks": "q across networks"},
-    **{"difference": "Difference from whole", "low": "95% from", "high": "95% to"},
-    **{"p_bonferroni": "p, corrected", "p_as_published": "p, as published", "best_member": "Best member"},
-    **{"gain": "Gain", "gain_low": "Gain, 95% from", "gain_high": "Gain, 95% to", "gain_p": "Gain, p"},
-    **{"test": "Test", "action": "Step", "change": "Change in R²"},
-}
-
-
-def numbers(table: pd.DataFrame, name: str, simulated: bool) -> None:
-    columns = {
-        key: st.column_config.NumberColumn(_TITLES.get(key), format="%.4f")
-        if pd.api.types.is_float_dtype(values)
-        else _TITLES.get(key)
-        for key, values in table.items()
-    }
-    st.dataframe(table, hide_index=True, column_config=columns)
-    download_table("Download the table", name, table, simulated)
 
 
 def steps(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
@@ -70,21 +47,24 @@ def steps(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
             0,
             change,
             ACCENT if action == "add" else CONTRAST,
-            f"{change:+z.3f}" + f" ({n} participants)" * (n != evaluation.n),
+            f"{change:+z.3f}" + (f" ({n} participants)" if n != evaluation.n else ""),
         )
         for test, action, n, _, change in drawn.itertuples(index=False)
     ]
     bars(rows, f"Change in R² for {advice.network}", opened.result.simulated, least_span=0.02)
-    st.caption(
+    caption = (
         "A test is added with a weight of 1, in its own direction. These changes are not tested, and a step "
         "can change who is included."
-        + " Only the best and worst steps are drawn; Numbers has them all." * (len(drawn) < len(possible))
-        + " Steps that would leave too little to judge are not drawn." * (len(possible) < len(advice.changes))
     )
+    if len(drawn) < len(possible):
+        caption += " Only the best and worst steps are drawn; Numbers has them all."
+    if len(possible) < len(advice.changes):
+        caption += " Steps that would leave too little to judge are not drawn."
+    st.caption(caption)
 
 
 def brain(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
-    chart(composite_brain(evaluation), "composite on the brain")
+    chart(r2_brain(opened.result, evaluation.r2), "composite on the brain")
 
 
 def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
@@ -137,12 +117,12 @@ def against_chance(opened: Opened, evaluation: Evaluation, advice: Advice) -> No
         f"({p_text(row['p'])}, q = {row['q_networks']:.2g}). This does not allow for the other composites "
         "you tried."
     )
-    numbers(table, "permutation test", result.simulated)
+    numbers(table, "permutation test", result.simulated, folded=False)
 
 
 def tables(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
-    numbers(evaluation.table, "composite", opened.result.simulated)
-    numbers(advice.changes, "steps", opened.result.simulated)
+    numbers(evaluation.table, "composite", opened.result.simulated, folded=False)
+    numbers(advice.changes, "steps", opened.result.simulated, folded=False)
 
 
 def figures(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:

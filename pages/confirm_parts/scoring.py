@@ -23,7 +23,7 @@ def sheet_section(result: Result, composite: Composite) -> None:
         f"{listed(sheet.inputs, 20)}."
     )
     st.warning(sheet.warning)
-    name = f"{sheet.name} scoring sheet{' simulated' * sheet.simulated}.xlsx".replace("/", " ")
+    name = f"{sheet.name} scoring sheet{' simulated' if sheet.simulated else ''}.xlsx".replace("/", " ")
     download(
         "Download the workbook",
         name,

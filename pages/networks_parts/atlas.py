@@ -31,15 +31,16 @@ def atlas_in_force(study: Study, atlas: Atlas | None) -> None:
         )
         return
     kind = "" if atlas.has_volume else ", centres only"
-    assumed = " It is assumed for connectomes of this size: change it if yours have another." * (
-        study.atlas == SHEN
-    )
-    say(f"Atlas in force: {atlas.name} ({n_nodes} nodes{kind}).{assumed}", *atlas.notes)
+    text = f"Atlas in force: {atlas.name} ({n_nodes} nodes{kind})."
+    if study.atlas == SHEN:
+        text += " It is assumed for connectomes of this size: change it if yours have another."
+    say(text, *atlas.notes)
 
 
 def atlas_section(study: Study, old: Atlas | None) -> None:
     n_nodes, slot = study.connectomes.n_nodes, f"atlas.{study.id}"
-    routes = [_OWN, *[_SHEN] * (n_nodes == SHEN_NODES and study.atlas != SHEN), *[_NONE] * bool(study.atlas)]
+    offered = {_OWN: True, _SHEN: n_nodes == SHEN_NODES and study.atlas != SHEN, _NONE: bool(study.atlas)}
+    routes = [route for route, possible in offered.items() if possible]
     route = st.radio("Atlas", routes, horizontal=True, label_visibility="collapsed") if routes[1:] else _OWN
     if route != _OWN:
         _offer(study, old, load_atlas(SHEN) if route == _SHEN else None, None)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from pages.widgets.display import chart
-from pages.widgets.rankings import ways_on
+from pages.widgets.rankings import onward_links
 from pages.widgets.view import choose
 from ttt_core.report.card_figures import profile_figure, profile_legend
 from ttt_core.report.cards import Card, card_of
@@ -19,7 +19,7 @@ def opening(result: Result, side: Side) -> Card:
     card = card_of(result, side, choose(side.title(), side, names_of(result, side), width=360))
     verdict_box(card.headline, card.sentences, card.basis)
     further = {"brain_map": "Where in the brain", "controls": "Controls"} if card.found else {}
-    ways_on(side, card.name, f"by_{side}", "The full ranking", **further)
+    onward_links(side, card.name, f"by_{side}", "The full ranking", **further)
     return card
 
 

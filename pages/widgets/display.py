@@ -29,7 +29,7 @@ def apply() -> None:
         st.query_params["type"] = "large"
     elif in_address and not large:
         del st.query_params["type"]
-    st.html(f"<style>{_STYLE}{'html{font-size:21px!important}' * large}</style>")
+    st.html(f"<style>{_STYLE}{'html{font-size:21px!important}' if large else ''}</style>")
 
 
 def settings() -> None:
@@ -79,7 +79,8 @@ def download(
 def download_table(label: str, name: str, table: "pd.DataFrame", simulated: bool) -> None:
     from ttt_core.base.table_files import csv_text
 
-    download(label, f"{_file_name(name)}{'-simulated' * simulated}.csv", csv_text(table).encode("utf-8-sig"))
+    mark = "-simulated" if simulated else ""
+    download(label, f"{_file_name(name)}{mark}.csv", csv_text(table).encode("utf-8-sig"))
 
 
 def _file_name(name: str) -> str:

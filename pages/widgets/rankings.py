@@ -3,12 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.display import chart, download_table
+from pages.widgets.display import chart
 from pages.widgets.links import link
-from pages.widgets.text import say
+from pages.widgets.tables import numbers
+from pages.widgets.text import md, say
 from pages.widgets.view import choose
-from ttt_core.figures.rankings import METRICS, SYMBOLS, ranking_figure
-from ttt_core.results.ranking import OTHER, TITLES, Side, names_of, ranked, standing
+from ttt_core.base.wording import STARS
+from ttt_core.figures.marks import METRICS, SYMBOLS
+from ttt_core.figures.rankings import ranking_figure
+from ttt_core.results.ranking import OTHER, Side, names_of, ranked, standing
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import ranking_sentences
 
@@ -36,23 +39,23 @@ def ranking_page(result: Result, by: Side) -> str | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         shown = {_ALL: f"All {by}s side by side"}
         name = choose(
-            by.title(), by, [*names, *[_ALL] * fit], format_func=lambda n: shown.get(n, n), width=360
+            by.title(), by, [*names, _ALL] if fit else names, format_func=lambda n: shown.get(n, n), width=360
         )
         metric = metric_choice()
     panels = names if name == _ALL else [name]
     if name != _ALL:
         say(*ranking_sentences(result, by, name))
-        ways_on(by, name, f"{by}_card", "Its card")
+        onward_links(by, name, f"{by}_card", "Its card")
     chart(ranking_figure(result, by, panels, metric), f"ranking by {by}")
     legend(result, by)
     table = pd.concat(
         [standing(result, by, panel).loc[ranked(result, by, panel, metric).index] for panel in panels]
     )
-    statistics(table, f"ranking by {by}", result.simulated)
+    numbers(table, f"ranking by {by}", result.simulated)
     return None if name == _ALL else name
 
 
-def ways_on(by: Side, name: str, page: str, label: str, **more: str) -> None:
+def onward_links(by: Side, name: str, page: str, label: str, **more: str) -> None:
     """Links about one test or network: to `page`, to its comparisons, and to the pages of `more`."""
     view = {"analysis": st.query_params["analysis"], by: name}
     with st.container(horizontal=True):
@@ -63,7 +66,6 @@ def ways_on(by: Side, name: str, page: str, label: str, **more: str) -> None:
 
 
 def legend(result: Result, by: Side) -> None:
-    others = "tests" if by == "network" else "networks"
     text = (
         "**Coloured box:** the result over repeated splits of the participants. **Line under it:** the 95% "
         "interval, which says how much another sample could differ; judge by this, not by the box."
@@ -74,23 +76,7 @@ def legend(result: Result, by: Side) -> None:
         text += " **Grey box:** chance, from shuffled scores."
     if result.settings.permutations and not result.partial:
         text += (
-            f" **Stars:** R² beats chance, allowing for the number of {others} (false discovery rate: "
-            r"\* under 5%, \*\* under 1%, \*\*\* under 0.1%). Chance tends to give an R² below 0, so a "
+            f" **Stars:** {md(STARS.format(f'{OTHER[by]}s'))} Chance tends to give an R² below 0, so a "
             "starred row's interval can include 0: the link may be real and yet too weak to be of use."
         )
     st.caption(text)
-
-
-def statistics(table: pd.DataFrame, name: str, simulated: bool) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        wanted = st.toggle("Show the numbers", key="show_numbers", persist_state="session")
-        download_table("Download the table", name, table, simulated)
-    if wanted:
-        formats = {"n": "%d"} | {key: "%.4f" for key in TITLES if key[0] in "pq"}
-        columns = {
-            key: st.column_config.NumberColumn(title, format=formats.get(key, "%.3f"))
-            for key, title in TITLES.items()
-        }
-        texts = {"network": "Network", "test": "Test", "found": "A finding"}
-        texts["tied_with_leader"] = "Cannot be told from the leader"
-        st.dataframe(table, hide_index=True, column_config=columns | texts)

@@ -22,6 +22,7 @@ from ttt_core.composites.search_sentences import (
     split_sentence,
 )
 from ttt_core.composites.searches import verdict_table
+from ttt_core.composites.sentences import members_text
 from ttt_core.composites.split_store import SplitsTask, finished_splits
 from ttt_core.composites.splits import (
     PAPER_REPEATS,
@@ -99,16 +100,6 @@ def show_verdict(search: Search, verdict: Verdict, heading: str) -> None:
             "in each split, so they differ between searches that end on the same tests. They are usually "
             "lower than the builder's, because their models learn from only a third of the participants."
         )
-
-
-def members_text(composite: Composite) -> str:
-    """Weights show only where they differ in size."""
-    equal = all(abs(weight) == 1 for _, weight in composite.weights)
-    terms = [
-        f"{'−' if weight < 0 else '+'} {'' if equal else f'{abs(weight):g} × '}{test}"
-        for test, weight in composite.weights
-    ]
-    return " ".join(terms).removeprefix("+ ")
 
 
 def builder_button(search: Search, composite: Composite, key: str) -> None:

@@ -8,7 +8,7 @@ from scipy.stats import ttest_ind
 from tests.cohorts import TESTS, simulate
 from ttt_core import InputError, demo, load_result
 from ttt_core.cli import main
-from ttt_core.composites.saved import saved_composites, saved_scales
+from ttt_core.composites.saved import all_saved, saved_composites
 from ttt_core.composites.sentences import subscore_notes, subscore_sentences
 from ttt_core.composites.subscores import compare_subscores
 
@@ -80,7 +80,7 @@ def test_abide_totals(real_data, tmp_path, capsys):
     wholes = pd.read_csv(io.StringIO(printed.out)).query("version == 'whole'").set_index("network")
     np.testing.assert_allclose(wholes["r2"], summary.loc["FIQ"]["r2"][wholes.index], atol=0.01)
     result = load_result(out)
-    assert [one.column for one in saved_scales(out, result)] == ["FIQ"]
+    assert [one.column for one in all_saved(out, result)] == ["FIQ"]
     assert saved_composites(out, result) == []
     ados = compare_subscores(result, "ADOS_COMM,ADOS_SOCIAL", "ADOS_TOTAL")
     assert ados.agreement > 0.98

@@ -48,6 +48,6 @@ def test_without_permutations_nothing_is_claimed(signed_in):
 def test_a_large_heatmap_stars_the_same_cells(demo_analysis, monkeypatch):
     result = load_result(demo_analysis.folder)
     starred = ["*" in text for text in heatmap.heatmap(result).data[1].text]
-    monkeypatch.setattr(heatmap, "_MOST_NUMBERS", 0)
+    monkeypatch.setattr(heatmap.marks, "MOST_NUMBERS", 0)
     assert list(heatmap.heatmap(result).data[1].marker.opacity) == starred
     assert starred == (result.summary["q_tests"] < 0.05).tolist()

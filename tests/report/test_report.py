@@ -73,7 +73,7 @@ def test_the_workbook_holds_the_tables_and_keeps_text_as_text(odd_folder):
     assert not [cell for cell in cells(book) if cell.data_type == "f" or cell.hyperlink]
     sheets = read_excel(book, None)
     assert {"Cards", "Pairs of tests", "Pairs of composites", "Composites", "Repeats"} < set(sheets)
-    assert sheets["About"]["note"][0].startswith("Simulated.")
+    assert sheets["About"]["note"][0].startswith("These data are simulated.")
     summary = pd.read_csv(odd_folder / "summary.csv").select_dtypes("number")
     np.testing.assert_allclose(sheets["Summary"][summary.columns], summary, rtol=1e-6)
 

@@ -1,6 +1,12 @@
-"""Small pieces of the sentences in messages about tables."""
+"""Small pieces that messages and sentences share."""
 
 from collections.abc import Iterable
+
+SIMULATED = "These data are simulated. Nothing here is a finding about real people or real tests."
+STARS = (
+    "R² beats chance, allowing for the number of {} (false discovery rate: * under 5%, ** under 1%, "
+    "*** under 0.1%)."
+)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -17,3 +23,12 @@ def listed(texts: Iterable[str], most: int = 6) -> str:
     if len(items) > most:
         items[most:] = [f"{len(items) - most:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def with_interval(estimate: float, low: float, high: float, sign: str = "") -> str:
+    """`0.120 (95% interval 0.050 to 0.190)`. A `sign` of "+" marks a positive estimate too."""
+    return f"{estimate:{sign}z.3f} (95% interval {low:z.3f} to {high:z.3f})"
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"

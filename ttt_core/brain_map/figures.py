@@ -1,16 +1,17 @@
 """A brain map's figures."""
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from ttt_core.brain_map.record import BrainMap
+from ttt_core.figures import marks
 from ttt_core.figures.glass_brain import edge_brain
 from ttt_core.figures.result_brain import centres_of
-from ttt_core.figures.style import ACCENT, GREY, figure, plain
+from ttt_core.figures.style import ACCENT, GREY, figure
 
 _STRENGTH = "Strength (mean size of the edges' covariances)"
 _MOST_NODES = 15
-_LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
 def map_brain(found: BrainMap, n_edges: int = 50, three_d: bool = False) -> go.Figure:
@@ -29,13 +30,12 @@ def map_brain(found: BrainMap, n_edges: int = 50, three_d: bool = False) -> go.F
 
 def node_figure(found: BrainMap) -> go.Figure:
     top = found.by_node.head(_MOST_NODES)
-    names = [f"Node {row.node}{' (in the network)' * row.in_network}" for row in top.itertuples()]
-    return _bars(names, top["strength"].tolist(), found.result.simulated)
+    names = [f"Node {row.node}{' (in the network)' if row.in_network else ''}" for row in top.itertuples()]
+    return _strengths(names, top["strength"], found.result.simulated)
 
 
 def run_figure(found: BrainMap) -> go.Figure:
-    table = found.by_run
-    return _bars(list(table["run"]), table["strength"].fillna(0).tolist(), found.result.simulated)
+    return _strengths(list(found.by_run["run"]), found.by_run["strength"].fillna(0), found.result.simulated)
 
 
 def stability_figure(found: BrainMap) -> go.Figure:
@@ -43,28 +43,11 @@ def stability_figure(found: BrainMap) -> go.Figure:
     counts, limits = np.histogram(found.agreement[1:], bins=np.linspace(-1, 1, 81))
     middles = ((limits[1:] + limits[:-1]) / 2).round(4).tolist()
     shuffled = {"type": "bar", "x": middles, "y": counts.tolist(), "marker": {"color": GREY}}
-    own = {"type": "scatter", "mode": "lines", "line": {"color": ACCENT, "width": 4}}
-    own |= {"x": [round(found.agreement[0], 4)] * 2, "y": [0, int(counts.max())]}
-    return figure(
-        [shuffled | {"name": "Shuffled scores"}, own | {"name": "The real scores"}],
-        simulated=found.result.simulated,
-        height=320,
-        showlegend=True,
-        legend=_LEGEND,
-        bargap=0.05,
-        xaxis={"title": {"text": "Correlation between the maps of two halves (r)"}, "range": [-1, 1]},
-        yaxis={"title": {"text": "Shuffles"}},
-    )
+    own = marks.line(found.agreement[[0, 0]], [0, counts.max()], ACCENT, 4, name="The real scores")
+    x = marks.axis("Correlation between the maps of two halves (r)", range=[-1, 1])
+    layout = {"xaxis": x, "yaxis": marks.axis("Shuffles"), "bargap": 0.05, "height": 320} | marks.LEGEND
+    return figure([shuffled | {"name": "Shuffled scores"}, own], simulated=found.result.simulated, **layout)
 
 
-def _bars(names: list[str], values: list[float], simulated: bool) -> go.Figure:
-    rows = list(range(len(names)))
-    bars = {"type": "bar", "orientation": "h", "x": values, "y": rows, "marker": {"color": ACCENT}}
-    ticks = {"tickvals": rows, "ticktext": [plain(name, 40) for name in names]}
-    return figure(
-        [bars | {"hovertemplate": "%{x:.3g}<extra></extra>"}],
-        simulated=simulated,
-        height=100 + 24 * max(len(rows), 3),
-        xaxis={"title": {"text": _STRENGTH}},
-        yaxis=ticks | {"range": [len(rows) - 0.4, -0.6], "showgrid": False, "zeroline": False},
-    )
+def _strengths(names: list[str], values: pd.Series, simulated: bool) -> go.Figure:
+    return marks.row_figure([marks.bars(values, ACCENT)], names, marks.axis(_STRENGTH), simulated)

@@ -145,5 +145,7 @@ class BrainMap:
         if (atlas := reopen_atlas(self.result)) is None:
             raise InputError("This analysis has no atlas, so there is no image. Run it again with one.")
         image = node_image(atlas, np.nan_to_num(self.node_strengths))
-        image.header["descrip"] = "Haufe pattern, node strength" + ", simulated data" * self.result.simulated
+        image.header["descrip"] = "Haufe pattern, node strength" + (
+            ", simulated data" if self.result.simulated else ""
+        )
         return gzip.compress(image.to_bytes(), compresslevel=3, mtime=0)

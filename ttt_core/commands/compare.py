@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ttt_core.base.wording import counted
+from ttt_core.base.wording import SIMULATED, counted
 from ttt_core.commands.console import note, show
 from ttt_core.composites.saved import saved_composites
 from ttt_core.report.comparisons import CHOSEN_HERE, COLUMNS, WITHIN, compare
@@ -25,7 +25,8 @@ def run(options: Namespace) -> None:
     wanted = for_composite or options.between == "composites"
     composites = saved_composites(options.folder, result) if wanted else []
     table = compare(result, options.between, options.within, composites)
-    note(["These data are simulated."] * result.simulated + [CHOSEN_HERE] * wanted + group_sentences(result))
+    note([SIMULATED] if result.simulated else [])
+    note([*([CHOSEN_HERE] if wanted else []), *group_sentences(result)])
     if empty := int(table["p"].isna().sum()):
         note([f"{counted(empty, 'pair')} left empty: under {MIN_SHARED} have both, or those do not vary."])
     note(["Judge by q. p_published is the paper's t-test, which finds differences that are not there."])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import find_name
+from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, parse_composite
@@ -18,8 +19,6 @@ from ttt_core.composites.sentences import advice_sentences, cautions, formula
 from ttt_core.results.result import Result
 from ttt_core.workspace.results import load_result
 from ttt_core.workspace.tasks import Context
-
-SIMULATED = "These results are from simulated data."
 
 
 def add_composite_options(parser: ArgumentParser) -> None:
@@ -58,7 +57,7 @@ def run(options: Namespace) -> None:
     table = evaluation.table
     advice = advise(evaluation, table["network"][table["r2"].idxmax()])
     note([formula(composite), *advice_sentences(advice), *cautions(evaluation, advice.opposed)])
-    note([SIMULATED] * result.simulated)
+    note([SIMULATED] if result.simulated else [])
     if options.save is not None:
         save_composite(options.folder, result, composite, options.save)
         note([f"Saved as '{options.save}'."])

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import names
+from ttt_core.base.wording import SIMULATED
 from ttt_core.brain_map import run_brain_map
-from ttt_core.commands.composite import SIMULATED, add_composite_options, chosen_composite
+from ttt_core.commands.composite import add_composite_options, chosen_composite
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.controls import missed_most, run_control
 from ttt_core.controls.options import REPEATS, SETS
@@ -51,7 +52,7 @@ def run(options: Namespace) -> None:
         if (value := getattr(options, name)) is not None and value is not False:
             raise InputError(f"--{name.replace('_', '-')} does not apply to --kind {kind}. Leave it out.")
     result = load_result(options.folder)
-    note([SIMULATED] * result.simulated)
+    note([SIMULATED] if result.simulated else [])
     if kind == "map":
         _map(options, result)
     elif kind == "missed":

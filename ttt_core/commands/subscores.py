@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ttt_core.commands.composite import SIMULATED
+from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.console import note, show
 from ttt_core.composites.composite import parse_composite
 from ttt_core.composites.saved import save_composite
@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
     wholes = found.table[found.table["version"] == WHOLE]
     best = wholes["network"][wholes["r2"].idxmax()]
     note([formula(parts), *subscore_notes(found), *subscore_sentences(found, best)])
-    note([SIMULATED] * result.simulated)
+    note([SIMULATED] if result.simulated else [])
     if options.save is not None:
         save_composite(options.folder, result, scale, options.save)
         note([f"Saved as '{options.save}'."])

@@ -18,24 +18,54 @@ _CLEARLY = 2.58  # standard errors; 1% two-sided
 
 @dataclass(frozen=True, eq=False)
 class Advice:
+    """A composite compared with its members, with other networks and with its neighbouring composites.
+
+    Attributes
+    ----------
+    network : str
+        The network whose predictions these are.
+    predicts : bool
+        Whether the interval of the composite's R² lies above 0.
+    best_member : str
+        The member that this network predicts best, among the composite's participants.
+    gain : Difference or None
+        The composite's R² less that member's. None for a single test.
+    rival : str or None
+        The best other network, if there is one.
+    isolated : Difference or None
+        This network's R² less the rival's.
+    changes : DataFrame
+        `test, action, n, r2, change` for adding or removing each test, best first. R² is NaN where the step
+        would leave nothing to judge.
+    opposed : tuple of str
+        Members that, as weighted, clearly fall when the rest of the composite rises.
+    """
+
     network: str
     predicts: bool
-    """Whether the interval of the composite's R² lies above 0."""
     best_member: str
-    """The member that this network predicts best, among the composite's participants."""
     gain: Difference | None
-    """The composite's R² less that member's. None for a single test."""
     rival: str | None
-    """The best other network, if there is one."""
     isolated: Difference | None
     changes: pd.DataFrame
-    """`test, action, n, r2, change`, best first. R² is NaN where the step would leave nothing to judge."""
     opposed: tuple[str, ...]
-    """Members that, as weighted, clearly fall when the rest of the composite rises."""
 
 
 def advise(evaluation: Evaluation, network: str) -> Advice:
-    """A test would be added with a weight of 1 in its own direction."""
+    """Compare a composite with its best member, and work out what adding or removing each test would do.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        The composite, from `evaluate_composite`.
+    network : str
+        The network whose predictions are judged.
+
+    Returns
+    -------
+    Advice
+        The comparisons. A test is added with a weight of 1 in its own direction.
+    """
     result, tests = evaluation.result, evaluation.composite.tests
     place, groups, arrays = place_of(result, "network", network), result.sample.group_codes, result.arrays
     members, weights = places(result, tests), weights_per_sd(result, evaluation.composite)

@@ -52,7 +52,18 @@ class Batteries:
         return [*map(float, inside), float(np.ceil(most))]
 
     def within(self, budget: float = np.inf) -> Verdict:
-        """The best battery at or under the budget, against the best single test that fits it too."""
+        """Judge the best battery that fits a limit against the best single test that fits it too.
+
+        Parameters
+        ----------
+        budget : float, default=no limit
+            The most minutes or tests.
+
+        Returns
+        -------
+        Verdict
+            The composite chosen on all participants, and how the search does in the held-out parts.
+        """
         check_budget(self.costs, self.unit, budget)
         limit = budget + 1e-9
 
@@ -68,7 +79,24 @@ class Batteries:
 
 
 def best_batteries(splits: Splits, network: str, unit: Unit = "tests") -> Batteries:
-    """Searches every subset of up to 16 tests, and a beam of them where there are more."""
+    """Find, for every limit on time or tests, the tests whose plain sum a network predicts best.
+
+    Every subset of up to 16 tests is tried. With more tests there is a beam search.
+
+    Parameters
+    ----------
+    splits : Splits
+        The discovery and held-out parts, from `open_splits`.
+    network : str
+        The network that is to predict the composite.
+    unit : {"tests", "minutes"}, default="tests"
+        What a limit counts. Minutes must then be known for every test.
+
+    Returns
+    -------
+    Batteries
+        Its `within(limit)` gives the verdict for one limit.
+    """
     place, costs = place_of(splits.result, "network", network), costs_of(splits.result, unit)
     parts, exhaustive = (*splits.discovery, splits.everyone), len(costs) <= ALL_UP_TO
     totals = subset_sums(costs[:ALL_UP_TO])

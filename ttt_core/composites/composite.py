@@ -21,10 +21,25 @@ _RESIDUAL_SDS: WeakKeyDictionary[Result, Floats] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Composite:
+    """A weighted sum of tests.
+
+    Parameters
+    ----------
+    weights : tuple of (str, float)
+        Each test with its weight. Tests with a weight of 0 are no members, and are dropped.
+    raw_points : bool, default=False
+        Whether a weight is per point of the test, rather than per SD.
+    name : str, default=""
+        The name under which it is shown and saved.
+
+    Attributes
+    ----------
+    tests : tuple of str
+        The members' names.
+    """
+
     weights: tuple[tuple[str, float], ...]
-    """(test, weight) pairs. Tests with a weight of 0 are no members, and are dropped."""
     raw_points: bool = False
-    """Whether a weight is per point of the test, rather than per SD."""
     name: str = ""
 
     def __post_init__(self) -> None:

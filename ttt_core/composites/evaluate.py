@@ -19,14 +19,29 @@ from ttt_core.stats.power import power, r2_influence
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """How well each network predicts one composite.
+
+    Attributes
+    ----------
+    result : Result
+        The analysis.
+    composite : Composite
+        The composite.
+    observed : ndarray of shape (repeats, participants)
+        Its observed values, NaN for those who lack a member.
+    predicted : ndarray of shape (repeats, networks, participants)
+        Its out-of-fold predictions.
+    r2, r : ndarray of shape (repeats, networks)
+        R² and Pearson r in each repeat.
+    table : DataFrame
+        A row for each network: `n`, `r2` with its 95% interval, `r` and `isolated_difference`.
+    """
+
     result: Result
     composite: Composite
     observed: Floats
-    """repeats × participants, NaN for those who lack a member."""
     predicted: Floats
-    """repeats × networks × participants."""
     r2: Floats
-    """repeats × networks, like `r`."""
     r: Floats
 
     @property
@@ -57,7 +72,20 @@ class Evaluation:
 
 
 def evaluate_composite(result: Result, composite: Composite | str) -> Evaluation:
-    """`composite` may be text such as `a,b,c=-1`. The answer's `table` has a row for each network."""
+    """Work out how well each network predicts a composite, without refitting a model.
+
+    Parameters
+    ----------
+    result : Result
+        The analysis.
+    composite : Composite or str
+        The composite, or its text, such as ``"a,b,c=-1"``.
+
+    Returns
+    -------
+    Evaluation
+        Its `table` has a row for each network, on the participants who have every member.
+    """
     if isinstance(composite, str):
         composite = parse_composite(composite, result)
     check_composite(result, composite)

@@ -38,7 +38,22 @@ class ForwardCurve:
 
 
 def forward_search(splits: Splits, network: str) -> Verdict:
-    """Both the ranking and the size are chosen in discovery."""
+    """Add tests in the order of how well a network predicts each, for as long as that raises R².
+
+    Both the ranking and the number of tests are chosen in each discovery part.
+
+    Parameters
+    ----------
+    splits : Splits
+        The discovery and held-out parts, from `open_splits`.
+    network : str
+        The network that is to predict the composite.
+
+    Returns
+    -------
+    Verdict
+        The composite chosen on all participants, and how the search does in the held-out parts.
+    """
     place = place_of(splits.result, "network", network)
     return judge(splits, place, lambda part: _choose(part, place))
 

@@ -25,24 +25,37 @@ Scored = tuple[Array, Array]
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """What a search chooses, and how well that way of choosing does in people who had no say in it."""
+    """What a search chooses, and how well that way of choosing does in people who had no say in it.
+
+    Attributes
+    ----------
+    network : str
+        The network that predicts.
+    composite : Composite or None
+        The choice on all participants, or None where there is none.
+    tests : str
+        The same, as the builder and `ttt composite` take it.
+    chosen : ndarray of shape (splits, tests)
+        The weights chosen in each discovery part.
+    r2, single_r2 : ndarray of shape (splits,)
+        The held-out R² of that choice and of the best single test. NaN where too few have the members.
+    gain : Difference
+        The R² over the best single test of the same discovery part, on the participants who have both.
+    over_guessing : Difference
+        The held-out R² of those participants, with its standard error.
+    coverage : float
+        The share of held-out participants who have all the members.
+    """
 
     network: str
     composite: Composite | None
-    """The choice on all participants, or None where there is none."""
     tests: str
-    """The same, as the builder and `ttt composite` take it."""
     chosen: Array
-    """splits × tests: the weights chosen in each discovery part."""
     r2: Array
-    """In each held-out part, like `single_r2`. NaN where too few there have the members."""
     single_r2: Array
     gain: Difference
-    """Over the best single test of the same discovery part, on the participants who have both."""
     over_guessing: Difference
-    """The held-out R² of those participants, with its standard error."""
     coverage: float
-    """The share of held-out participants who have all the members."""
 
     @property
     def r2_held_out(self) -> float:

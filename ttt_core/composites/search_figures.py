@@ -1,68 +1,50 @@
-"""What the searches find: the paper's Figure 3, weights, and batteries against their cost."""
+"""What the searches find: the paper's Figures 3 and 5, weights, and batteries against their cost."""
 
-from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import plotly.graph_objects as go
 
 from ttt_core.composites.forward import ForwardCurve, State
 from ttt_core.composites.held_out import Verdict, over_splits
-from ttt_core.figures.style import ACCENT, CONTRAST, GREY, figure, named_rows, plain
+from ttt_core.composites.specific import PooledPairs, Step
+from ttt_core.figures import marks
+from ttt_core.figures.marks import LEGEND, axis
+from ttt_core.figures.style import ACCENT, CONTRAST, GREY, figure, plain
 from ttt_core.results.result import Result
 from ttt_core.stats.power import Array
 
-Trace = dict[str, Any]
-HELD_OUT = "Held-out R² (variance predicted)"
-LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": 1.06, "yanchor": "bottom", "x": 0}}
-STATE_COLOURS: dict[State, str] = {
+_HELD_OUT = "Held-out R² (variance predicted)"
+_STATE_COLOURS: dict[State, str] = {
     "best single test": "#7766CC",
     "no gain yet": "#E69F00",
     "gaining": "#009E73",
     "past the optimum": CONTRAST,
 }
+_SIZE_COLOURS = {1: GREY, 2: "#CC79A7", 3: "#E69F00", 4: "#7766CC"}
+# Translucent, so that the theme's own text colour reads on every cell.
+_SHARES = [[0, "rgba(60,150,215,0.07)"], [1, "rgba(60,150,215,0.75)"]]
 _MOST_ROWS = 30
-
-
-def split_boxes(values: Array, positions: Array, colour: str, across: bool = False, **more: Any) -> Trace:
-    """A box for each column of splits × boxes, without the splits that have no value."""
-    finite = np.isfinite(values)
-    along, at = values[finite].round(4).tolist(), np.broadcast_to(positions, values.shape)[finite].tolist()
-    return (
-        ({"x": along, "y": at, "orientation": "h"} if across else {"x": at, "y": along})
-        | {"type": "box", "line": {"color": colour, "width": 1.5}, "marker": {"color": colour, "size": 3}}
-        | {"hoverinfo": "x" if across else "y"}
-        | more
-    )
-
-
-def row_axis(names: Sequence[str], width: int = 40) -> dict[str, Any]:
-    return named_rows(names, width) | {"showgrid": False}
+_MOST_OTHER_PAIRS = 400  # further pairs are thinned out, evenly by rank
+_PAIR_PANELS = (("r2", "top_r2", "R²"), ("isolated_difference", "top_isolated", "isolated difference"))
+_split_boxes = partial(marks.boxes, boxpoints="outliers")
 
 
 def forward_figure(result: Result, curve: ForwardCurve) -> go.Figure:
     sizes, states = np.arange(1.0, len(curve.states) + 1), np.array(curve.states)
     traces = [
-        split_boxes(curve.r2[:, own], sizes[own] - 0.22, colour, name=state.capitalize(), width=0.34)
-        for state, colour in STATE_COLOURS.items()
+        _split_boxes(curve.r2[:, own], sizes[own] - 0.22, colour, 0.34, upright=True, name=state.capitalize())
+        for state, colour in _STATE_COLOURS.items()
         if (own := states == state).any()
     ]
-    traces += [
-        split_boxes(curve.random, sizes + 0.1, "#ABABAB", name="Random tests", width=0.16),
-        split_boxes(curve.worst, sizes + 0.3, "#666666", name="Worst tests", width=0.16),
-    ]
+    traces.append(_split_boxes(curve.random, sizes + 0.1, "#ABABAB", 0.16, upright=True, name="Random tests"))
+    traces.append(_split_boxes(curve.worst, sizes + 0.3, "#666666", 0.16, upright=True, name="Worst tests"))
     mark = {"text": "optimum", "x": curve.optimum - 0.22, "ax": 30, "ay": -24, "arrowcolor": GREY}
-    top = np.fmax.reduce(curve.r2[:, curve.optimum - 1], initial=0)
-    return figure(
-        traces,
-        simulated=result.simulated,
-        height=440,
-        annotations=[mark | {"y": float(top), "standoff": 4}],
-        xaxis={"title": {"text": "Number of tests in the composite"}, "dtick": 1, "showgrid": False}
-        | {"range": [0.4, len(sizes) + 0.6]},
-        yaxis={"title": {"text": HELD_OUT}},
-        **LEGEND,
-    )
+    mark |= {"y": float(np.fmax.reduce(curve.r2[:, curve.optimum - 1], initial=0)), "standoff": 4}
+    x = axis("Number of tests in the composite", dtick=1, showgrid=False, range=[0.4, len(sizes) + 0.6])
+    layout = {"xaxis": x, "yaxis": axis(_HELD_OUT), "annotations": [mark]} | LEGEND
+    return figure(traces, simulated=result.simulated, height=440, **layout)
 
 
 def rank_figure(result: Result, curve: ForwardCurve, verdict: Verdict) -> go.Figure:
@@ -74,26 +56,55 @@ def rank_figure(result: Result, curve: ForwardCurve, verdict: Verdict) -> go.Fig
     percent = (100 * shares[order]).round().astype(int)
     labels = [f"Rank {rank}" for rank in range(1, curve.optimum + 1)]
     labels += ["<b>In the optimum</b><br>as published", "<b>Chosen</b><br>inside the split"]
-    cells = {"type": "heatmap", "z": percent.tolist(), "zmin": 0, "zmax": 100, "xgap": 2, "ygap": 2}
     text = [[f"{value}%" if value else "" for value in row] for row in percent]
-    # Translucent, so that the theme's own text colour reads on every cell.
-    scale = [[0, "rgba(60,150,215,0.07)"], [1, "rgba(60,150,215,0.75)"]]
-    shown = {
-        "text": text,
-        "texttemplate": "%{text}",
-        "textfont": {"color": "#444"},  # or Plotly writes white on the fuller cells
-        "colorscale": scale,
-        "showscale": False,
-        "hoverinfo": "skip",
-    }
-    return figure(
-        [cells | shown],
-        simulated=result.simulated,
-        height=110 + 26 * len(order),
-        xaxis={"tickvals": list(range(len(labels))), "ticktext": labels, "showgrid": False, "zeroline": False}
-        | {"title": {"text": "Share of splits"}, "fixedrange": True},
-        yaxis=row_axis([result.tests[test] for test in order]),
+    cells = marks.cells(percent, _SHARES, 0, 100, text=text, texttemplate="%{text}")
+    x = marks.name_axis(labels, 60, "Share of splits", ticktext=labels)
+    return marks.row_figure([cells], [result.tests[test] for test in order], x, result.simulated)
+
+
+def pairs_figure(result: Result, pooled: PooledPairs) -> go.Figure:
+    """All pairs ranked by R² on the left, and by isolated difference on the right."""
+    traces, axes = [], {}
+    for place, (column, top, name) in enumerate(_PAIR_PANELS):
+        table = pooled.table.sort_values(column, ascending=False, kind="stable")
+        table, number = table.assign(rank=np.arange(1, len(table) + 1)), "2" if place else ""
+        rest, qualified = table[~table["qualifies"]], table[table["qualifies"]]
+        others = rest[~rest[top]].iloc[:: 1 + len(rest) // _MOST_OTHER_PAIRS]
+        for label, rows, marker in (
+            ("Other pairs", others, {"color": GREY, "size": 4}),
+            ("Top 5%", rest[rest[top]], {"color": ACCENT, "size": 7}),
+            ("Qualifies", qualified, {"color": _SIZE_COLOURS[2], "size": 12, "symbol": "diamond"}),
+        ):
+            hover = [
+                f"<b>{plain(row.first)} + {plain(row.second)}</b><br>R² {row.r2:z.3f}, "
+                f"isolated difference {row.isolated_difference:+z.3f}"
+                for row in rows.itertuples()
+            ]
+            trace = marks.scatter(rows["rank"], rows[column], hover, marker=marker, legendgroup=label)
+            trace |= {"name": label, "showlegend": not place, "xaxis": f"x{number}", "yaxis": f"y{number}"}
+            traces.append(trace)
+        x = axis(f"Pairs, ranked by {name}", domain=[0.55 * place, 0.55 * place + 0.45], zeroline=False)
+        axes[f"xaxis{number}"] = x | {"anchor": f"y{number}"}
+        axes[f"yaxis{number}"] = axis(f"Discovery {name}", anchor=f"x{number}")
+    return figure(traces, simulated=result.simulated, height=400, hovermode="closest", **LEGEND, **axes)
+
+
+def growth_figure(result: Result, path: list[Step]) -> go.Figure:
+    """A pair's members, the pair and what it grew to: in discovery, held out, and isolated."""
+    names = [step.composite.tests[0] for step in path[:2]] + ["Both"]
+    for smaller, larger in pairwise(path[2:]):
+        names += [f"+ {test}" for test in larger.composite.tests if test not in smaller.composite.tests]
+    traces = [
+        _split_boxes(values[:, None], [row], _SIZE_COLOURS[len(step.composite.tests)], 0.5, xaxis=x)
+        for row, step in enumerate(path)
+        for x, values in (("x", step.discovery), ("x2", step.held_out), ("x3", step.held_out_isolated))
+    ]
+    first, second, third = (
+        axis(title, domain=[0.35 * place, 0.35 * place + 0.3], anchor="y", rangemode="tozero")
+        for place, title in enumerate(("Discovery R²", _HELD_OUT, "Held-out isolated difference"))
     )
+    layout = {"xaxis2": second, "xaxis3": third, "height": 110 + 44 * len(path)}
+    return marks.row_figure(traces, names, first, result.simulated, **layout)
 
 
 def weights_figure(result: Result, verdict: Verdict) -> go.Figure:
@@ -101,50 +112,25 @@ def weights_figure(result: Result, verdict: Verdict) -> go.Figure:
     final = dict(verdict.composite.weights if verdict.composite else ())
     weights = np.array([final.get(test, 0) for test in result.tests])
     order = np.argsort(-np.abs(weights), kind="stable")[: len(final)]
-    rows, each = np.arange(len(order)), verdict.chosen[:, order]
+    each = verdict.chosen[:, order]
     # A composite and its negative are one and the same.
     each = each * np.where(each @ weights[order] < 0, -1, 1)[:, None]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": weights[order].tolist(),
-        "y": rows.tolist(),
-        "hoverinfo": "x",
-    }
-    spread = rows + np.linspace(-0.25, 0.25, len(each))[:, None]
-    dots = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": each.ravel().tolist(),
-        "y": spread.ravel().round(3).tolist(),
-    }
-    return figure(
-        [
-            bars | {"name": "All participants", "marker": {"color": ACCENT, "opacity": 0.6}},
-            dots | {"name": "Each split", "marker": {"color": GREY, "size": 4}, "hoverinfo": "skip"},
-        ],
-        simulated=result.simulated,
-        height=140 + 30 * max(len(order), 6),
-        xaxis={"title": {"text": "Weight per standard deviation"}, "range": [-1.05, 1.05]},
-        yaxis=row_axis([result.tests[test] for test in order]),
-        **LEGEND,
-    )
+    spread = np.arange(len(order)) + np.linspace(-0.25, 0.25, len(each))[:, None]
+    bars = marks.bars(weights[order], ACCENT, name="All participants", opacity=0.6)
+    dots = marks.scatter(each.ravel(), spread.ravel(), name="Each split", marker={"color": GREY, "size": 4})
+    x, names = axis("Weight per standard deviation", range=[-1.05, 1.05]), [result.tests[t] for t in order]
+    return marks.row_figure([bars, dots], names, x, result.simulated, **LEGEND)
 
 
-def networks_figure(result: Result, r2: Array, network: str) -> go.Figure:
+def held_out_figure(result: Result, r2: Array, network: str) -> go.Figure:
     """How well each network predicts what was chosen for one. r2: splits × networks."""
     order = np.argsort(-over_splits(r2), kind="stable")[:_MOST_ROWS]
-    own, rows = order == result.network_names.index(network), np.arange(len(order), dtype=float)
-    return figure(
-        [
-            split_boxes(r2[:, order[some]], rows[some], colour, across=True, width=0.5)
-            for some, colour in ((own, ACCENT), (~own, GREY))
-        ],
-        simulated=result.simulated,
-        height=140 + 30 * max(len(order), 6),
-        xaxis={"title": {"text": HELD_OUT}},
-        yaxis=row_axis([result.network_names[place] for place in order]),
-    )
+    names = [result.network_names[place] for place in order]
+    traces = [
+        _split_boxes(r2[:, [place]], [row], ACCENT if names[row] == network else GREY, 0.5)
+        for row, place in enumerate(order)
+    ]
+    return marks.row_figure(traces, names, axis(_HELD_OUT), result.simulated)
 
 
 def battery_figure(result: Result, by_budget: dict[float, Verdict], unit: str, chosen: float) -> go.Figure:
@@ -154,24 +140,13 @@ def battery_figure(result: Result, by_budget: dict[float, Verdict], unit: str, c
         + "<br>".join(plain(test, 50) for test in (one.composite.tests if one.composite else ()))
         for budget, one in by_budget.items()
     ]
-    best = {"name": "Best battery", "y": [one.r2_held_out for one in verdicts], "line": {"color": ACCENT}}
+    best = marks.scatter(budgets, [one.r2_held_out for one in verdicts], hover, name="Best battery")
+    best |= {"mode": "lines+markers", "line": {"color": ACCENT}}
     best["marker"] = {"size": 10, "symbol": ["circle" if one.gains else "circle-open" for one in verdicts]}
-    single = {
-        "name": "Best single test that fits",
-        "y": [float(over_splits(one.single_r2)) for one in verdicts],
-    }
-    line = {"type": "scatter", "x": budgets}
+    r2 = [over_splits(one.single_r2) for one in verdicts]
+    single = marks.line(budgets, r2, dash="dash", name="Best single test that fits", hoverinfo="y")
     limit = {"type": "line", "x0": chosen, "x1": chosen, "yref": "paper", "y0": 0, "y1": 1}
-    return figure(
-        [
-            line | best | {"mode": "lines+markers", "hovertext": hover, "hoverinfo": "text"},
-            line | single | {"mode": "lines", "line": {"color": GREY, "dash": "dash"}, "hoverinfo": "y"},
-        ],
-        simulated=result.simulated,
-        height=400,
-        shapes=[limit | {"line": {"color": CONTRAST, "width": 1.5, "dash": "dot"}}],
-        xaxis={"title": {"text": "Minutes available" if unit == "minutes" else "Most tests allowed"}}
-        | {"tickvals": budgets},
-        yaxis={"title": {"text": HELD_OUT}, "rangemode": "tozero"},
-        **LEGEND,
-    )
+    limit["line"] = {"color": CONTRAST, "width": 1.5, "dash": "dot"}
+    x = axis("Minutes available" if unit == "minutes" else "Most tests allowed", tickvals=budgets)
+    layout = {"xaxis": x, "yaxis": axis(_HELD_OUT, rangemode="tozero"), "shapes": [limit]} | LEGEND
+    return figure([best, single], simulated=result.simulated, height=400, **layout)

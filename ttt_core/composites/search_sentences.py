@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ttt_core.base.wording import counted, listed
+from ttt_core.base.wording import counted, listed, p_text
 from ttt_core.composites.held_out import Verdict, one_sided, over_splits
 from ttt_core.composites.specific import Specific
 from ttt_core.composites.splits import Splits
+from ttt_core.results.sentences import people
 from ttt_core.stats.chance import LEVEL
 
 _REASONS = {
@@ -20,12 +21,11 @@ def split_sentence(splits: Splits) -> str:
     chosen, held = (
         round(np.mean([len(p.people) for p in side])) for side in (splits.discovery, splits.held_out)
     )
-    kind = "simulated participants" if splits.result.simulated else "participants"
     quick = ", with quick scaling" if splits.settings.edge_scaling == "cohort" else ""
     return (
-        f"In each of {len(splits.discovery)} random splits, the search chose on about {chosen} {kind} and "
-        f"was judged on the other {held} ({counted(splits.settings.repeats, 'repeat')} of cross-validation "
-        f"inside each part{quick})."
+        f"In each of {len(splits.discovery)} random splits, the search chose on about "
+        f"{people(splits.result, chosen)} and was judged on the other {held} "
+        f"({counted(splits.settings.repeats, 'repeat')} of cross-validation inside each part{quick})."
     )
 
 
@@ -58,7 +58,7 @@ def number_sentences(verdict: Verdict) -> list[str]:
         f"Held-out R² is {verdict.r2_held_out:z.3f} (standard error {r2.error:.3f}), against "
         f"{over_splits(verdict.single_r2):z.3f} for the best single test.",
         f"In the same people the gain is {gain.estimate:+z.3f} (standard error {gain.error:.3f}).",
-        f"For R² and the gain both being above 0, {p_text(verdict.p)}.",
+        f"For R² and the gain both being above 0, one-sided {p_text(verdict.p)}.",
     ]
     if verdict.coverage < 0.9:
         sentences.append(f"Only {verdict.coverage:.0%} of the participants have all the chosen tests.")
@@ -80,10 +80,6 @@ def specificity_sentences(found: Specific) -> list[str]:
         shown = "better" if one_sided(lead) < LEVEL else "not clearly better"
         sentences.append(
             f"Held out, {verdict.network} predicts those composites {shown} than its closest rival, "
-            f"{found.rival} (difference in R² {lead.estimate:+z.3f}, {p_text(one_sided(lead))})."
+            f"{found.rival} (difference in R² {lead.estimate:+z.3f}, one-sided {p_text(one_sided(lead))})."
         )
     return sentences
-
-
-def p_text(p: float) -> str:
-    return "one-sided p < 0.001" if p < 0.001 else f"one-sided p = {p:.3f}"

@@ -1,6 +1,6 @@
 """Composites and subscores in plain words. No sentence claims more than its statistics."""
 
-from ttt_core.base.wording import counted, listed
+from ttt_core.base.wording import counted, listed, p_text, with_interval
 from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation
@@ -14,36 +14,30 @@ EXPLORATORY = (
 )
 
 
-def formula(composite: Composite) -> str:
-    """`a + b − 0.5 × c (standardised)`."""
+def members_text(composite: Composite) -> str:
+    """`a + b − 0.5 × c`."""
     terms = [
         f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):.3g} × '}{test}"
         for test, weight in composite.weights
     ]
-    return (
-        f"{' '.join(terms).removeprefix('+ ')} ({'raw points' if composite.raw_points else 'standardised'})"
-    )
+    return " ".join(terms).removeprefix("+ ")
 
 
-def with_interval(estimate: float, low: float, high: float, sign: str = "") -> str:
-    return f"{estimate:{sign}z.3f} (95% interval {low:z.3f} to {high:z.3f})"
-
-
-def p_text(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+def formula(composite: Composite) -> str:
+    return f"{members_text(composite)} ({'raw points' if composite.raw_points else 'standardised'})"
 
 
 def advice_sentences(advice: Advice) -> list[str]:
     sentences = [] if advice.predicts else [f"{advice.network} does not clearly predict this composite."]
     if advice.gain:
         sentences.append(
-            f"From {advice.network}, the composite is predicted {ranked(advice.gain)} its best member, "
+            f"From {advice.network}, the composite is predicted {_compared(advice.gain)} its best member, "
             f"{advice.best_member} ({p_text(float(advice.gain.p))})."
         )
     if advice.isolated:
         sentences.append(
-            f"{advice.network} predicts it {ranked(advice.isolated)} the best other network, {advice.rival} "
-            f"({p_text(float(advice.isolated.p))})."
+            f"{advice.network} predicts it {_compared(advice.isolated)} the best other network, "
+            f"{advice.rival} ({p_text(float(advice.isolated.p))})."
         )
     return sentences
 
@@ -51,10 +45,11 @@ def advice_sentences(advice: Advice) -> list[str]:
 def cautions(evaluation: Evaluation, opposed: tuple[str, ...] = ()) -> list[str]:
     tests, sentences = evaluation.composite.tests, []
     if opposed:
-        who = "pull against each other" if len(tests) == 2 else "pull" + "s" * (len(opposed) == 1)
+        verb = "pulls" if len(opposed) == 1 else "pull"
+        whom = "each other" if len(tests) == 2 else "the other members"
         sentences.append(
-            f"{listed(opposed)} {who}{'' if len(tests) == 2 else ' against the other members'}: with these "
-            "directions, what the tests share cancels out. Unless you mean a contrast, check the directions."
+            f"{listed(opposed)} {verb} against {whom}: with these directions, what the tests share cancels "
+            "out. Unless you mean a contrast, check the directions."
         )
     everyone, lacking = len(evaluation.have), evaluation.result.sample.scores[list(tests)].isna().sum()
     if evaluation.n < everyone:
@@ -84,8 +79,7 @@ def subscore_notes(found: Subscores) -> list[str]:
         notes.append(
             f"'{found.scale.column}' is not simply the sum of these parts (r = {found.agreement:.3f}), so "
             "each part's verdict is about that sum."
-            + " Check the parts, their weights and their signs."
-            * (found.agreement < 0.9)
+            + (" Check the parts, their weights and their signs." if found.agreement < 0.9 else "")
         )
     return notes
 
@@ -122,12 +116,12 @@ def subscore_sentences(found: Subscores, network: str) -> list[str]:
 def _verdict(verdict: str, adds: float, p: float) -> str:
     if verdict != "unclear":
         return {"noise": "looks like noise to this network"}.get(verdict, verdict)
-    return (
-        "makes no clear difference" if p >= 0.05 else f"may {'help' if adds > 0 else 'hurt'}, but not clearly"
-    )
+    if p >= LEVEL:
+        return "makes no clear difference"
+    return f"may {'help' if adds > 0 else 'hurt'}, but not clearly"
 
 
-def ranked(found: Difference) -> str:
-    if found.p >= 0.05:
+def _compared(found: Difference) -> str:
+    if found.p >= LEVEL:
         return "neither clearly better nor clearly worse than"
     return "better than" if found.estimate > 0 else "worse than"

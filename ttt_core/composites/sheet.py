@@ -47,18 +47,35 @@ class Quantity:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """A member's z is (score − mean − adjustments) / SD, and the composite is the weighted sum of those."""
+    """The numbers that turn a person's scores and covariates into a composite.
+
+    A member's z is (score − mean − adjustments) / SD, and the composite is the weighted sum of those.
+
+    Attributes
+    ----------
+    name : str
+        The composite's name.
+    simulated : bool
+        Whether it was made from simulated data.
+    n : int
+        How many of the study's participants have every member.
+    members : DataFrame
+        Indexed by test: `weight` (per SD), `mean`, `sd`, `lowest` and `highest`.
+    quantities : tuple of Quantity
+        The adjustments for the numeric covariates.
+    categories : mapping
+        For each other covariate and each of its categories, each member's adjustment in points.
+    mean, sd : float
+        The composite's mean and SD in the study.
+    """
 
     name: str
     simulated: bool
     n: int
     members: pd.DataFrame
-    """Indexed by test: `weight` (per SD), `mean`, `sd`, `lowest` and `highest`."""
     quantities: tuple[Quantity, ...]
     categories: Mapping[str, Mapping[str, Floats]]
-    """For each covariate and category, each member's adjustment in points."""
     mean: float
-    """Of the composite in the study, like `sd`."""
     sd: float
 
     @property
@@ -72,13 +89,36 @@ class Sheet:
 
 @dataclass(frozen=True, eq=False)
 class Scored:
+    """New people's composites.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each row given: its number, its IDs, `composite`, `composite_z`, `outcome`, and in `check`
+        the inputs that are missing or out of range.
+    notes : tuple of str
+        How the table was read, and how many rows had each outcome.
+    """
+
     table: pd.DataFrame
-    """A row for each row given: its number, its IDs, `composite`, `composite_z` and `outcome`."""
     notes: tuple[str, ...]
 
 
 def scoring_sheet(result: Result, composite: Composite | str) -> Sheet:
-    """Each member's covariate regression is fitted on all of the result's participants who have it."""
+    """Make the sheet that works a composite out for new people, without a scan.
+
+    Parameters
+    ----------
+    result : Result
+        The analysis. Each member's covariate regression is fitted on all its participants who have that test.
+    composite : Composite or str
+        The composite, or its text, such as ``"a,b,c=-1"``.
+
+    Returns
+    -------
+    Sheet
+        For `apply_sheet` and `workbook_bytes`.
+    """
     if isinstance(composite, str):
         composite = parse_composite(composite, result)
     check_composite(result, composite)
@@ -119,7 +159,22 @@ def scoring_sheet(result: Result, composite: Composite | str) -> Sheet:
 def apply_sheet(
     sheet: Sheet, scores: Table | pd.DataFrame, columns: Mapping[str, str] | None = None
 ) -> Scored:
-    """Score every row, or say why not. `columns` names the column for each input that is called otherwise."""
+    """Work the composite out for every row of a table, or say why a row cannot be scored.
+
+    Parameters
+    ----------
+    sheet : Sheet
+        From `scoring_sheet`.
+    scores : DataFrame or Table
+        A row for each person, with the composite's members and the study's covariates.
+    columns : mapping of str to str, optional
+        The column that holds each input which the table names differently.
+
+    Returns
+    -------
+    Scored
+        The composites in `table`, and `notes` on how the rows were read.
+    """
     table = table_from_frame(scores) if isinstance(scores, pd.DataFrame) else scores
     column = _columns(sheet, table, columns or {})
     numeric = [*sheet.members.index, *(quantity.name for quantity in sheet.quantities)]

@@ -33,15 +33,27 @@ CRITERIA = ("top_r2", "top_isolated", "positive", "beats_members")
 
 @dataclass(frozen=True, eq=False)
 class Specific:
+    """What the network-specific search finds.
+
+    Attributes
+    ----------
+    verdict : Verdict
+        The composite, and how the search does in the held-out parts.
+    failed : str or None
+        Where no pair qualifies among all participants, the criterion that ruled out the last ones.
+    qualified : int
+        In how many splits a pair qualified.
+    rival : str
+        The other network that best predicts the held-out composites.
+    lead : Difference
+        This network's held-out R² less the rival's, over the splits in which a pair qualified.
+    """
+
     verdict: Verdict
     failed: str | None
-    """Where no pair qualifies among all participants, the criterion that ruled out the last ones."""
     qualified: int
-    """In how many splits a pair qualified."""
     rival: str
-    """The other network that best predicts the held-out composites."""
     lead: Difference
-    """This network's held-out R² less the rival's, over the splits in which a pair qualified."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +80,22 @@ class PooledPairs:
 
 
 def specific_search(splits: Splits, network: str) -> Specific:
-    """The pair and its growth are chosen inside each discovery part."""
+    """Find two to four tests whose sum one network predicts well, and better than any other network does.
+
+    The pair and the tests added to it are chosen inside each discovery part.
+
+    Parameters
+    ----------
+    splits : Splits
+        The discovery and held-out parts, from `open_splits`.
+    network : str
+        The network that is to predict the composite.
+
+    Returns
+    -------
+    Specific
+        The search's `verdict`, and the network's held-out `lead` over its closest rival.
+    """
     place, groups = _place(splits, network), splits.result.sample.group_codes
     verdict = judge(splits, place, lambda part: _choose(part, place, groups))
     found = np.count_nonzero(verdict.chosen, axis=1) > 1

@@ -48,14 +48,31 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class Subscores:
+    """A published composite, its parts, and the composite less each part, in every network.
+
+    Attributes
+    ----------
+    scale : Scale
+        The published composite.
+    table : DataFrame
+        For each network and version: its R², and its difference from the whole.
+    repeats : ndarray of shape (repeats, rows of the table)
+        R² in each repeat.
+    comparisons : int
+        How many comparisons the Bonferroni correction allows for.
+    agreement : float or None
+        The size of the correlation between the published column and the formula.
+    simulated : bool
+        Whether the data are simulated.
+    verdicts : DataFrame
+        For each network and part: the R² that it adds, and whether it helps.
+    """
+
     scale: Scale
     table: pd.DataFrame
-    """For each network and version: its R², and its difference from the whole."""
     repeats: Floats
-    """repeats × the table's rows: R²."""
     comparisons: int
     agreement: float | None
-    """The size of the correlation between the column and the formula."""
     simulated: bool
 
     @property
@@ -77,10 +94,24 @@ class Subscores:
 
 
 def compare_subscores(result: Result, scale: Scale | str, column: str | None = None) -> Subscores:
-    """`scale` may be a formula in raw points, such as `a,b,c=-1`, with the total's `column` if it has one.
+    """Compare a published composite with each of its parts, and with itself less each part.
 
     Everything is judged on those who have the whole and every part. Where the column is not simply its
     formula, the whole less a part is compared with the formula, so that the two differ in that part alone.
+
+    Parameters
+    ----------
+    result : Result
+        The analysis.
+    scale : Scale or str
+        The composite, or its formula in raw points, such as ``"a,b,c=-1"``.
+    column : str, optional
+        With a formula, the test that holds the published total.
+
+    Returns
+    -------
+    Subscores
+        The R² of every version in `table`, and a verdict on each part in `verdicts`.
     """
     if isinstance(scale, str):
         scale = Scale(replace(parse_composite(scale, result), raw_points=True), column)

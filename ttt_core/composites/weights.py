@@ -23,9 +23,23 @@ SMALLEST_WEIGHT = 0.2
 
 
 def best_weights(splits: Splits, network: str, non_negative: bool = False, penalty: float = 0.0) -> Verdict:
-    """`non_negative` lets no test count against its direction.
+    """Weight the tests so that a network predicts their sum as well as it can.
 
-    `penalty`, from 0 to 1, subtracts that share of the other networks' mean R² from what is maximised.
+    Parameters
+    ----------
+    splits : Splits
+        The discovery and held-out parts, from `open_splits`.
+    network : str
+        The network that is to predict the composite.
+    non_negative : bool, default=False
+        Whether to drop every test that would count against its direction.
+    penalty : float, default=0
+        From 0 to 1: the share of the other networks' mean R² to subtract from what is maximised.
+
+    Returns
+    -------
+    Verdict
+        The composite chosen on all participants, and how the search does in the held-out parts.
     """
     check_penalty(splits.result, penalty)
     place = place_of(splits.result, "network", network)

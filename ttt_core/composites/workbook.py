@@ -33,6 +33,18 @@ _HOW = (
 
 
 def workbook_bytes(sheet: Sheet) -> bytes:
+    """Write a scoring sheet as an Excel workbook with live formulas.
+
+    Parameters
+    ----------
+    sheet : Sheet
+        From `scoring_sheet`.
+
+    Returns
+    -------
+    bytes
+        The content of an `.xlsx` file, with a Scores tab to fill in and a Weights tab.
+    """
     data = io.BytesIO()
     # Names come from users' files, so nothing is taken for a formula or a link unless it is written as one.
     with xlsxwriter.Workbook(

@@ -4,15 +4,16 @@ import time
 
 import pandas as pd
 
-from ttt_core.base.wording import counted
-from ttt_core.composites.sentences import formula, p_text, with_interval
+from ttt_core.base.wording import counted, p_text, with_interval
+from ttt_core.composites.sentences import formula
 from ttt_core.confirmation.record import Confirmation, Event
+from ttt_core.stats.chance import LEVEL
 
 
 def confirmation_sentences(found: Confirmation) -> list[str]:
     row = _named_row(found)
     r2 = with_interval(row["r2"], row["r2_low"], row["r2_high"])
-    if row["p"] >= 0.05:
+    if row["p"] >= LEVEL:
         verdict = (
             f"Not confirmed: {found.network} does not predict {found.composite.name} clearly better "
             "than chance"
@@ -30,7 +31,7 @@ def confirmation_sentences(found: Confirmation) -> list[str]:
         f"other {found.n_trained}.",
     ]
     if "gain" in row:
-        how = "no clear difference" if row["gain_p"] >= 0.05 else "a gain" if row["gain"] > 0 else "a loss"
+        how = "no clear difference" if row["gain_p"] >= LEVEL else "a gain" if row["gain"] > 0 else "a loss"
         gain = with_interval(row["gain"], row["gain_low"], row["gain_high"], "+")
         sentences.append(
             f"Against {row['best_member']}, its best member in training, there is {how}: {gain}, "
@@ -60,7 +61,7 @@ def record_cautions(events: list[Event], sample: str) -> list[str]:
     if here > 1:
         cautions.append(
             f"This sample has had {here} looks. Report them all; to allow for them, ask for p below "
-            f"{0.05 / here:.2g} rather than 0.05."
+            f"{LEVEL / here:.2g} rather than {LEVEL}."
         )
     return cautions
 
@@ -78,7 +79,7 @@ def _what(event: Event) -> str:
         )
     if event.kind == "released":
         return f"released the {event.size} who were set aside."
-    return f"set {event.size} aside{', after the study had been analysed' * event.analysed_before}."
+    return f"set {event.size} aside{', after the study had been analysed' if event.analysed_before else ''}."
 
 
 def _named_row(found: Confirmation) -> pd.Series:

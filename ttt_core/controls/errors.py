@@ -62,9 +62,22 @@ def errors_control(result: Result) -> Control:
 
 
 def missed_most(result: Result, count: int = 20) -> pd.DataFrame:
-    """The participants with the largest root mean square error over tests and networks, in SDs of the scores.
+    """List the participants with the largest root mean square error over tests and networks.
 
     This table names participants, and so is no part of a `Control`.
+
+    Parameters
+    ----------
+    result : Result
+        The analysis.
+    count : int, default=20
+        How many participants to list.
+
+    Returns
+    -------
+    DataFrame
+        `participant`, their number of `tests`, their `typical_error`, their `worst_test` and `its_error`.
+        Errors are in SDs of the scores.
     """
     errors = _errors(result)
     squares = pd.DataFrame(np.square(errors).mean(axis=0).T, columns=list(result.tests))

@@ -1,26 +1,23 @@
 """The controls' figures."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ttt_core.figures.rankings import METRICS, Trace, box_trace
+from ttt_core.figures import marks
 from ttt_core.figures.style import ACCENT, CONTRAST, GREY, colours, figure, plain
 from ttt_core.stats.chance import stars
 from ttt_core.stats.power import Array
 
 # Cells stay light enough for dark digits, which would otherwise take the theme's colour.
-_DIVERGING, _INK = [[0, "#EE8B45"], [0.5, "#F4F4F4"], [1, "#4DA6DD"]], "#111"
-_MOST_NUMBERS = 600  # beyond this, cells are too narrow for digits
+_DIVERGING, _INK = [[0, "#EE8B45"], [0.5, "#F4F4F4"], [1, "#4DA6DD"]], {"size": 12, "color": "#111"}
 _GRID_PANELS = {
     "mean_r2": "Mean R²",
     "order_of_tests": "Order of tests (ρ)",
     "order_of_networks": "Order of networks (ρ)",
 }
-_LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
 def cell_figure(cells: pd.DataFrame, label: str, least_span: float, simulated: bool) -> go.Figure:
@@ -29,71 +26,50 @@ def cell_figure(cells: pd.DataFrame, label: str, least_span: float, simulated: b
     The first two columns' names are the axes' titles. The least span keeps noise from looking strong.
     """
     (y, rows), (x, columns) = (pd.factorize(cells[name]) for name in cells.columns[:2])
-    top, numbers = max(least_span, cells["value"].abs().max()), len(cells) <= _MOST_NUMBERS
+    top, numbers = max(least_span, cells["value"].abs().max()), len(cells) <= marks.MOST_NUMBERS
     grids = np.full((3, len(rows), len(columns)), "", dtype=object)
-    grids[0] = None
+    grids[0] = np.nan
     for row, column, value, q, hover in zip(y, x, cells["value"], cells["q"], cells["hover"], strict=True):
         if np.isfinite(value):
-            grids[:, row, column] = round(value, 4), f"{value:z.2f}" * numbers + stars(q), hover
-    trace = {"type": "heatmap", "colorscale": _DIVERGING, "zmin": -top, "zmax": top, "xgap": 2, "ygap": 2}
-    trace |= dict(zip(("z", "text", "hovertext"), grids.tolist(), strict=True))
+            grids[:, row, column] = value, (f"{value:z.2f}" if numbers else "") + stars(q), hover
+    trace = marks.cells(grids[0], _DIVERGING, -top, top, label, textfont=_INK, texttemplate="%{text}")
+    trace |= {"text": grids[1].tolist(), "hovertext": grids[2].tolist()}
     few = len(columns) <= 8  # more have slanted names, which would run into the mark for simulated data
-    bar = {"lenmode": "pixels", "len": 260, "y": 1, "yanchor": "top", "thickness": 14, "outlinewidth": 0}
-    trace |= {
-        "texttemplate": "%{text}",
-        "textfont": {"size": 12, "color": _INK},
-        "hoverinfo": "text",
-        "hoverongaps": False,
-    }
-    trace["colorbar"] = bar | {"title": {"text": label, "side": "right"}}
     return figure(
-        [trace],
+        [trace | {"hoverinfo": "text", "hoverongaps": False}],
         simulated=simulated,
-        height=130 + 24 * max(len(rows), 8) + 90 * (not few),
-        mark_shift=26 * few,
-        xaxis=_names(columns, 30) | {"title": {"text": cells.columns[1]}, "side": "top" if few else "bottom"},
-        yaxis=_rows(rows) | {"title": {"text": cells.columns[0]}},
+        height=24 * max(len(rows), 8) + (130 if few else 220),
+        mark_shift=26 if few else 0,
+        xaxis=marks.name_axis(columns, 30, cells.columns[1], side="top" if few else "bottom"),
+        yaxis=marks.row_axis(rows, 56, cells.columns[0]),
     )
 
 
 def random_sets_figure(table: pd.DataFrame, random: Array, simulated: bool) -> go.Figure:
     """One network's rows of the control's table, against `random`: sets × those rows."""
     order = np.argsort(-table["r2"].to_numpy(), kind="stable")
-    table, y = table.iloc[order], np.arange(len(table), dtype=np.float64)
-    boxes = box_trace(random[:, order], y, GREY, 0.55) | {"name": "Random sets of the same size"}
-    own = _dots(table["r2"], y, plain(table["network"].iloc[0], 40), ACCENT, "diamond", table["test"])
-    own |= {
-        "mode": "markers+text",
-        "text": [f" {stars(p)}" for p in table["p_adjusted"].where(table["special"])],
-    }
-    own |= {"textposition": "middle right", "textfont": {"size": 17}, "cliponaxis": False}
-    return _by_row([boxes, own], table["test"], METRICS["r2"], simulated)
+    table = table.iloc[order]
+    boxes = marks.boxes(random[:, order], range(len(table)), GREY, 0.55, name="Random sets of the same size")
+    own = _dots(table["r2"].rename(plain(table["network"].iloc[0], 40)), table["test"], ACCENT, "diamond")
+    special = table["p_adjusted"].where(table["special"])
+    return _starred_rows([boxes, own], table["test"], table["r2"], special, simulated)
 
 
 def paired_figure(
     names: pd.Series, first: pd.Series, second: pd.Series, q: Sequence[float], simulated: bool
 ) -> go.Figure:
     """Two values of R² in each row, joined by a line. The series' names are the legend."""
-    y = np.arange(len(names))
-    ends = np.column_stack([first, second, np.full(len(y), np.nan)]).round(5)
-    lines = {"type": "scatter", "mode": "lines", "x": ends.ravel().tolist(), "y": np.repeat(y, 3).tolist()}
-    lines |= {"line": {"color": GREY, "width": 1.5}, "hoverinfo": "skip", "showlegend": False}
-    marks = {"type": "scatter", "mode": "text", "x": ends[:, :2].max(axis=1).tolist(), "y": y.tolist()}
-    marks |= {"text": [f"  {stars(one)}" for one in q], "textposition": "middle right", "cliponaxis": False}
-    marks |= {"textfont": {"size": 17}, "hoverinfo": "skip", "showlegend": False}
-    dots = [
-        _dots(values, y, str(values.name), colour, symbol, names)
-        for values, colour, symbol in ((first, ACCENT, "diamond"), (second, CONTRAST, "circle"))
-    ]
-    return _by_row([lines, *dots, marks], names, METRICS["r2"], simulated)
+    ends = np.column_stack([first, second, np.full(len(names), np.nan)])
+    lines = marks.line(ends.ravel(), np.repeat(range(len(names)), 3))
+    dots = _dots(first, names, ACCENT, "diamond"), _dots(second, names, CONTRAST, "circle")
+    return _starred_rows([lines, *dots], names, ends[:, :2].max(axis=1), q, simulated)
 
 
 def runs_figure(table: pd.DataFrame, first: str, second: str, simulated: bool) -> go.Figure:
     """Each network and test's R² from one set of runs against the other. Clear differences are filled."""
     values = table[["r2_first", "r2_second"]].to_numpy()
     span = [min(values.min(), 0) - 0.01, max(values.max(), 0.05) + 0.01]
-    same = {"type": "scatter", "mode": "lines", "x": span, "y": span, "name": "Equal R²", "hoverinfo": "skip"}
-    traces: list[Trace] = [same | {"line": {"color": GREY, "dash": "dot", "width": 1.5}}]
+    traces = [marks.line(span, span, dash="dot", name="Equal R²")]
     for name, colour in colours(list(table["network"].unique())).items():
         own = table[table["network"] == name]
         hover = [
@@ -102,110 +78,48 @@ def runs_figure(table: pd.DataFrame, first: str, second: str, simulated: bool) -
             for row in own.itertuples()
         ]
         symbols = np.where(own["clear"], "circle", "circle-open").tolist()
-        label, agreement = plain(name, 30), own["rank_correlation"].iloc[0]
-        traces.append(
-            {"type": "scatter", "mode": "markers", "hovertext": hover, "hoverinfo": "text"}
-            | {"x": own["r2_second"].round(5).tolist(), "y": own["r2_first"].round(5).tolist()}
-            | {"name": label + ("" if np.isnan(agreement) else f" (rankings: ρ {agreement:z.2f})")}
-            | {
-                "marker": {
-                    "color": colour,
-                    "symbol": symbols,
-                    "size": 9,
-                    "line": {"width": 1.5, "color": colour},
-                }
-            }
-        )
-    axes = {
-        axis: {"title": {"text": f"R² from {plain(runs, 60)}"}, "range": span}
-        for axis, runs in (("yaxis", first), ("xaxis", second))
-    }
+        marker = {"color": colour, "symbol": symbols, "size": 9, "line": {"width": 1.5, "color": colour}}
+        agreement = own["rank_correlation"].iloc[0]
+        label = plain(name, 30) + ("" if np.isnan(agreement) else f" (rankings: ρ {agreement:z.2f})")
+        traces.append(marks.scatter(own["r2_second"], own["r2_first"], hover, name=label, marker=marker))
+    y, x = (marks.axis(f"R² from {plain(runs, 60)}", range=span) for runs in (first, second))
     legend = {"title": {"text": "Filled: a clear difference"}}
-    return figure(traces, simulated=simulated, height=500, showlegend=True, legend=legend, **axes)
+    return figure(traces, simulated=simulated, height=500, showlegend=True, legend=legend, xaxis=x, yaxis=y)
 
 
 def grid_figure(table: pd.DataFrame, sigma: float, ridge: float, simulated: bool) -> go.Figure:
     """A panel of σ × λ for each of the table's measures, with a frame round the given setting."""
     measures = [name for name in _GRID_PANELS if name in table]
-    traces, layout, titles = [], {}, []
+    traces, axes, titles = [], {}, []
     for place, name in enumerate(measures):
-        grid, number = (
-            table.pivot(index="ridge", columns="sigma", values=name),
-            str(place + 1) if place else "",
+        grid = table.pivot(index="ridge", columns="sigma", values=name)
+        number, left = str(place + 1) if place else "", place / len(measures)
+        top, digits = (max(0.05, grid.abs().max(axis=None)), 3) if name == "mean_r2" else (1, 2)
+        cells = marks.cells(grid, _DIVERGING, -top, top, textfont=_INK, texttemplate=f"%{{z:.{digits}f}}")
+        x = grid.columns.get_loc(sigma) + np.array([-1, 1, 1, -1, -1]) / 2
+        y = grid.index.get_loc(ridge) + np.array([-1, -1, 1, 1, -1]) / 2
+        frame = marks.line(x, y, CONTRAST, 3)
+        traces += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in (cells, frame)]
+        sigmas, ridges = ([f"{value:g}" for value in values] for values in (grid.columns, grid.index))
+        domain = [left + 0.05, left + 1 / len(measures) - 0.02]
+        axes[f"xaxis{number}"] = marks.name_axis(
+            sigmas, 12, "Kernel scale σ", anchor=f"y{number}", domain=domain
         )
-        top = max(0.05, grid.abs().max(axis=None)) if name == "mean_r2" else 1
-        axes = {"xaxis": f"x{number}", "yaxis": f"y{number}", "hoverinfo": "skip"}
-        traces.append(
-            {"type": "heatmap", "z": grid.to_numpy().round(4).tolist(), "colorscale": _DIVERGING, **axes}
-            | {
-                "zmin": -top,
-                "zmax": top,
-                "showscale": False,
-                "xgap": 2,
-                "ygap": 2,
-                "textfont": {"size": 14, "color": _INK},
-            }
-            | {"texttemplate": "%{z:.3f}" if name == "mean_r2" else "%{z:.2f}"}
-        )
-        x, y = grid.columns.get_loc(sigma), grid.index.get_loc(ridge)
-        frame: Trace = {
-            "x": [x + side / 2 for side in (-1, 1, 1, -1, -1)],
-            "y": [y + side / 2 for side in (-1, -1, 1, 1, -1)],
-        }
-        traces.append(
-            frame | axes | {"type": "scatter", "mode": "lines", "line": {"color": CONTRAST, "width": 3}}
-        )
-        left = place / len(measures)
-        for axis, values, title, more in (
-            ("x", grid.columns, "Kernel scale σ", {"domain": [left + 0.05, left + 1 / len(measures) - 0.02]}),
-            ("y", grid.index, "Ridge λ", {}),
-        ):
-            layout[f"{axis}axis{number}"] = (
-                _names([f"{value:g}" for value in values], 12)
-                | {"title": {"text": title}, "anchor": f"{'y' if axis == 'x' else 'x'}{number}", **more}
-                | {"range": [-0.55, len(values) - 0.45]}
-            )
-        titles.append(
-            {
-                "text": f"<b>{_GRID_PANELS[name]}</b>",
-                "showarrow": False,
-                "xanchor": "left",
-                "yanchor": "bottom",
-            }
-            | {"xref": "paper", "x": left + 0.05, "yref": "paper", "y": 1}
-        )
-    margin = {"l": 10, "r": 10, "t": 54, "b": 10}
-    return figure(
-        traces, simulated=simulated, height=380, annotations=titles, mark_shift=24, margin=margin, **layout
-    )
+        axes[f"yaxis{number}"] = marks.name_axis(ridges, 12, "Ridge λ", anchor=f"x{number}")
+        titles.append(marks.panel_title(_GRID_PANELS[name], domain[0], 1))
+    layout = {"annotations": titles, "margin": {"l": 10, "r": 10, "t": 54, "b": 10}} | axes
+    return figure(traces, simulated=simulated, height=380, mark_shift=24, **layout)
 
 
-def _dots(values: pd.Series, y: Any, name: str, colour: str, symbol: str, rows: pd.Series) -> Trace:
-    hover = [f"<b>{plain(row)}</b><br>{name}: {value:.3f}" for row, value in zip(rows, values, strict=True)]
-    return (
-        {"type": "scatter", "mode": "markers", "x": values.round(5).tolist(), "y": y.tolist(), "name": name}
-        | {"marker": {"color": colour, "symbol": symbol, "size": 10}}
-        | {"hovertext": hover, "hoverinfo": "text"}
-    )
+def _dots(r2: pd.Series, rows: pd.Series, colour: str, symbol: str) -> marks.Trace:
+    hover = [f"<b>{plain(row)}</b><br>{r2.name}: {value:.3f}" for row, value in zip(rows, r2, strict=True)]
+    marker = {"color": colour, "symbol": symbol, "size": 10}
+    return marks.scatter(r2, range(len(r2)), hover, name=r2.name, marker=marker)
 
 
-def _by_row(traces: list[Trace], rows: pd.Series, label: str, simulated: bool) -> go.Figure:
-    return figure(
-        traces,
-        simulated=simulated,
-        height=130 + 26 * max(len(rows), 4),
-        showlegend=True,
-        legend=_LEGEND,
-        margin={"l": 10, "r": 30, "t": 44, "b": 10},
-        xaxis={"title": {"text": label}, "rangemode": "tozero"},
-        yaxis=_rows(rows),
-    )
-
-
-def _rows(names: Any) -> dict[str, Any]:
-    return _names(names, 56) | {"range": [len(names) - 0.5, -0.5]}
-
-
-def _names(names: Any, width: int) -> dict[str, Any]:
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name, width) for name in names]}
-    return ticks | {"showgrid": False, "zeroline": False, "fixedrange": True}
+def _starred_rows(
+    traces: list[marks.Trace], rows: pd.Series, right: Array, q: Sequence[float], simulated: bool
+) -> go.Figure:
+    starred = marks.star_marks(right, [stars(one) for one in q], "right")
+    x, margin = marks.axis(marks.METRICS["r2"], rangemode="tozero"), {"l": 10, "r": 30, "t": 44, "b": 10}
+    return marks.row_figure([*traces, starred], rows, x, simulated, margin=margin, **marks.LEGEND)

@@ -1,4 +1,4 @@
-"""The stage for every glass brain: outlines, side marks and axes, as three flat views or in 3D."""
+"""The background of every glass brain: outlines, side marks and axes, as three flat views or in 3D."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from ttt_core.figures.marks import Trace
 from ttt_core.figures.outlines import AXES, View, outline
 from ttt_core.figures.style import GREY, figure
-
-Trace = dict[str, Any]
 
 # The views share one pair of axes, which keeps them to one scale and makes each layer one trace.
 _OFFSETS: dict[View, tuple[int, int]] = {"sagittal": (0, 0), "coronal": (170, 0), "axial": (335, 22)}
@@ -41,14 +40,13 @@ def brain_figure(layers: Sequence[Trace], three_d: bool, simulated: bool, **layo
         "legend": {"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yanchor": "top"}
         | {"itemsizing": "constant"},
         "hovermode": "closest",
-        "hoverlabel": {"align": "left"},
         "uirevision": "brain",  # a click redraws the figure, which must not undo a zoom or a turn
     }
-    stage, axes = _stage_3d() if three_d else _flat_stage()
-    return figure([*stage, *layers], simulated=simulated, **shared, **axes, **layout)
+    background, axes = _background_3d() if three_d else _flat_background()
+    return figure([*background, *layers], simulated=simulated, **shared, **axes, **layout)
 
 
-def _flat_stage() -> tuple[list[Trace], dict[str, Any]]:
+def _flat_background() -> tuple[list[Trace], dict[str, Any]]:
     lines = [
         _lines("scatter", np.vstack([outline(view, main) + at for view, at in _OFFSETS.items()]), main)
         for main in _LINES
@@ -59,7 +57,7 @@ def _flat_stage() -> tuple[list[Trace], dict[str, Any]]:
         for text, x in sides
     ]
     titles = [
-        {"text": view, "x": x - 15 * (view == "sagittal"), "y": 106, "showarrow": False}
+        {"text": view, "x": x - 15 if view == "sagittal" else x, "y": 106, "showarrow": False}
         | {"font": {"color": GREY, "size": 12}}
         for view, (x, _) in _OFFSETS.items()
     ]
@@ -71,7 +69,7 @@ def _flat_stage() -> tuple[list[Trace], dict[str, Any]]:
     }
 
 
-def _stage_3d() -> tuple[list[Trace], dict[str, Any]]:
+def _background_3d() -> tuple[list[Trace], dict[str, Any]]:
     """Each view's outline stands in the middle of the brain. A solid surface would block hovering."""
     planes = []
     for view, middle in zip(AXES, (0, -17, 5), strict=True):

@@ -14,7 +14,8 @@ from plotly.colors import sample_colorscale
 
 from ttt_core.base.errors import InputError
 from ttt_core.data.network import Network
-from ttt_core.figures.brain_views import Trace, brain_figure, layer
+from ttt_core.figures.brain_views import brain_figure, layer
+from ttt_core.figures.marks import Trace
 from ttt_core.figures.style import ACCENT, CONTRAST, GREY, SEQUENTIAL, colours, plain
 from ttt_core.networks.atlas import Atlas
 
@@ -25,7 +26,24 @@ _WIDTH_STEPS = 4
 def network_brain(
     atlas: Atlas, networks: Sequence[Network], *, three_d: bool = False, simulated: bool = False
 ) -> go.Figure:
-    """Each network in its colour. A node in several networks has a ring for each."""
+    """Draw networks on a glass brain, each in a colour of its own.
+
+    Parameters
+    ----------
+    atlas : Atlas
+        The atlas whose nodes the networks list.
+    networks : sequence of Network
+        The networks. A node that is in several of them has a ring for each.
+    three_d : bool, default=False
+        Whether to draw one brain that can be turned, instead of three flat views.
+    simulated : bool, default=False
+        Whether to mark the figure as showing simulated data.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure, with left on the left.
+    """
     colour = colours([network.name for network in networks])
     labels = [plain(network.name, _NAME_WIDTH) for network in networks]
     fills = [colour[network.name] for network in networks]

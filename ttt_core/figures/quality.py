@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike, NDArray
 
-from ttt_core.figures import style
+from ttt_core.figures import marks, style
 
 _MOST_BARS = 40
 # Grey in the middle, because white would glare on a dark page and hide the gaps on a light one.
@@ -17,26 +17,13 @@ def mean_matrix_figure(
     """`matrix` is nodes × nodes. Edges that nobody has are left blank."""
     sizes = np.abs(matrix[np.isfinite(matrix)])
     limit = (float(np.percentile(sizes, 99)) if sizes.size else 0) or 1.0
-    heatmap = {
-        "type": "heatmap",
-        "z": matrix,
-        "x0": 1,
-        "y0": 1,
-        "zmin": -limit,
-        "zmax": limit,
-        "colorscale": _DIVERGING,
-        "colorbar": {"title": {"text": title, "side": "right"}, "thickness": 14},
-        "hoverongaps": False,
-        "hovertemplate": "Nodes %{y} and %{x}: %{z:.2f}<extra></extra>",
-    }
-    axis = {"title": {"text": "Node"}, "showgrid": False, "zeroline": False, "constrain": "domain"}
-    return style.figure(
-        [heatmap],
-        simulated=simulated,
-        height=height,
-        xaxis=axis,
-        yaxis=axis | {"autorange": "reversed", "scaleanchor": "x"},
-    )
+    # An array travels as binary, which is far smaller than a list of this many numbers.
+    heatmap = marks.cells([], _DIVERGING, -limit, limit, title) | {"z": matrix, "x0": 1, "y0": 1}
+    heatmap |= {"xgap": 0, "ygap": 0, "hoverinfo": "all", "hoverongaps": False}
+    heatmap["hovertemplate"] = "Nodes %{y} and %{x}: %{z:.2f}<extra></extra>"
+    x = marks.axis("Node", showgrid=False, zeroline=False, constrain="domain")
+    y = x | {"autorange": "reversed", "scaleanchor": "x"}
+    return style.figure([heatmap], simulated=simulated, height=height, xaxis=x, yaxis=y)
 
 
 def score_histogram(scores: ArrayLike, label: str, *, simulated: bool) -> go.Figure:
@@ -55,14 +42,8 @@ def score_histogram(scores: ArrayLike, label: str, *, simulated: bool) -> go.Fig
         "customdata": [f"{low:g}" if low == high else f"{low:.5g} to {high:.5g}" for low, high in spans],
         "hovertemplate": "Score %{customdata}<br>Participants: %{y}<extra></extra>",
     }
-    return style.figure(
-        [bars],
-        simulated=simulated,
-        height=300,
-        bargap=0.06,
-        xaxis={"title": {"text": style.plain(label, 70)}, "showgrid": False, "zeroline": False},
-        yaxis={"title": {"text": "Participants"}},
-    )
+    x, y = marks.axis(style.plain(label, 70), showgrid=False, zeroline=False), marks.axis("Participants")
+    return style.figure([bars], simulated=simulated, height=300, bargap=0.06, xaxis=x, yaxis=y)
 
 
 def _n_bars(values: NDArray[np.float64]) -> int:

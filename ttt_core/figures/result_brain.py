@@ -6,6 +6,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.figures.glass_brain import value_brain
 from ttt_core.networks.atlas import Atlas
 from ttt_core.results.result import Result
+from ttt_core.stats.power import Array
 
 
 def centres_of(result: Result) -> Atlas:
@@ -18,9 +19,12 @@ def centres_of(result: Result) -> Atlas:
     return Atlas(name, "", result.centres, tuple(range(1, result.n_nodes + 1)))
 
 
+def r2_brain(result: Result, r2: Array, three_d: bool = False) -> go.Figure:
+    """The networks, coloured by their mean R². r2: repeats × networks."""
+    values = dict(zip(result.network_names, r2.mean(axis=0).tolist(), strict=True))
+    atlas = centres_of(result)
+    return value_brain(atlas, result.networks, values, "R²", three_d=three_d, simulated=result.simulated)
+
+
 def power_brain(result: Result, test: str, three_d: bool = False) -> go.Figure:
-    r2 = result.arrays.r2[:, :, result.tests.index(test)].mean(axis=0)
-    values = dict(zip(result.network_names, r2.tolist(), strict=True))
-    return value_brain(
-        centres_of(result), result.networks, values, "R²", three_d=three_d, simulated=result.simulated
-    )
+    return r2_brain(result, result.arrays.r2[:, :, result.tests.index(test)], three_d)

@@ -51,12 +51,6 @@ def plain(text: str, width: int | None = None) -> str:
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
-def named_rows(names: Sequence[str], width: int) -> dict[str, Any]:
-    """A y axis that lists names from the top, at 0, 1, …"""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name, width) for name in names]}
-    return ticks | {"range": [len(names) - 0.5, -0.5], "fixedrange": True, "zeroline": False}
-
-
 def figure(traces: Sequence[dict[str, Any]], *, simulated: bool, **layout: Any) -> go.Figure:
     """A figure from plain dictionaries, marked where its data are simulated.
 

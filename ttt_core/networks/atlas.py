@@ -27,9 +27,22 @@ _SAME_ATLAS_MM = 4
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
-    """Node k, from 1, lies at `centres[k − 1]` (MNI mm; NaN if it has no voxel) and has `labels[k − 1]`.
+    """Which part of the brain each node of a connectome is. Node k, from 1, is row k − 1.
 
-    `load_atlas(source, orientation)` gives the atlas again.
+    Attributes
+    ----------
+    name : str
+        The name to show.
+    source, orientation : str
+        What `load_atlas` takes to give this atlas again.
+    centres : ndarray of shape (nodes, 3)
+        Each node's centre in MNI millimetres, NaN if it has no voxel.
+    labels : tuple of int
+        Each node's value in the label image.
+    notes : tuple of str
+        How the file was read.
+    parcels : Parcels or None
+        The nodes' voxels, where the atlas came from an image.
     """
 
     name: str
@@ -75,7 +88,20 @@ class Atlas:
 
 
 def load_atlas(source: str | Path, orientation: Orientation | None = None) -> Atlas:
-    """`shen268`, a label image, or a table of node coordinates. Nodes are in the order of their labels."""
+    """Load the Shen-268 atlas, or one from a file.
+
+    Parameters
+    ----------
+    source : str or Path
+        ``"shen268"``, a label image, or a table of node coordinates.
+    orientation : {"right-to-left", "left-to-right", "header"}, optional
+        Which way the first axis runs, for an image that cannot be placed otherwise.
+
+    Returns
+    -------
+    Atlas
+        Its nodes are numbered from 1 in the order of their labels.
+    """
     if str(source).lower() == SHEN:
         return Atlas("Shen-268", SHEN, shen.shen_centres(), tuple(range(1, SHEN_NODES + 1)))
     path = Path(source).expanduser()

@@ -30,10 +30,26 @@ NETWORK_SUFFIXES = tuple(dict.fromkeys((*IMAGE_SUFFIXES, *TABLE_SUFFIXES, *ARRAY
 
 
 def read_networks(path: str | Path, atlas: Atlas | int, options: NetworkOptions = DEFAULTS) -> Reading:
-    """Read a mask, map, label image, coordinate table, node list or edge mask.
+    """Read networks from a mask, map, label image, coordinate table, node list or edge mask.
 
-    Node lists and edge masks need no atlas, so the number of nodes may stand in its place. Raises
-    `NeedsAnswer` where one of `options` must be set first.
+    Parameters
+    ----------
+    path : str or Path
+        The file.
+    atlas : Atlas or int
+        The connectomes' atlas. For node lists and edge masks, the number of nodes will do.
+    options : NetworkOptions, optional
+        How to read the file.
+
+    Returns
+    -------
+    Reading
+        The `networks`, with `notes` on how the file was understood.
+
+    Raises
+    ------
+    NeedsAnswer
+        Where the file is ambiguous, and one of `options` must be set first.
     """
     path = Path(path)
     if not path.is_file():

@@ -14,15 +14,24 @@ ImageKind = Literal["mask", "labels", "map"]
 
 @dataclass(frozen=True)
 class NetworkOptions:
-    """The user's choices. None means that the file decides, or raises `NeedsAnswer` if it cannot.
+    """How to read a networks file. With None the file decides, or raises `NeedsAnswer` if it cannot.
 
-    coverage: the share of a node that a mask, or an image's labels together, must cover.
-    threshold: a map's voxels count from this value up, or from it down if it is negative.
-    kind: what an image holds. With `labels`, no label is taken for background.
-    orientation, atlas_orientation: which way the first axis runs in an image that cannot be placed.
-    by_centres: match by node centres alone, which needs no atlas volume and is approximate.
-    numbering: what the numbers in a node list are.
-    rule: a network's edges have one end in it (`touching`) or both (`within`).
+    Parameters
+    ----------
+    coverage : float, default=0.25
+        The share of a node that a mask, or an image's labels together, must cover.
+    threshold : float, optional
+        A map's voxels count from this value up, or from it down if it is negative.
+    kind : {"mask", "labels", "map"}, optional
+        What an image holds. With "labels", no label is taken for background.
+    orientation, atlas_orientation : {"right-to-left", "left-to-right", "header"}, optional
+        Which way the first axis runs in an image, or an atlas, that cannot be placed.
+    by_centres : bool, default=False
+        Whether to match by node centres alone, which needs no atlas volume and is approximate.
+    numbering : {"nodes", "labels", "from-zero"}, optional
+        What the numbers in a node list are.
+    rule : {"touching", "within"}, default="touching"
+        Whether a network's edges have at least one end in it, or both.
     """
 
     coverage: float = 0.25

@@ -11,9 +11,18 @@ from ttt_core.data.network import Network
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """`kind` says what the file was taken for, in plain words. The networks carry the `notes` too.
+    """What was understood from a networks file.
 
-    For an image, `coverage[name]` is the share of each node (0 to 1) that the network's voxels cover.
+    Attributes
+    ----------
+    kind : str
+        What the file was taken for, in plain words.
+    networks : tuple of Network
+        The networks in it.
+    notes : tuple of str
+        What was assumed or changed on the way. The networks carry these too.
+    coverage : mapping of str to ndarray
+        For an image, the share of each node (0 to 1) that each network's voxels cover.
     """
 
     kind: str

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ttt_core.base.wording import with_interval
+from ttt_core.figures import marks
 from ttt_core.figures.glass_brain import network_brain
-from ttt_core.figures.rankings import METRICS, Trace, hover_texts, leader_bands
+from ttt_core.figures.rankings import hover_texts
 from ttt_core.figures.result_brain import centres_of
-from ttt_core.figures.style import ACCENT, GREY, figure, named_rows, plain
+from ttt_core.figures.style import ACCENT, GREY, figure, plain
 from ttt_core.report.cards import Card
 from ttt_core.report.comparisons import clear
 from ttt_core.results.ranking import OTHER, place_of
@@ -22,70 +24,22 @@ FIT_LEGEND = (
 )
 
 
-def interval_trace(table: pd.DataFrame, strong: bool) -> Trace:
-    """Points with horizontal intervals: filled and coloured if `strong`, and otherwise open and grey.
-
-    The table's columns are the value and its interval's ends, and its index numbers the rows.
-    """
-    (values, low, high), rows = table.to_numpy().T, table.index
-    colour = ACCENT if strong else GREY
-    bars = {"array": np.round(high - values, 4).tolist(), "arrayminus": np.round(values - low, 4).tolist()}
-    return {
-        **{"type": "scatter", "mode": "markers", "x": np.round(values, 4).tolist(), "y": rows.tolist()},
-        "marker": {"color": colour, "size": 10, "symbol": "circle" if strong else "circle-open"},
-        "error_x": bars | {"symmetric": False, "color": colour, "thickness": 1.5, "width": 3},
-    }
-
-
-def row_axis(names: list[str]) -> dict[str, object]:
-    return named_rows(names, 34)
-
-
 def profile_figure(result: Result, card: Card) -> go.Figure:
     """R² with its interval for the card's entries, or for the highest of many."""
-    table = card.table.iloc[:MOST_ROWS].reset_index(drop=True)
-    traces = [
-        interval_trace(part[["r2", "r2_low", "r2_high"]], bool(found))
-        | {"hovertext": hover_texts(part, "q_table"), "hoverinfo": "text"}
-        for found, part in table.groupby("found")
-    ]
-    return figure(
-        traces,
-        simulated=result.simulated,
-        height=max(300, 90 + 22 * len(table)),
-        hovermode="y",
-        shapes=leader_bands(table["tied_with_leader"].tolist()) if len(table) > 1 else [],
-        xaxis=_r2_axis(table),
-        yaxis=row_axis(table[OTHER[card.side]].tolist()),
+    table = card.table.iloc[:MOST_ROWS]
+    trace = _findings(table[marks.R2_INTERVAL], table["found"], hover_texts(table, "q_table"))
+    bands = marks.leader_bands(table["tied_with_leader"].tolist()) if len(table) > 1 else []
+    layout = {"height": max(300, 90 + 22 * len(table)), "hovermode": "y", "shapes": bands}
+    return marks.row_figure(
+        [trace], table[OTHER[card.side]], marks.r2_axis(table), result.simulated, **layout
     )
 
 
 def profile_legend(card: Card) -> str:
-    count = len(card.table)
-    return (
-        "Lines are 95% intervals."
-        + " Filled points beat chance, allowing for the whole table." * card.found
-        + " Shaded rows hold the highest R² and those that cannot be told from it." * (count > 1)
-        + f" These are the highest {MOST_ROWS} of {count}." * (count > MOST_ROWS)
-    )
-
-
-def composite_figure(table: pd.DataFrame, simulated: bool) -> go.Figure:
-    """A composite's R² in each network, with its interval."""
-    table = table.sort_values("r2", ascending=False, ignore_index=True)
-    return figure(
-        [interval_trace(table[["r2", "r2_low", "r2_high"]], strong=True) | {"hoverinfo": "x"}],
-        simulated=simulated,
-        height=100 + 22 * len(table),
-        xaxis=_r2_axis(table),
-        yaxis=row_axis(table["network"].tolist()),
-    )
-
-
-def _r2_axis(table: pd.DataFrame) -> dict[str, object]:
-    # The scale holds 0 and has a least span, so that noise never looks strong.
-    span = [min(0, table["r2_low"].min()) - 0.01, max(0.1, table["r2_high"].max()) + 0.01]
-    return {"title": {"text": METRICS["r2"]}, "range": span, "fixedrange": True}
+    count, text = len(card.table), "Lines are 95% intervals."
+    text += " Filled points beat chance, allowing for the whole table." if card.found else ""
+    text += " Shaded rows hold the highest R² and those that cannot be told from it." if count > 1 else ""
+    return text + (f" These are the highest {MOST_ROWS} of {count}." if count > MOST_ROWS else "")
 
 
 def fit_figure(result: Result, network: str, test: str, participants: bool) -> go.Figure:
@@ -96,35 +50,20 @@ def fit_figure(result: Result, network: str, test: str, participants: bool) -> g
     people = pd.DataFrame({"x": predicted, "y": observed}, result.sample.participants).dropna()
     count = int(np.clip(len(people) // LEAST_IN_BIN, 1, _MOST_BINS))
     bins = people.sort_values("x").groupby(np.arange(len(people)) * count // len(people))
-    means, errors = bins.mean().round(3), (Z_95 * bins["y"].sem()).round(3)
-    ends = (people if participants else means)["x"].agg(["min", "max"]).round(3).tolist()
-    traces: list[Trace] = [
-        {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "hoverinfo": "skip"}
-        | {"line": {"color": GREY, "dash": "dash", "width": 1}}
-    ]
+    means, errors, people = bins.mean().round(3), (Z_95 * bins["y"].sem()).round(3), people.round(3)
+    ends = (people if participants else means)["x"].agg(["min", "max"])
+    traces = [marks.line(ends, ends, width=1, dash="dash")]
     if participants:
-        traces.append(
-            {"type": "scatter", "mode": "markers", **people.round(3).to_dict("list")}
-            | {"marker": {"color": GREY, "size": 5, "opacity": 0.45}, "hoverinfo": "text"}
-            | {"hovertext": [plain(name) for name in people.index]}
-        )
+        faint = {"color": GREY, "size": 5, "opacity": 0.45}
+        traces.append(marks.scatter(people["x"], people["y"], map(plain, people.index), marker=faint))
+    hover = [f"Mean of {size} participants" for size in bins.size()]
+    bars = {"array": errors.tolist(), "color": ACCENT, "thickness": 1.5, "width": 3}
     traces.append(
-        {
-            "type": "scatter",
-            "mode": "markers",
-            **means.to_dict("list"),
-            "marker": {"color": ACCENT, "size": 9},
-        }
-        | {"error_y": {"array": errors.tolist(), "color": ACCENT, "thickness": 1.5, "width": 3}}
-        | {"hovertext": [f"Mean of {size} participants" for size in bins.size()], "hoverinfo": "text"}
+        marks.scatter(means["x"], means["y"], hover, marker={"color": ACCENT, "size": 9}, error_y=bars)
     )
-    return figure(
-        traces,
-        simulated=result.simulated,
-        height=300,
-        xaxis={"title": {"text": f"Predicted from {plain(network, 30)} (SD)"}, "zeroline": False},
-        yaxis={"title": {"text": "Observed (SD)"}, "zeroline": False},
-    )
+    titles = f"Predicted from {plain(network, 30)} (SD)", "Observed (SD)"
+    x, y = (marks.axis(title, zeroline=False) for title in titles)
+    return figure(traces, simulated=result.simulated, height=300, xaxis=x, yaxis=y)
 
 
 def own_brain(result: Result, network: str) -> go.Figure:
@@ -135,23 +74,20 @@ def own_brain(result: Result, network: str) -> go.Figure:
 
 def difference_figure(pairs: pd.DataFrame, simulated: bool) -> go.Figure:
     """One entry less each of the others, from `comparisons.against`."""
-    pairs = pairs.dropna(subset="difference").reset_index(drop=True)
-    traces = []
-    for found, part in pairs.groupby(clear(pairs)):
-        hover = [
-            f"<b>{plain(row.b)}</b><br>{row.difference:z.3f} (95% interval {row.low:z.3f} to {row.high:z.3f})"
-            f"<br>p {row.p:.2g}, adjusted {row.q:.2g}"
-            for row in part.itertuples()
-        ]
-        trace = interval_trace(part[["difference", "low", "high"]], bool(found))
-        traces.append(trace | {"hovertext": hover, "hoverinfo": "text"})
+    pairs = pairs.dropna(subset="difference")
+    hover = [
+        f"<b>{plain(row.b)}</b><br>{with_interval(row.difference, row.low, row.high)}"
+        f"<br>p {row.p:.2g}, adjusted {row.q:.2g}"
+        for row in pairs.itertuples()
+    ]
+    trace = _findings(pairs[["difference", "low", "high"]], clear(pairs), hover)
     reach = max(0.05, pairs["high"].max(), -pairs["low"].min()) * 1.05
     title = f"R² of {plain(pairs['a'].iloc[0], 40)} less that of each row"
-    return figure(
-        traces,
-        simulated=simulated,
-        height=max(200, 90 + 24 * len(pairs)),
-        hovermode="y",
-        xaxis={"title": {"text": title}, "range": [-reach, reach], "fixedrange": True},
-        yaxis=row_axis(pairs["b"].tolist()),
-    )
+    x = marks.axis(title, range=[-reach, reach], fixedrange=True)
+    return marks.row_figure([trace], pairs["b"], x, simulated, hovermode="y")
+
+
+def _findings(table: pd.DataFrame, found: pd.Series, hover: list[str]) -> marks.Trace:
+    """Intervals whose points are filled and coloured where `found`, and otherwise open and grey."""
+    colour, symbol = np.where(found, ACCENT, GREY), np.where(found, "circle", "circle-open")
+    return marks.intervals(table, range(len(table)), hover, color=colour.tolist(), symbol=symbol.tolist())

@@ -14,16 +14,31 @@ _MOST_PROBES = 5
 
 @dataclass(frozen=True, eq=False)
 class Card:
+    """What is known about one test or one network.
+
+    Attributes
+    ----------
+    side : {"test", "network"}
+        Which of the two it is about.
+    name : str
+        The test's or the network's name.
+    headline : str
+        Whether anything was found.
+    sentences : tuple of str
+        What was found, and whether the leader can be told from the rest.
+    basis : tuple of str
+        Who it rests on, and what it does not show.
+    table : DataFrame
+        A row for each network of a test, or each test of a network, best first, with the columns of
+        `Result.statistics`, `q_table`, `found`, `q_leader` and `tied_with_leader`.
+    """
+
     side: Side
     name: str
     headline: str
-    """Whether anything was found."""
     sentences: tuple[str, ...]
-    """What was found, and whether the leader can be told from the rest."""
     basis: tuple[str, ...]
-    """Who it rests on, and what it does not show."""
     table: pd.DataFrame
-    """`ranking.standing`: a row for each network of a test, or each test of a network, best first."""
 
     @property
     def found(self) -> bool:
@@ -31,7 +46,20 @@ class Card:
 
 
 def card(result: Result, *, test: str | None = None, network: str | None = None) -> Card:
-    """The card of a test or of a network."""
+    """Sum up one test or one network in a few sentences and a table.
+
+    Parameters
+    ----------
+    result : Result
+        The analysis.
+    test, network : str, optional
+        The card's subject. Name exactly one of them.
+
+    Returns
+    -------
+    Card
+        The sentences and the table.
+    """
     if (test is None) == (network is None):
         raise TypeError("Name either a test or a network.")
     return card_of(result, "test", test) if test is not None else card_of(result, "network", str(network))

@@ -33,13 +33,26 @@ _ONLY_SHARED = (
 def compare(
     result: Result, between: Between, within: str | None = None, composites: Sequence[Composite] = ()
 ) -> pd.DataFrame:
-    """Every pair: `a`'s R² less `b`'s on the `n` who have both, with its interval and two-sided p.
+    """Test the difference in R² between every pair of tests, networks or composites.
 
-    between: `tests` within each network; `networks` within each test and each of `composites`; or
-        `composites`, against each other and against every test, within each network.
-    within: one network, test or composite, instead of each. `q` is the false discovery rate over its pairs.
+    Parameters
+    ----------
+    result : Result
+        The analysis.
+    between : {"tests", "networks", "composites"}
+        Tests within each network; networks within each test and each of `composites`; or composites, against
+        each other and against every test, within each network.
+    within : str, optional
+        One network, test or composite, instead of each.
+    composites : sequence of Composite, default=()
+        The composites to include.
 
-    `p_published` is the paper's t-test over repeats, which is far too ready to find a difference.
+    Returns
+    -------
+    DataFrame
+        A row for each pair: `a`'s R² less `b`'s on the `n` who have both (`difference`), its 95% interval
+        (`low`, `high`), its two-sided `p`, and `q`, the false discovery rate over the pairs of one `within`.
+        `p_published` is the paper's t-test over repeats, which is far too ready to find a difference.
     """
     if between not in get_args(Between):
         raise InputError(f"'between' must be 'tests', 'networks' or 'composites', but is {between!r}.")
@@ -102,8 +115,7 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
         verdict,
         f"The R² of {a} less that of {b} is {gap:z.3f} "
         f"(95% interval {pair['low']:z.3f} to {pair['high']:z.3f}), in {people(result, pair['n'])}."
-        + _ONLY_SHARED
-        * fewer,
+        + (_ONLY_SHARED if fewer else ""),
         f"p is {pair['p']:.2g}"
         + (f", or {pair['q']:.2g} allowing for all {counted(n_pairs, 'pair')}." if n_pairs > 1 else "."),
     ]

@@ -11,6 +11,9 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from ttt_core import __version__
+from ttt_core.base.column_titles import column_title, is_p_value
+from ttt_core.base.wording import SIMULATED, STARS
+from ttt_core.composites.figures import networks_figure
 from ttt_core.figures.heatmap import heatmap
 from ttt_core.figures.rankings import ranking_figure
 from ttt_core.figures.result_brain import power_brain
@@ -21,20 +24,11 @@ from ttt_core.report.contents import Contents
 from ttt_core.report.figure_data import Figures
 from ttt_core.report.methods import CITATION, methods_paragraph
 from ttt_core.report.tables import participant_tables
-from ttt_core.results.ranking import TITLES
 from ttt_core.results.sentences import overview_sentences
 
-_STARS = (
-    "Stars: R² beats chance, allowing for the number of {} (false discovery rate: * under 5%, ** under 1%, "
-    "*** under 0.1%)."
-)
-_TITLES = TITLES | {
-    **{"isolated_difference": "Lead over the best other network", "r2_held_out": "R², held out"},
-    **{"its_error": "Its error (SD)", "typical_error": "Typical error (SD)"},
-}
 _DRAWING = (
     *(heatmap, ranking_figure, power_brain, probes),
-    *(cards.profile_figure, cards.profile_legend, cards.fit_figure, cards.own_brain, cards.composite_figure),
+    *(cards.profile_figure, cards.profile_legend, cards.fit_figure, cards.own_brain, networks_figure),
 )
 
 
@@ -43,7 +37,7 @@ def report_html(contents: Contents, participants: bool = False) -> str:
     result = contents.result
     scripts = [get_plotlyjs(), _source("report.js")]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {"cell": _cell, "heading": _heading}
+    environment.filters |= {"cell": _cell, "heading": column_title}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     tested = bool(result.settings.permutations)
     return environment.from_string(_source("report.html")).render(
@@ -55,9 +49,10 @@ def report_html(contents: Contents, participants: bool = False) -> str:
         overview=overview_sentences(result),
         test_cards=[card_of(result, "test", name) for name in result.tests],
         network_cards=[card_of(result, "network", name) for name in result.network_names],
-        card_columns=["network", "n", "r2", "r2_low", "r2_high", "r", *["p", "q_table"] * tested],
+        card_columns=["network", "n", "r2", "r2_low", "r2_high", "r", *(["p", "q_table"] if tested else [])],
         most_rows=cards.MOST_ROWS,
-        stars=_STARS * tested,
+        stars=f"Stars: {STARS}" if tested else "",
+        simulated_note=SIMULATED,
         fit_legend=cards.FIT_LEGEND,
         chosen_here=CHOSEN_HERE,
         methods=methods_paragraph(result),
@@ -85,13 +80,9 @@ def _policy(scripts: list[str]) -> str:
     )
 
 
-def _heading(column: str) -> str:
-    return _TITLES.get(column, column.replace("_", " ").capitalize())
-
-
 def _cell(value: Any, column: str) -> str:
     if pd.isna(value):
         return "–"
-    if column == "p" or column.startswith("q_"):
+    if is_p_value(column):
         return "< 0.001" if value < 0.0005 else f"{value:.3f}"
     return f"{value:z.3f}" if isinstance(value, float) else str(value)

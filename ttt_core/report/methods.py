@@ -89,18 +89,18 @@ def _inference(result: Result) -> list[str]:
     count, grouped = result.settings.permutations, result.sample.groups is not None
     chance = (
         f"R² was tested against {counted(count, 'permutation')} of each score's residuals"
-        f"{', within and between groups of equal size' * grouped} (one-sided). Stars show Benjamini–Hochberg "
-        "false discovery rates within a network or a test; sentences claim a prediction only where R² is "
-        "positive and the rates over its test, its network and the whole table, from pooled standardised "
-        "permutations, are all under 5%."
+        f"{', within and between groups of equal size' if grouped else ''} (one-sided). Stars show "
+        "Benjamini–Hochberg false discovery rates within a network or a test; sentences claim a prediction "
+        "only where R² is positive and the rates over its test, its network and the whole table, from pooled "
+        "standardised permutations, are all under 5%."
     )
     small = result.statistics["n"].min() < SMALL_SAMPLE
     widened = f", and the error widened by ({SMALL_SAMPLE} / n)^¼ below that n" if small else ""
     return [
         chance if count else "No permutations were run, so nothing was tested against chance.",
         "Intervals and tests of differences came from each participant's influence on R²"
-        f"{', summed within groups' * grouped}, with the variance doubled because participants also train "
-        f"the other folds' models{widened}.",
+        f"{', summed within groups' if grouped else ''}, with the variance doubled because participants "
+        f"also train the other folds' models{widened}.",
         "Comparisons with a ranking's leader allowed for all of the ranking's pairs.",
         *group_sentences(result),
     ]

@@ -5,6 +5,7 @@ from math import comb
 import pandas as pd
 
 from ttt_core.base.table_files import workbook
+from ttt_core.base.wording import SIMULATED
 from ttt_core.controls.errors import missed_most
 from ttt_core.report.cards import card_of
 from ttt_core.report.comparisons import Between, compare
@@ -27,9 +28,7 @@ _GLOSSARY = {
 def report_workbook(contents: Contents, participants: bool = False) -> bytes:
     """With `participants` it has sheets that hold IDs and individual values."""
     result = contents.result
-    about = (
-        {"Data": "Simulated. Nothing here is about real people or real tests."} if result.simulated else {}
-    )
+    about = {"Data": SIMULATED} if result.simulated else {}
     about |= {"Methods": methods_paragraph(result), "Citation": CITATION} | _GLOSSARY
     about |= {f"Test left out: {test.name}": test.reason for test in result.tests_left_out}
     sheets, readings = {"Summary": result.statistics}, []

@@ -11,9 +11,21 @@ from ttt_core.workspace.results import load_result
 
 
 def write_report(folder: str | Path, *, participants: bool = False, workbook: bool = False) -> list[Path]:
-    """Write `report.html`, and `report.xlsx` if asked, into a result's folder, and return their paths.
+    """Write a result's report into its folder, as one HTML file that opens offline.
 
-    They hold no participant's ID or row unless `participants` is set.
+    Parameters
+    ----------
+    folder : str or Path
+        The folder that `ttt run` or `write_outputs` wrote.
+    participants : bool, default=False
+        Whether to include participants' IDs and individual values.
+    workbook : bool, default=False
+        Whether to write all tables as `report.xlsx` too.
+
+    Returns
+    -------
+    list of Path
+        `report.html`, and `report.xlsx` if it was asked for.
     """
     folder = Path(folder).expanduser()
     result = load_result(folder)

@@ -13,13 +13,6 @@ from ttt_core.stats.pairs import Entries, differences_across
 
 Side = Literal["network", "test"]
 OTHER: dict[Side, Side] = {"network": "test", "test": "network"}
-TITLES = {
-    **{"network": "Network", "test": "Test", "n": "Participants"},
-    **{"r2": "R²", "r2_low": "R², 95% from", "r2_high": "R², 95% to"},
-    **{"r": "r", "r_low": "r, 95% from", "r_high": "r, 95% to"},
-    **{"p": "p", "q_tests": "q across tests", "q_networks": "q across networks"},
-    **{"q_table": "q across the table", "q_leader": "q against the leader"},
-}
 LEAST_DIFFERENCE = 0.01
 """In R². Two nearly identical predictions have so small an error that a trivial gap can be significant."""
 

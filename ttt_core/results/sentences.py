@@ -86,7 +86,7 @@ def sample_sentences(result: Result, table: pd.DataFrame, covariate_share: float
             f"The covariates ({covariates}) removed {covariate_share:.0%} of the test's variance; "
             "R² is a share of the rest."
         )
-    return [*sentences, *group_sentences(result), *[ASSOCIATION] * bool(table["found"].any())]
+    return [*sentences, *group_sentences(result), *([ASSOCIATION] if table["found"].any() else [])]
 
 
 def group_sentences(result: Result) -> list[str]:
@@ -105,12 +105,12 @@ def people(result: Result, count: int) -> str:
 
 def _sample_size(result: Result, table: pd.DataFrame) -> str:
     least, most = table["n"].min(), table["n"].max()
-    return f"{least:,} to " * int(least < most) + people(result, most)
+    return (f"{least:,} to " if least < most else "") + people(result, most)
 
 
 def _some(names: list[str], most: int) -> str:
     """A last name takes no more room than "and 1 more"."""
-    return listed(names, most + (len(names) == most + 1))
+    return listed(names, most + 1 if len(names) == most + 1 else most)
 
 
 def _untested(result: Result) -> str | None:
