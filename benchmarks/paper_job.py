@@ -115,7 +115,8 @@ def main():
         (peer, predicted), (by_hand, _) = scikit_learn(table, False), scikit_learn(table, True)
         print(f"scikit-learn: {peer:.0f} s; given kernels made by hand in NumPy: {by_hand:.0f} s")
         quick = "--edge-scaling", "cohort"
-        for name, options, times in ("exact", (), 5), ("quick", quick, 30):
+        for name, scaling, times in ("exact", (), 5), ("quick", quick, 30):
+            options = *scaling, "--covariate-shape", "linear"
             complete = run_job(folder, name, "complete.csv", *options)
             ratio = peer / complete.seconds
             targets.check(name, f"{complete}, {ratio:.1f} times", ratio >= times, f"{times} times")
@@ -127,6 +128,9 @@ def main():
             targets.check(
                 f"{name}, 3 to 8 missing in each score", f"{gappy}, {more:+.0%}", more <= 0.25, "+25%"
             )
+            curved = run_job(folder, f"{name}-curved", "complete.csv", *scaling)
+            more = curved.seconds / complete.seconds - 1
+            targets.check(f"{name}, curved covariates", f"{curved}, {more:+.0%}", more <= 0.15, "+15%")
             if name == "exact":
                 floor = 1000 * 302 * 303 * 8 * np.logical_or.reduce(MASKS).sum() / rate
                 print(f"At that rate its Gram matrices take {floor:.1f} s, or {floor / complete.seconds:.0%}")

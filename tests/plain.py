@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import CubicSpline
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import linear_kernel
@@ -15,6 +16,21 @@ def network_edges(matrices, nodes):
     edges = np.hstack([matrices[:, :, a, b] for a, b in pairs]).astype(np.float64)
     edges = edges[:, np.isnan(edges).mean(axis=0) <= 0.5]
     return np.where(np.isnan(edges), np.nanmean(edges, axis=0), edges)
+
+
+def curved(covariates, among=slice(None)):
+    """With each number as SciPy's natural cubic splines through its knots, continued in straight lines."""
+    columns = dict(covariates.select_dtypes(exclude="number").items())
+    for name, values in covariates.select_dtypes("number").items():
+        x = values.to_numpy(float)
+        knots = np.percentile(x[among], [5, 35, 65, 95] if len(x[among]) >= 60 else [10, 50, 90])
+        spline, inside = (
+            CubicSpline(knots, np.eye(len(knots))[:, 1:], bc_type="natural"),
+            x.clip(*knots[[0, -1]]),
+        )
+        terms = spline(inside) + (x - inside)[:, None] * spline(inside, 1)
+        columns |= {f"{name} {place}": term for place, term in enumerate(terms.T)}
+    return pd.DataFrame(columns, covariates.index)
 
 
 def residuals(values, covariates, train):

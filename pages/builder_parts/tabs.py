@@ -17,7 +17,7 @@ from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation, evaluate_composite
 from ttt_core.composites.figures import comparison_figure, networks_figure, steps_figure
-from ttt_core.composites.refit import PermutationTask
+from ttt_core.composites.refit import PermutationTask, enough_permutations
 from ttt_core.composites.sentences import formula
 from ttt_core.figures.result_brain import r2_brain
 from ttt_core.figures.style import ACCENT, CONTRAST
@@ -100,7 +100,7 @@ def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None
 
 def against_chance(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
     result, composite = opened.result, evaluation.composite
-    permutations = result.settings.permutations or 1_000
+    permutations = enough_permutations(result)
     task = PermutationTask(composite, permutations)
     if (columns := task.stored(opened.context)) is None:
         say(

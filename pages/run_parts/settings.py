@@ -9,7 +9,7 @@ import streamlit as st
 from pages.widgets.access import signed_in
 from ttt_core.data.choices import Choices
 from ttt_core.data.network import Network
-from ttt_core.data.settings import RANGES, Settings
+from ttt_core.data.settings import AS_PUBLISHED, RANGES, Settings
 from ttt_core.networks.builtin import SETS, builtin_networks
 from ttt_core.workspace.studies import Study
 
@@ -26,6 +26,11 @@ _NUMBERS = {
     "seed": ("Seed", "The same seed gives the same splits and shuffles."),
 }
 _WORDS = {
+    "covariate_shape": (
+        "Effects of age and other numbers",
+        {"curved": "Remove them as curves", "linear": "Remove them as straight lines"},
+        "A straight line leaves the bend in both the brain and the score, which then looks like a link.",
+    ),
     "edge_scaling": (
         "Edge scaling",
         {"fold": "Exact: scale edges inside each fold", "cohort": "Quick: scale edges once, on everyone"},
@@ -52,31 +57,15 @@ def network_choice(study: Study) -> tuple[Network, ...]:
 
 def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
     """With the address of a Dask cluster, if one is given."""
-    choices, paper = study.choices, Settings()
+    choices = study.choices
+    published = st.toggle(
+        "As published",
+        help="The settings of Samardzija et al. 2026. Unlike the usual ones, they remove age and other "
+        "numbers as straight lines, which gives false findings where their effect is curved.",
+        **_kept(study, "published"),
+    )
     with st.expander("Advanced"):
-        st.caption("The defaults are those of Samardzija et al. 2026.")
-        numbers: dict[str, Any] = {}
-        for column, (name, (label, shown, meaning)) in zip(
-            st.columns(len(_WORDS)), _WORDS.items(), strict=True
-        ):
-            numbers[name] = column.radio(
-                label, list(shown), format_func=shown.__getitem__, help=meaning, **_kept(study, name)
-            )
-        for column, (name, (label, meaning)) in zip(st.columns(len(_NUMBERS)), _NUMBERS.items(), strict=True):
-            numbers[name] = column.number_input(
-                label,
-                *RANGES[name],
-                getattr(paper, name),
-                help=meaning,
-                disabled=name == "sigma" and numbers["kernel"] == "linear",
-                **_kept(study, name),
-            )
-        numbers["tune"] = st.toggle(
-            "Tune σ and λ",
-            help="Tries values around those above in each training fold, for each score and each shuffle. "
-            "It is slower, and worth trying for samples much smaller or larger than 300.",
-            **_kept(study, "tune"),
-        )
+        settings = AS_PUBLISHED if published else _model_settings(study)
         left, middle, right = st.columns(3)
         with left:
             tests = _without(study, "Tests to leave out", choices.tests or ())
@@ -97,9 +86,33 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
         chosen = replace(chosen, runs=runs)
     return (
         chosen,
-        Settings(**numbers),
+        settings,
         (scheduler or "").strip() or None,
     )
+
+
+def _model_settings(study: Study) -> Settings:
+    numbers: dict[str, Any] = {}
+    for column, (name, (label, shown, meaning)) in zip(st.columns(len(_WORDS)), _WORDS.items(), strict=True):
+        numbers[name] = column.radio(
+            label, list(shown), format_func=shown.__getitem__, help=meaning, **_kept(study, name)
+        )
+    for column, (name, (label, meaning)) in zip(st.columns(len(_NUMBERS)), _NUMBERS.items(), strict=True):
+        numbers[name] = column.number_input(
+            label,
+            *RANGES[name],
+            getattr(Settings(), name),
+            help=meaning,
+            disabled=name == "sigma" and numbers["kernel"] == "linear",
+            **_kept(study, name),
+        )
+    numbers["tune"] = st.toggle(
+        "Tune σ and λ",
+        help="Tries values around those above in each training fold, for each score and each shuffle. "
+        "It is slower, and worth trying for samples much smaller or larger than 300.",
+        **_kept(study, "tune"),
+    )
+    return Settings(**numbers)
 
 
 def _without(study: Study, label: str, names: Sequence[str]) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ def test_the_pattern_is_each_adjusted_edges_covariance_with_the_prediction(run_t
         load_result(folder).predictions.query("network == 'front'").pivot(index="participant", columns="test")
     )
     observed, predicted = (2 * own[part, "memory"] - own[part, "speed"] for part in ("observed", "predicted"))
-    have, covariates = observed.notna().to_numpy(), cohort.table[COVARIATES]
+    have, covariates = observed.notna().to_numpy(), plain.curved(cohort.table[COVARIATES])
     assert len(found.by_edge) == 30
     for row in found.by_edge.itertuples(index=False):
         edge = cohort.matrices[:, :, row.node_a - 1, row.node_b - 1]

@@ -56,7 +56,7 @@ def test_reference_files_with_fixed_folds(tmp_path):
     files = {"connectomes": "connectomes.npz", "scores": "scores.csv", "networks": "networks.csv"}
     given = [word for option, name in files.items() for word in (f"--{option}", REFERENCE / name)]
     options = "--covariates", "age,sex,education,site", "--fold-column", "fold", "--permutations", 0
-    assert ttt("run", *given, *options, "--out", tmp_path) == 0
+    assert ttt("run", *given, *options, "--covariate-shape", "linear", "--out", tmp_path) == 0
     expected = pd.read_csv(REFERENCE / "expected_predictions.csv").query("covariates != 'none'")
     both = pd.read_csv(tmp_path / "predictions.csv").merge(expected, on=["network", "test", "participant"])
     assert len(both) == 812
@@ -70,6 +70,7 @@ def test_abide_as_downloaded(real_data, tmp_path, capsys):
         *("run", "--connectomes", abide / "timeseries.zip", "--networks", abide / "networks.csv"),
         *("--scores", abide / "phenotypes.csv", "--scores", abide / "folds.csv", "--fold-column", "fold"),
         *("--tests", ABIDE_TESTS, "--covariates", "AGE_AT_SCAN,SEX,SITE_ID", "--out", tmp_path),
+        *("--covariate-shape", "linear"),
     )
     printed = capsys.readouterr()
     summary, expected = pd.read_csv(io.StringIO(printed.out)), pd.read_csv(abide / "expected_r2.csv")

@@ -23,6 +23,7 @@ from ttt_core.composites import saved as store
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, composite_arrays, composite_text, parse_composite
 from ttt_core.composites.evaluate import evaluate_composite
+from ttt_core.composites.refit import enough_permutations
 from ttt_core.composites.sentences import advice_sentences, cautions
 from ttt_core.model.folds import draw_folds
 from ttt_core.workspace.analyses import add_analysis
@@ -52,6 +53,7 @@ def test_the_reference_composite(case):
         tests=["naming", "reading", "errors"],
         covariates=[] if case == "none" else case.split(","),
         fold_column="fold",
+        covariate_shape="linear",
         permutations=0,
     )
     found = evaluate_composite(result, "naming,reading,errors=-1")
@@ -70,7 +72,11 @@ def test_the_reference_composite(case):
 @pytest.mark.parametrize("raw_points", [False, True])
 def test_with_complete_data_it_equals_a_refit(raw_points):
     cohort, weights = simulate(), np.array([1, -0.5, 2])
-    result, scores, covariates = cohort.rank(), cohort.table[TESTS].to_numpy(), cohort.table[COVARIATES]
+    result, scores, covariates = (
+        cohort.rank(),
+        cohort.table[TESTS].to_numpy(),
+        plain.curved(cohort.table[COVARIATES]),
+    )
     observed, predicted = composite_arrays(
         result, Composite(tuple(zip(TESTS, weights, strict=True)), raw_points)
     )
@@ -227,3 +233,15 @@ def test_the_command_saves_and_refits(tmp_path, capsys):
     assert "already saved as 'Mine'" in capsys.readouterr().err
     opened = add_analysis(out)
     assert [one.name for one in store.saved_composites(opened.folder, load_result(opened.folder))] == ["Mine"]
+
+
+def test_too_few_permutations_never_hide_a_clear_composite(tmp_path, capsys):
+    networks = {f"copy {number}": [1, 2 + number] for number in range(6)}
+    files, out = simulate(n=100, signal=2).save(tmp_path), str(tmp_path / "out")
+    result = ttt_core.rank_tests(*files[1:4:2], networks, tests=["memory"], repeats=1, permutations=100)
+    ttt_core.write_outputs(result, out)
+    assert enough_permutations(result) == 1000
+    assert main(["composite", out, "--tests", "memory", "--permutations", "100"]) == 0
+    printed = capsys.readouterr()
+    assert "Running 1,000 permutations" in printed.err
+    assert pd.read_csv(io.StringIO(printed.out))["p"].min() == pytest.approx(1 / 1001)

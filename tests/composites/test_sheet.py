@@ -49,7 +49,9 @@ def test_scores_equal_plain_regression(cohort, covariates, raw_points):
     for test, weight in PAIR.weights:
         score = cohort.table[test].to_numpy()
         treated = plain.residuals if raw_points else plain.standardised
-        values = treated(np.nan_to_num(score)[:, None], cohort.table[covariates], ~np.isnan(score))[:, 0]
+        values = treated(
+            np.nan_to_num(score)[:, None], plain.curved(cohort.table[covariates]), ~np.isnan(score)
+        )[:, 0]
         expected += weight * np.where(np.isnan(score), np.nan, values)
     scored = apply_sheet(sheet, cohort.table).table
     np.testing.assert_allclose(scored["composite"], expected, atol=1e-8)

@@ -48,7 +48,7 @@ def test_it_equals_the_plain_method_trained_on_the_rest(raw_points):
     composite = Composite((("Recall", 1), ("speed", -0.3)), raw_points)
     table, covariates = (
         confirm(result_of(study), composite, "front").confirmation.table,
-        cohort.table[COVARIATES],
+        plain.curved(cohort.table[COVARIATES], ~HELD),
     )
     matrices = cohort.matrices.astype(np.float32).astype(float)
     matrices[:, :, 0, 4] = np.where(
@@ -73,13 +73,16 @@ def test_it_equals_the_plain_method_trained_on_the_rest(raw_points):
 
 @pytest.mark.parametrize("kernel", ["gaussian", "linear"])
 def test_a_tuned_analysis_is_confirmed_with_tuned_models(kernel):
-    cohort = simulate(n=90, signal=0.7)
+    cohort = simulate(1, n=90, signal=0.3)
     study, score = cohort.study(set_aside=ASIDE), cohort.table["memory"].to_numpy()
     r2 = {}
     for tune in False, True:
         result = load_result(analysed(study, repeats=1, permutations=0, tune=tune, kernel=kernel).folder)
         r2[tune] = confirm(result, Composite((("memory", 1),)), "front").confirmation.table["r2"][0]
-    edges, covariates = plain.network_edges(cohort.matrices, NETWORKS["front"]), cohort.table[COVARIATES]
+    edges, covariates = (
+        plain.network_edges(cohort.matrices, NETWORKS["front"]),
+        plain.curved(cohort.table[COVARIATES], ~HELD),
+    )
     predicted, _ = plain.tuned(edges, score, covariates, HELD, kernel, only=[True])
     observed = plain.standardised(score[:, None], covariates, ~HELD)[:, 0]
     assert r2[True] == pytest.approx(r2_score(observed[HELD], predicted[HELD]), abs=1e-5)

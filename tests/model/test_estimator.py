@@ -23,7 +23,7 @@ KERNELS = ["gaussian", "linear"]
 
 def as_columns(cohort):
     edges = cohort.matrices[..., *np.triu_indices(12, 1)].reshape(len(cohort.table), -1)
-    return edges, pd.get_dummies(cohort.table[COVARIATES]).to_numpy(float)
+    return edges, pd.get_dummies(plain.curved(cohort.table[COVARIATES])).to_numpy(float)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -74,14 +74,14 @@ def test_the_linear_analysis_equals_scikit_learn(edge_scaling):
     options = {"kernel": "linear", "edge_scaling": edge_scaling}
     ours = cohort.rank(fold_column="fold", **options).arrays.predicted[0, 0, 0]
     edges, score = plain.network_edges(cohort.matrices, NETWORKS["front"]), cohort.table["memory"].to_numpy()
-    _, expected = plain.cross_validate(edges, score, cohort.table[COVARIATES], folds, **options)
+    _, expected = plain.cross_validate(edges, score, plain.curved(cohort.table[COVARIATES]), folds, **options)
     np.testing.assert_allclose(ours, expected, atol=1e-5)
 
 
 def test_covariates_earn_the_network_no_score():
     cohort, split = simulate(n=150, confound=3), PredefinedSplit(np.arange(150) % 3)
     x, y = np.hstack(as_columns(cohort)), cohort.table["noise"]
-    model = NetworkKernelRidge(NETWORKS["front"], n_nodes=12, n_covariates=4)
+    model = NetworkKernelRidge(NETWORKS["front"], n_nodes=12, n_covariates=6)
     assert np.corrcoef(cross_val_predict(model, x, y, cv=split), y)[0, 1] > 0.9
     assert cross_val_score(model, x, y, cv=split).mean() < 0.03
     assert cross_val_score(model, x, cohort.table["memory"], cv=split).mean() > 0.15
@@ -108,7 +108,7 @@ def test_it_keeps_scikit_learns_rules():
 
 def test_a_wrong_layout_is_named():
     x, y = np.hstack(as_columns(simulate())), np.arange(60.0)
-    with pytest.raises(InputError, match="136 edges, which are no whole number of runs of 12 nodes"):
+    with pytest.raises(InputError, match="138 edges, which are no whole number of runs of 12 nodes"):
         NetworkKernelRidge([1], n_nodes=12).fit(x, y)
     with pytest.raises(InputError, match="'kernel' must be 'gaussian' or 'linear', but is 'rbf'"):
         NetworkKernelRidge(kernel="rbf").fit(x, y)

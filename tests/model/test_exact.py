@@ -27,6 +27,7 @@ def test_reference_predictions(case):
         tests=["naming", "reading", "span", "errors", "recall"],
         covariates=[] if case == "none" else case.split(","),
         fold_column="fold",
+        covariate_shape="linear",
         permutations=0,
     )
     expected = pd.read_csv(REFERENCE / "expected_predictions.csv").query("covariates == @case")
@@ -46,7 +47,9 @@ def assert_matches_plain(cohort, networks=NETWORKS, covariates=COVARIATES, repea
         edges = plain.network_edges(cohort.matrices, nodes)
         for j, test in enumerate(TESTS):
             score = cohort.table[test].to_numpy()
-            observed, predicted = plain.cross_validate(edges, score, cohort.table[covariates], drawn, **model)
+            observed, predicted = plain.cross_validate(
+                edges, score, plain.curved(cohort.table[covariates]), drawn, **model
+            )
             np.testing.assert_allclose(result.arrays.observed[last, j], observed, atol=1e-5, rtol=1e-6)
             np.testing.assert_allclose(result.arrays.predicted[last, i, j], predicted, atol=2e-5)
             pair = observed[~np.isnan(score)], predicted[~np.isnan(score)]
@@ -146,7 +149,10 @@ def test_each_null_is_a_refit_on_shuffled_residuals(monkeypatch, values_at_once)
     cohort, everyone = simulate(), np.arange(60)
     missing_scores(cohort, np.random.default_rng(1))
     result = cohort.rank(repeats=2, permutations=7)
-    edges, covariates = plain.network_edges(cohort.matrices, NETWORKS["back"]), cohort.table[COVARIATES]
+    edges, covariates = (
+        plain.network_edges(cohort.matrices, NETWORKS["back"]),
+        plain.curved(cohort.table[COVARIATES]),
+    )
     for j, test in enumerate(TESTS):
         have, expected = cohort.table[test].notna().to_numpy(), []
         left = np.where(

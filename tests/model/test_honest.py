@@ -1,5 +1,7 @@
 """What must not change a result, and what chance must give."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.cohorts import NETWORKS, simulate
 from ttt_core import InputError, Settings
+from ttt_core.data.settings import AS_PUBLISHED
 from ttt_core.model.folds import draw_folds
 from ttt_core.model.permutations import donors, draw_orders
 
@@ -152,5 +155,6 @@ def test_bad_settings_are_named(options, message):
         simulate().rank(**options)
 
 
-def test_defaults_are_the_papers():
-    assert Settings() == Settings(100, 10, 1000, 0, 0.2, 1, "fold")
+def test_defaults_are_the_papers_but_for_curves():
+    assert Settings(100, 10, 1000, 0, 0.2, 1, "fold", False, "gaussian", "linear") == AS_PUBLISHED
+    assert Settings() == replace(AS_PUBLISHED, covariate_shape="curved")

@@ -21,7 +21,7 @@ def test_tuning_equals_a_plain_nested_loop(kernel):
     edges = plain.network_edges(cohort.matrices, NETWORKS["front"])
     for test, ours in zip(result.tests, result.arrays.predicted[0, 0], strict=True):
         expected, chosen = plain.tuned(
-            edges, table[test].to_numpy(), table[COVARIATES], table["fold"].to_numpy(), kernel
+            edges, table[test].to_numpy(), plain.curved(table[COVARIATES]), table["fold"].to_numpy(), kernel
         )
         np.testing.assert_allclose(ours, expected, atol=2e-5)
         choices |= chosen

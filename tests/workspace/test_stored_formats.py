@@ -45,6 +45,7 @@ def test_format_1(workspace, found_as):
         (3, 10, 11),
     )
     assert study.measures["speed"] == Measure(minutes=5, reliability=0.8)
+    assert result.settings.covariate_shape == "linear"
     expected = pd.read_csv(STORED / "format-1-summary.csv")
     pd.testing.assert_frame_equal(result.summary, expected)
 
@@ -58,7 +59,7 @@ def test_format_1(workspace, found_as):
     assert MapTask.of("memory", "memory").stored(context)["pattern"].shape == (2, 30)
 
     delete_analysis(analysis)
-    again = load_result(analysed(study, repeats=2, folds=5).folder)
+    again = load_result(analysed(study, repeats=2, folds=5, covariate_shape="linear").folder)
     pd.testing.assert_frame_equal(again.summary, expected, atol=1e-5)
 
 

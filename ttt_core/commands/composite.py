@@ -13,10 +13,11 @@ from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, parse_composite
 from ttt_core.composites.evaluate import evaluate_composite
-from ttt_core.composites.refit import PermutationTask
+from ttt_core.composites.refit import PermutationTask, enough_permutations
 from ttt_core.composites.saved import all_saved, save_composite
 from ttt_core.composites.sentences import advice_sentences, cautions, formula
 from ttt_core.results.result import Result
+from ttt_core.stats.chance import LEVEL
 from ttt_core.workspace.results import load_result
 from ttt_core.workspace.tasks import Context
 
@@ -61,8 +62,11 @@ def run(options: Namespace) -> None:
     if options.save is not None:
         save_composite(options.folder, result, composite, options.save)
         note([f"Saved as '{options.save}'."])
-    if options.permutations:
+    if (permutations := options.permutations) > 0 and len(result.networks) / (permutations + 1) >= LEVEL:
+        permutations = enough_permutations(result)
+        note([f"Running {permutations:,} permutations: with {options.permutations}, no lone q could pass."])
+    if permutations:
         context = Context(options.folder, result, connectomes=options.connectomes, progress=progress_lines())
-        tested = PermutationTask(composite, options.permutations).run(context)
+        tested = PermutationTask(composite, permutations).run(context)
         table = table.merge(pd.DataFrame(tested), on="network")
     show(table)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.results.problem import design_matrix
+from ttt_core.results.design import design_matrix
 from ttt_core.results.result import Result
 
 WEIGHT_RANGE = (1e-30, 1e6)
@@ -126,7 +126,7 @@ def residual_sds(result: Result, tests: tuple[str, ...]) -> Floats:
     if result not in _RESIDUAL_SDS:
         scores = result.sample.scores[list(result.tests)].to_numpy(np.float64).T
         have = ~np.isnan(scores)
-        bases = training_bases(design_matrix(result.sample.covariates), have)
+        bases = training_bases(design_matrix(result.sample.covariates, result.settings.covariate_shape), have)
         _RESIDUAL_SDS[result] = standardised_residuals(np.nan_to_num(scores)[:, None], bases, have)[1][:, 0]
     return _RESIDUAL_SDS[result][places(result, tests)]
 

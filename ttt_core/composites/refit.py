@@ -10,6 +10,7 @@ from ttt_core.composites.composite import Composite, residual_sds
 from ttt_core.composites.evaluate import check_composite
 from ttt_core.results.analysis import analyse
 from ttt_core.results.preparation import Prepared
+from ttt_core.results.result import Result
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.tasks import Arrays, Context, DerivedTask
 
@@ -50,3 +51,8 @@ class PermutationTask(DerivedTask):
         return {"network": np.array(result.network_names)} | {
             name: one.to_numpy() for name, one in columns.items()
         }
+
+
+def enough_permutations(result: Result) -> int:
+    """So many that one network can pass clearly, with a q of 0.01, after allowing for all the others."""
+    return max(1_000, 100 * len(result.networks), result.settings.permutations)

@@ -12,12 +12,12 @@ from ttt_core.base.names import fold
 from ttt_core.base.wording import counted, listed
 from ttt_core.composites.composite import Composite, parse_composite, residual_sds, weights_per_sd
 from ttt_core.composites.evaluate import check_composite
-from ttt_core.model.covariates import Floats, training_bases
+from ttt_core.model.covariates import Floats, expected_scores
 from ttt_core.readers.tables import Table, table_from_frame
 from ttt_core.readers.tables.columns import find_column, levels, numbers
 from ttt_core.readers.tables.ids import is_id_name
 from ttt_core.readers.tables.spelling import level_key
-from ttt_core.results.problem import design_matrix
+from ttt_core.results.design import cubes, design_matrix, knots_of, spline_terms
 from ttt_core.results.result import Result
 
 RESEARCH = (
@@ -43,6 +43,15 @@ class Quantity:
     high: float
     slopes: Floats
     """For each member: points per unit above the centre."""
+    knots: Floats
+    """Where its curve bends. A straight line has none."""
+    bends: Floats
+    """knots × members: points per cubed unit above each knot."""
+
+    def adjustments(self, values: Floats) -> Floats:
+        """values × members, in points. They are 0 at the centre."""
+        above = cubes(values, self.knots) - cubes(np.array([self.centre]), self.knots)
+        return np.outer(values - self.centre, self.slopes) + above @ self.bends
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,19 +132,20 @@ def scoring_sheet(result: Result, composite: Composite | str) -> Sheet:
         composite = parse_composite(composite, result)
     check_composite(result, composite)
     covariates, given = result.sample.covariates, result.sample.scores[list(composite.tests)]
-    scores, design = given.to_numpy(np.float64).T, design_matrix(covariates)
+    scores, shape = given.to_numpy(np.float64).T, result.settings.covariate_shape
+    design = design_matrix(covariates, shape)
     (n, width), centre = design.shape, design.mean(axis=0)
     # The fit is linear, so its values at the centre and one unit along each column give its coefficients.
-    train = np.pad(~np.isnan(scores), ((0, 0), (0, width + 1)))
-    bases = training_bases(np.vstack([design, centre, centre + np.eye(width)]), train)
-    level = np.nanmean(scores, axis=1, keepdims=True)
-    fitted = level + np.matvec(bases, np.vecmat(np.nan_to_num(scores - level), bases[:, :n]))
-    slopes, start = (fitted[:, n + 1 :] - fitted[:, n, None]).T, 0
+    fitted = expected_scores(scores, design, np.vstack([design, centre, centre + np.eye(width)]))
+    mean, slopes, start = fitted[:, n].copy(), (fitted[:, n + 1 :] - fitted[:, n, None]).T, 0
     quantities, categories = [], {}
     for name, values in covariates.items():
         if pd.api.types.is_float_dtype(values):
-            quantities.append(Quantity(str(name), centre[start], values.min(), values.max(), slopes[start]))
-            start += 1
+            terms = spline_terms(knots := knots_of(values.to_numpy(), shape))
+            line, curve = start, slice(start + 1, start := start + 1 + terms.shape[1])
+            reach = centre[line], values.min(), values.max()
+            quantities.append(Quantity(str(name), *reach, slopes[line], knots, terms @ slopes[curve]))
+            mean += (cubes(centre[[line]], knots)[0] @ terms - centre[curve]) @ slopes[curve]
         else:
             own = slice(start, start := start + values.nunique())
             adjustments = dict(zip(values.unique(), slopes[own] - centre[own] @ slopes[own], strict=True))
@@ -144,7 +154,7 @@ def scoring_sheet(result: Result, composite: Composite | str) -> Sheet:
     weights, sds = weights_per_sd(result, composite), residual_sds(result, composite.tests)
     members = {
         "weight": weights,
-        "mean": fitted[:, n],
+        "mean": mean,
         "sd": sds,
         "lowest": given.min(),
         "highest": given.max(),
@@ -183,7 +193,7 @@ def apply_sheet(
     members, notes = sheet.members, list(table.notes)
     expected = np.tile(members["mean"].to_numpy(), (len(values), 1))
     for quantity in sheet.quantities:
-        expected += np.outer(read[quantity.name].values - quantity.centre, quantity.slopes)
+        expected += quantity.adjustments(read[quantity.name].values)
     lacking = dict(zip(numeric, np.isnan(values).T, strict=True))
     unseen = np.zeros(len(values), dtype=bool)
     for name, adjustments in sheet.categories.items():

@@ -24,6 +24,7 @@ _MEMBER_ROWS = ("weight", "mean", "sd", "lowest", "highest")
 _FIRST, _FACTS = len(_TITLES), 1 + len(_MEMBER_ROWS)  # the members' first column; the first row after theirs
 _FACT_ROWS = ("composite mean", "composite sd", "participants", "name", "simulated")
 _TERMS = _FACTS + len(_FACT_ROWS)
+_BEND = "per cubed unit above value"
 _HOW = (
     "Type or paste one person a row, in the shaded cells. Each test's z is its score, less what is expected "
     "from the covariates, over its SD. The composite is their weighted sum, and 'composite z' puts it on the "
@@ -82,6 +83,11 @@ def _weight_rows(sheet: Sheet) -> list[list[Any]]:
     rows += [
         ["per unit above value", q.name, None, q.centre, q.low, q.high, *q.slopes] for q in sheet.quantities
     ]
+    rows += [
+        [_BEND, q.name, None, knot, None, None, *points]
+        for q in sheet.quantities
+        for knot, points in zip(q.knots, q.bends, strict=True)
+    ]
     return rows + [
         # A spreadsheet turns a typed 01 or 1.0 into 1.
         [
@@ -106,14 +112,18 @@ def _sheet_from(rows: list[list[Any]]) -> Sheet:
     tests = [str(test) for test in rows[0][_FIRST:]]
     members = pd.DataFrame({name: numbers(named[name][_FIRST:]) for name in _MEMBER_ROWS}, tests)
     mean, sd, n, title, simulated = (named[name][3] for name in _FACT_ROWS)
-    quantities = []
+    lines: dict[str, list[Any]] = {}
+    bends: dict[str, list[Any]] = defaultdict(list)
     categories: dict[str, dict[str, Any]] = defaultdict(dict)
     for kind, name, level, *cells in rows[_TERMS:]:
         if kind == "category":
             categories[str(name)][str(level)] = numbers(cells[3:])
+        elif kind == _BEND:
+            bends[str(name)].append(numbers([cells[0], *cells[3:]]))
         else:
-            centre, low, high = numbers(cells[:3])
-            quantities.append(Quantity(str(name), centre, low, high, numbers(cells[3:])))
+            lines[str(name)] = [*numbers(cells[:3]), numbers(cells[3:])]
+    curves = {name: np.reshape(bends[name], (-1, 1 + len(tests))) for name in lines}
+    quantities = [Quantity(name, *lines[name][:4], curves[name][:, 0], curves[name][:, 1:]) for name in lines]
     if not tests or not min(float(sd), *members["sd"]) > 0:
         raise ValueError("an SD must be above 0")
     parts = members, tuple(quantities), dict(categories)
@@ -159,7 +169,14 @@ def _formulas(sheet: Sheet, row: int) -> list[str]:
         return "Weights!" + xl_range_abs(lines[0], column, lines[-1], column)
 
     quantities = [(own(1 + k + at), _TERMS + at) for at in range(len(sheet.quantities))]
-    matches, blanks, start = [], [], _TERMS + len(quantities)
+    curved = [
+        pair for pair, quantity in zip(quantities, sheet.quantities, strict=True) for _ in quantity.knots
+    ]
+    bends = [
+        (f"(MAX({cell}-{fixed(line, 3)},0)^3-MAX({fixed(centre, 3)}-{fixed(line, 3)},0)^3)", line)
+        for line, (cell, centre) in enumerate(curved, _TERMS + len(quantities))
+    ]
+    matches, blanks, start = [], [], _TERMS + len(quantities) + len(bends)
     for at, adjustments in enumerate(sheet.categories.values()):
         lines, typed = range(start, start := start + len(adjustments)), f"TRIM({own(1 + n_numbers + at)})"
         # MATCH and VLOOKUP would take a * or ? in a category for a wildcard.
@@ -181,6 +198,7 @@ def _formulas(sheet: Sheet, row: int) -> list[str]:
     for member, column in enumerate(range(_FIRST, _FIRST + k)):
         terms = [own(1 + member), fixed(1 + _MEMBER_ROWS.index("mean"), column)]
         terms += [f"{fixed(line, column)}*({cell}-{fixed(line, 3)})" for cell, line in quantities]
+        terms += [f"{fixed(line, column)}*{cubed}" for cubed, line in bends]
         terms += [f"SUMPRODUCT({match},{down(lines, column)})" for match, lines in matches]
         values.append(f"({'-'.join(terms)})/{fixed(1 + _MEMBER_ROWS.index('sd'), column)}")
     guarded = [f'=IF(LEFT({own(n_inputs + 3)},{len(SCORED)})="{SCORED}",{value},"")' for value in values]

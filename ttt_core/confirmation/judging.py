@@ -16,7 +16,8 @@ from ttt_core.model.covariates import Floats
 from ttt_core.model.kernel_ridge import Model
 from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.readers.tables.columns import one_spelling
-from ttt_core.results.problem import MIN_PARTICIPANTS, design_matrix, edge_source, network_columns
+from ttt_core.results.design import design_matrix, levels_to_centre
+from ttt_core.results.problem import MIN_PARTICIPANTS, edge_source, network_columns
 from ttt_core.stats.chance import fdr, permutation_p
 from ttt_core.stats.differences import Difference
 from ttt_core.stats.intervals import interval, sampling_error
@@ -54,13 +55,15 @@ def predict_set_aside(
 
     As in the builder, each member has its own model, trained on all of `training` who have it.
     """
-    known, new = np.split(design_matrix(_covariates(training, aside)), [len(training.rows)])
+    covariates, n_train = _covariates(training, aside), len(training.rows)
+    known, new = np.split(design_matrix(covariates, settings.covariate_shape, n_train), [n_train])
+    levels = levels_to_centre(covariates, aside.groups is not None)
     scores, held = (part.scores[list(composite.tests)].to_numpy(np.float64).T for part in (training, aside))
     columns = [network_columns(training, network) for network in networks]
     model = Model(settings).fit(edge_source(training), columns, known, scores, progress)
     weights = np.array([weight for _, weight in composite.weights])
     per_sd = weights * model.score_sd if composite.raw_points else weights
-    return per_sd, model.observed(held, new), model.predict(edge_source(aside), new)
+    return per_sd, model.observed(held, new, levels), model.predict(edge_source(aside), new, levels)
 
 
 def judge(

@@ -1,4 +1,4 @@
-"""The settings that a result depends on. The defaults are the paper's."""
+"""The settings that a result depends on. The defaults are the paper's, but for curved covariates."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -7,13 +7,18 @@ from typing import Literal, get_args
 
 from ttt_core.base.errors import InputError
 
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 """Part of every cache key. Raise it with any change that moves a number."""
 
 EdgeScaling = Literal["fold", "cohort"]
 Kernel = Literal["gaussian", "linear"]
+CovariateShape = Literal["curved", "linear"]
 
-WORDS = {"edge_scaling": get_args(EdgeScaling), "kernel": get_args(Kernel)}
+WORDS = {
+    "edge_scaling": get_args(EdgeScaling),
+    "kernel": get_args(Kernel),
+    "covariate_shape": get_args(CovariateShape),
+}
 """What each setting that is a word may be."""
 
 RANGES: dict[str, tuple[float, float]] = {
@@ -48,6 +53,8 @@ class Settings:
         tests' predictions is then no longer what a model of their summed scores would predict.
     kernel : {"gaussian", "linear"}
         `exp(−σ · ‖a − b‖² / p)` or `a · b / p`, for two participants' p edges. The linear kernel has no σ.
+    covariate_shape : {"curved", "linear"}
+        Whether a numeric covariate is removed as a natural cubic spline, or as the paper's straight line.
     """
 
     repeats: int = 100
@@ -59,6 +66,7 @@ class Settings:
     edge_scaling: EdgeScaling = "fold"
     tune: bool = False
     kernel: Kernel = "gaussian"
+    covariate_shape: CovariateShape = "curved"
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
@@ -96,3 +104,7 @@ class Settings:
     def permutations_in(self, repeat: int) -> int:
         """How many permutations use this repeat's folds: permutation b uses those of b mod repeats."""
         return len(range(repeat, self.permutations, self.repeats))
+
+
+AS_PUBLISHED = Settings(covariate_shape="linear")
+"""The settings of Samardzija et al. 2026."""

@@ -47,5 +47,28 @@ def standardised_residuals(values: Floats, basis: Floats, train: NDArray[np.bool
     return residuals, np.sqrt(variance[..., 0])
 
 
+def expected_scores(scores: Floats, design: Floats, others: Floats) -> Floats:
+    """tests × others: each test's regression among all who have it, at the rows of another design."""
+    n, level = len(design), np.nanmean(scores, axis=1, keepdims=True)
+    bases = training_bases(np.vstack([design, others]), np.pad(~np.isnan(scores), ((0, 0), (0, len(others)))))
+    return level + np.matvec(bases[:, n:], np.vecmat(np.nan_to_num(scores - level), bases[:, :n]))
+
+
+def unseen_levels(
+    levels: NDArray[np.bool_] | None, train: NDArray[np.bool_], rows: NDArray[np.bool_]
+) -> Floats:
+    """participants × k: orthonormal columns Q for the levels that some of `rows` have and `train` lacks.
+
+    The regression cannot remove such a level's mean, so these rows' residuals r become r − Q · Qᵀ · r. That
+    equals centring the level's edges, scores and covariates first, and no training row is touched by it.
+    """
+    if levels is None or not (unseen := levels[rows].any(axis=0) & ~levels[train].any(axis=0)).any():
+        return np.empty((len(train), 0))
+    directions, strength, _ = np.linalg.svd(
+        (levels[:, unseen] & rows[:, None]).astype(np.float64), full_matrices=False
+    )
+    return directions[:, strength > 1e-8] * rows[:, None]
+
+
 def _inverse_root(values: Floats, floor: float) -> Floats:
     return np.divide(1, np.sqrt(np.abs(values)), out=np.zeros(values.shape), where=values > floor)

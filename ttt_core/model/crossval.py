@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
+from ttt_core.model.covariates import Floats, standardised_residuals, training_bases, unseen_levels
 from ttt_core.model.edges import Singles
 from ttt_core.model.fold_kernels import FoldGrams, FoldKernels
 from ttt_core.model.kernels import kernel_matrix
@@ -138,7 +138,7 @@ class FoldFitter:
         have = self._have[:, order]
         train = have & training[order]
         bases = training_bases(self._problem.design[order], train)
-        sums = []
+        centring, sums = self._unseen(training, order[n_train:]), []
         for start in range(0, max(1, settings.permutations_in(repeat)), self._width):
             observed, sd = standardised_residuals(
                 self._targets(repeat, start).take(order, axis=2), bases, train
@@ -148,11 +148,20 @@ class FoldFitter:
                 observed[:, :, n_train:],
                 np.array([predict(seen) for predict in predictors]),
             )
+            for test, unseen in centring.items():
+                observed[test] -= observed[test] @ unseen @ unseen.T
             sums.append(moments(observed[:, 1:], predicted[:, :, 1:], have[:, None, n_train:]))
         null = np.concatenate(sums, axis=-1)
         return FoldResult(
             order[n_train:], observed[:, 0].copy(), predicted[:, :, 0].copy(), null, sd[:, 0] > 0
         )
+
+    def _unseen(self, training: NDArray[np.bool_], held_out: NDArray[np.intp]) -> dict[int, Floats]:
+        """`unseen_levels` on the held-out rows, for each test that has some among those who took it."""
+        if (levels := self._problem.levels) is None or not levels.size:
+            return {}
+        each = (unseen_levels(levels, have & training, have & ~training)[held_out] for have in self._have)
+        return {test: unseen for test, unseen in enumerate(each) if unseen.size}
 
     def join(self, folds: Sequence[FoldResult]) -> Repeat:
         """All the folds of one repeat."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
+from ttt_core.model.covariates import Floats, standardised_residuals, training_bases, unseen_levels
 from ttt_core.model.edges import FoldWeights, Singles, prepare_blocks
 from ttt_core.model.gram import gram_matrix, packed_index, weighted_grams
 from ttt_core.model.kernels import gram_factor, residual_argument
@@ -35,7 +35,7 @@ class FoldKernels:
         """training_sets: folds × participants, all that will be asked for."""
         source, networks, design = problem.edges, problem.networks, problem.design
         self._source, self._design, self._settings, self._pool = source, design, problem.settings, pool
-        self._sizes = [len(columns) for columns in networks]
+        self._sizes, self._levels = [len(columns) for columns in networks], problem.levels
         whole = training_bases(design, np.ones((1, len(design)), dtype=bool))[0]
         ranks = (
             training_bases(design, training_sets[start : start + 10]).any(axis=1).sum(axis=1).min()
@@ -89,6 +89,7 @@ class FoldKernels:
         fitting = basis * train[:, None]
         left = np.hstack([-basis, taken - basis @ (fitting.T @ taken)])
         right = np.block([[fitting, np.zeros((n, k))], [np.zeros((k, basis.shape[1])), np.eye(k)]])
+        unseen = unseen_levels(self._levels, fold.train, ~fold.train)
         rows = np.concatenate([order, n + np.arange(k)])
         index = self._index[rows].take(rows, axis=1)
         for packed, size, omitted in zip(fold.grams, self._sizes, fold.ill_conditioned, strict=True):
@@ -101,4 +102,4 @@ class FoldKernels:
                 gram[:n, :n] += factor * gram_matrix(
                     standardised_residuals(one, basis, train)[0] for one in stretches
                 )
-            yield residual_argument(gram, left, right, self._settings)
+            yield residual_argument(gram, left, right, unseen[order], self._settings)

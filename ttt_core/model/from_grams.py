@@ -10,8 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.data.settings import Settings
-from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
+from ttt_core.model.covariates import Floats, standardised_residuals, training_bases, unseen_levels
 from ttt_core.model.crossval import FoldFitter, FoldResult, Repeat
 from ttt_core.model.edges import Singles
 from ttt_core.model.gram import gram_matrix
@@ -41,7 +40,7 @@ def predict_repeat(
     training = problem.training_sets(repeat)
 
     def fit(train: NDArray[np.bool_], basis: Floats) -> FoldResult:
-        return fitter(repeat, train, partial(_arguments, grams, train, basis, problem.settings))
+        return fitter(repeat, train, partial(_arguments, grams, train, basis, problem))
 
     return fitter.join(list(pool.map(fit, training, training_bases(problem.design, training))))
 
@@ -50,13 +49,15 @@ def _arguments(
     grams: Sequence[Floats],
     train: NDArray[np.bool_],
     basis: Floats,
-    settings: Settings,
+    problem: Problem,
     order: NDArray[np.intp],
 ) -> Iterator[Floats]:
-    basis = basis[order]
+    basis, unseen = basis[order], unseen_levels(problem.levels, train, ~train)[order]
     fitting = basis * train[order, None]
     index = order[:, None] * len(order) + order
     for whole in grams:
-        argument = residual_argument(whole.take(index, mode="clip"), -basis, fitting, settings)
-        argument *= gram_factor(settings, 1)
+        argument = residual_argument(
+            whole.take(index, mode="clip"), -basis, fitting, unseen, problem.settings
+        )
+        argument *= gram_factor(problem.settings, 1)
         yield argument

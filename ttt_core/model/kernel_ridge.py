@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from ttt_core.base.progress import Progress, silent
 from ttt_core.base.wording import counted
 from ttt_core.data.settings import Settings
-from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
+from ttt_core.model.covariates import (
+    Floats,
+    expected_scores,
+    standardised_residuals,
+    training_bases,
+    unseen_levels,
+)
 from ttt_core.model.edges import EdgeSource
 from ttt_core.model.gram import gram_matrix
 from ttt_core.model.kernels import gram_factor, kernel_argument
@@ -53,29 +59,41 @@ class Model:
             self._fits.append(tuner.fit(argument, observed * have[:, None]))
         return self
 
-    def predict(self, edges: EdgeSource, design: Floats) -> Floats:
-        """networks × tests × participants, on the scale of `observed`. The columns are those of `fit`."""
-        arguments = (self._argument(columns, edges, design) for columns in self._networks)
+    def predict(self, edges: EdgeSource, design: Floats, levels: NDArray[np.bool_] | None = None) -> Floats:
+        """networks × tests × participants, on the scale of `observed`. The columns are those of `fit`.
+
+        levels: (the training participants, then these) × levels. One that only these have is centred on them.
+        """
+        train = np.arange(len(self._design) + len(design)) < len(self._design)
+        unseen = unseen_levels(levels, train, ~train)
+        arguments = (self._argument(columns, edges, design, unseen) for columns in self._networks)
         pairs = zip(self._fits, arguments, strict=True)
         return np.array([fit.predict(argument, self._settings)[:, 0] for fit, argument in pairs])
 
     def expected(self, design: Floats) -> Floats:
         """tests × participants: the scores, in points, that these covariates alone lead one to expect."""
-        n, level = len(self._design), np.nanmean(self._scores, axis=1, keepdims=True)
-        train = np.pad(~np.isnan(self._scores), ((0, 0), (0, len(design))))
-        bases = training_bases(np.vstack([self._design, design]), train)
-        return level + np.matvec(bases[:, n:], np.vecmat(np.nan_to_num(self._scores - level), bases[:, :n]))
+        return expected_scores(self._scores, self._design, design)
 
-    def observed(self, scores: Floats, design: Floats) -> Floats:
+    def observed(self, scores: Floats, design: Floats, levels: NDArray[np.bool_] | None = None) -> Floats:
         """tests × participants: scores less what is `expected`, in units of `score_sd`. NaN stays NaN."""
-        return (scores - self.expected(design)) / np.where(self.score_sd > 0, self.score_sd, np.inf)[:, None]
+        residuals, n = scores - self.expected(design), len(self._design)
+        for own, known in zip(residuals, self._scores, strict=True):
+            have = ~np.isnan(np.concatenate([known, own]))
+            train = have & (np.arange(len(have)) < n)
+            unseen = unseen_levels(levels, train, have & ~train)[n:]
+            own -= unseen @ (np.nan_to_num(own) @ unseen)
+        return residuals / np.where(self.score_sd > 0, self.score_sd, np.inf)[:, None]
 
-    def _argument(self, columns: NDArray[np.intp], others: EdgeSource, design: Floats) -> Floats:
+    def _argument(
+        self, columns: NDArray[np.intp], others: EdgeSource, design: Floats, unseen: Floats
+    ) -> Floats:
         """others × training participants."""
         n, squares = len(self._design), []
 
         def stretches() -> Iterator[Floats]:
             for values in self._scaled(columns, np.vstack([self._design, design]), others):
+                if unseen.size:
+                    values -= values @ unseen @ unseen.T
                 squares.append(np.vecdot(values.T, values.T))
                 yield values
 

@@ -25,13 +25,19 @@ def kernel_argument(
     return products - (row_squares[:, None] + column_squares) / 2
 
 
-def residual_argument(gram: Floats, left: Floats, right: Floats, settings: Settings) -> Floats:
+def residual_argument(
+    gram: Floats, left: Floats, right: Floats, unseen: Floats, settings: Settings
+) -> Floats:
     """`kernel_argument` among the first n rows of (I + left · rightᵀ) · X, from gram = X · Xᵀ alone.
 
     left: n × k. right: rows × k. With H = gram · right + left · (rightᵀ · gram · right) / 2, the new Gram
     matrix is gram + left · Hᵀ + H · leftᵀ, so everything but `gram` itself is one product of low rank.
+    unseen: n × levels, from `unseen_levels`. Those levels are then centred, which only adds to the factors.
     """
     n = len(left)
+    if unseen.size:
+        left = np.hstack([left - unseen @ (unseen.T @ left), -unseen])
+        right = np.hstack([right, np.pad(unseen, ((0, len(right) - n), (0, 0)))])
     through = gram @ right
     half = through[:n] + left @ (right.T @ through) / 2
     first, second = [left, half], [half, left]

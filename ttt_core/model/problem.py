@@ -27,6 +27,8 @@ class Problem:
     """Numbered from 0. Without groups, everyone is a group of their own."""
     settings: Settings
     fixed_folds: NDArray[np.intp] | None = None
+    levels: NDArray[np.bool_] | None = None
+    """participants × levels: those that a fold centres on themselves if its training rows lack them."""
 
     def training_sets(self, repeat: int) -> NDArray[np.bool_]:
         """folds × participants."""
@@ -46,4 +48,5 @@ class Problem:
             groups=groups,
             settings=replace(self.settings, folds=max(2, min(self.settings.folds, groups.max() + 1))),
             fixed_folds=None,
+            levels=None if self.levels is None else self.levels[rows],
         )

@@ -5,7 +5,7 @@ from ttt_core.base.wording import counted, listed
 from ttt_core.data.network import Network
 from ttt_core.readers.matching.joining import NO_CONNECTOME
 from ttt_core.results.result import Result
-from ttt_core.results.sentences import group_sentences, parameter_words, people
+from ttt_core.results.sentences import group_sentences, parameter_words, people, shape_words, within_sentences
 from ttt_core.stats.intervals import SMALL_SAMPLE
 
 CITATION = (
@@ -67,7 +67,9 @@ def _rule(network: Network) -> str:
 def _model(result: Result) -> list[str]:
     settings, sample = result.settings, result.sample
     covariates = listed(sample.covariates, sample.covariates.shape[1])
-    adjusted = f"regressed on {covariates}" if covariates else "centred, with no covariates,"
+    adjusted = (
+        f"regressed on {covariates}{shape_words(result)}" if covariates else "centred, with no covariates,"
+    )
     scaled = (
         "both were divided by their SD in those participants"
         if settings.edge_scaling == "fold"
@@ -81,6 +83,7 @@ def _model(result: Result) -> list[str]:
         f"We ran {counted(len(result.arrays.r2), 'repeat')} of {settings.folds}-fold cross-validation "
         f"({folds}){groups}.",
         f"Edges and scores were {adjusted} in each fold's training participants; {scaled}.",
+        *within_sentences(result),
         "R² and Pearson r were pooled over folds and averaged over repeats.",
     ]
 

@@ -19,6 +19,7 @@ from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.quality.report import quick_warnings
 from ttt_core.readers.tables import Table
 from ttt_core.readers.tables.measures import read_measures
+from ttt_core.results.design import WITHIN_LEVELS, held_out_whole
 from ttt_core.results.problem import usable_tests
 
 
@@ -72,6 +73,7 @@ def prepare(
             *connectomes.notes,
             *([f"Kept the rows where {choices.filter_text()}."] if choices.where else []),
             *cohort.notes,
+            *([WITHIN_LEVELS.format(whole)] if (whole := held_out_whole(cohort)) else []),
             *(atlas.sentences if atlas else ()),
             *on_networks,
             *on_measures,

@@ -14,6 +14,7 @@ from ttt_core.data.network import Network
 from ttt_core.data.settings import Settings
 from ttt_core.model.edges import EdgeSource
 from ttt_core.model.problem import Problem
+from ttt_core.results.design import design_matrix, levels_to_centre
 from ttt_core.results.result import Result
 
 MIN_PARTICIPANTS = 20
@@ -40,19 +41,6 @@ def usable_tests(scores: pd.DataFrame) -> tuple[list[str], list[LeftOut]]:
 def no_tests(left_out: Sequence[LeftOut]) -> InputError:
     reasons = "".join(f" '{test.name}': {test.reason}." for test in left_out[:3])
     return InputError(f"No test can be analysed.{reasons} Choose other tests, or add participants.")
-
-
-def design_matrix(covariates: pd.DataFrame) -> NDArray[np.float64]:
-    """participants × columns: numbers as they are, and an indicator for every level of a category."""
-    columns = [np.empty((len(covariates), 0))]
-    for _, values in covariates.items():
-        if pd.api.types.is_float_dtype(values):
-            columns.append(values.to_numpy()[:, None])
-        else:
-            codes, levels = pd.factorize(values)
-            _check_levels(str(values.name), len(levels), len(values))
-            columns.append(codes[:, None] == np.arange(len(levels)))
-    return np.hstack(columns, dtype=np.float64)
 
 
 def edge_source(cohort: Cohort) -> EdgeSource:
@@ -89,11 +77,12 @@ def build_problem(
     return Problem(
         edge_source(cohort),
         [network_columns(cohort, network) for network in networks],
-        design_matrix(cohort.covariates),
+        design_matrix(cohort.covariates, settings.covariate_shape),
         np.ascontiguousarray(cohort.scores[list(tests)].to_numpy(np.float64).T),
         groups,
         settings,
         folds,
+        levels_to_centre(cohort.covariates, cohort.groups is not None or folds is not None),
     )
 
 
@@ -104,14 +93,6 @@ def _check_networks(networks: Sequence[Network]) -> None:
     names = pd.Index([network.name for network in networks])
     if names.has_duplicates:
         raise InputError(f"Two networks are named '{names[names.duplicated()][0]}'. Rename one of them.")
-
-
-def _check_levels(name: str, levels: int, participants: int) -> None:
-    if levels > participants / 2:
-        raise InputError(
-            f"The covariate '{name}' has {levels} different values among {participants} participants, and "
-            "removing so many categories would leave little to predict. Give it as a number, or leave it out."
-        )
 
 
 def _given_folds(column: pd.Series, groups: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ttt_core.base.wording import counted, listed
 from ttt_core.data.settings import Settings
+from ttt_core.results.design import WITHIN_LEVELS, held_out_whole, knots_of
 from ttt_core.results.ranking import OTHER, Side, findings, standing
 from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL
@@ -30,6 +31,7 @@ def overview_sentences(result: Result) -> list[str]:
         )
         starred = table.loc[(table["q_tests"] < LEVEL) & ~table["test"].isin(found), "test"]
         sentences += _too_weak(result, "Starred below", starred.unique().tolist())
+    sentences += within_sentences(result)
     if result.tests_left_out:
         sentences.append(f"{counted(len(result.tests_left_out), 'test')} could not be analysed; see below.")
     return sentences
@@ -86,7 +88,23 @@ def sample_sentences(result: Result, table: pd.DataFrame, covariate_share: float
             f"The covariates ({covariates}) removed {covariate_share:.0%} of the test's variance; "
             "R² is a share of the rest."
         )
-    return [*sentences, *group_sentences(result), *([ASSOCIATION] if table["found"].any() else [])]
+    return [
+        *sentences,
+        *within_sentences(result),
+        *group_sentences(result),
+        *([ASSOCIATION] if table["found"].any() else []),
+    ]
+
+
+def within_sentences(result: Result) -> list[str]:
+    if not (whole := held_out_whole(result.sample)):
+        return []
+    if result.provenance.method == 1:
+        return [
+            f"An earlier release did not centre the categories of {whole} that are held out whole, which can "
+            "give false findings. Run the analysis again."
+        ]
+    return [WITHIN_LEVELS.format(whole)]
 
 
 def group_sentences(result: Result) -> list[str]:
@@ -159,8 +177,17 @@ def settings_sentence(result: Result) -> str:
         f"{counted(settings.repeats, 'repeat')} of {settings.folds}-fold cross-validation{folds}{groups}; "
         f"{counted(settings.permutations, 'permutation')}; {model_words(settings)}, seed "
         f"{settings.seed}; edges scaled {scaling}. Runs: {', '.join(result.run_names)}. "
-        f"Covariates: {', '.join(sample.covariates) or 'none'}."
+        f"Covariates: {', '.join(sample.covariates) or 'none'}{shape_words(result)}."
     )
+
+
+def shape_words(result: Result) -> str:
+    """How the numeric covariates were removed, in brackets, or '' where there are none."""
+    numeric = result.sample.covariates.select_dtypes("number")
+    shape = result.settings.covariate_shape
+    if curved := [str(name) for name, values in numeric.items() if len(knots_of(values.to_numpy(), shape))]:
+        return f" (with a natural cubic spline for {listed(curved, len(curved))})"
+    return " (numbers as straight lines)" if numeric.shape[1] else ""
 
 
 def model_words(settings: Settings) -> str:

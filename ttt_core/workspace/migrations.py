@@ -34,7 +34,7 @@ def result(old: Json) -> Json:
         "method": 1,
     }
     values = {"covariates": covariates, "groups": old["group_values"], "folds": old["fold_values"]}
-    return old | values | {"provenance": provenance}
+    return _with_straight_lines(old) | values | {"provenance": provenance}
 
 
 def derived(path: Path, old: Json) -> Json:
@@ -56,8 +56,12 @@ def job(old: Json) -> Json:
 
 
 def request(old: Json) -> Json:
-    arguments = old["arguments"]
+    arguments = _with_straight_lines(old["arguments"]) if "settings" in old["arguments"] else old["arguments"]
     return job(old) | {
         "parameters": arguments.get("plan", arguments),
         "scheduler": arguments.get("scheduler"),
     }
+
+
+def _with_straight_lines(old: Json) -> Json:
+    return old | {"settings": old["settings"] | {"covariate_shape": "linear"}}
