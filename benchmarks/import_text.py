@@ -73,7 +73,7 @@ def main() -> None:
         size = f"{EDGE_GIGABYTES:.2f} GB, the edges' size"
         targets.check("Its peak memory", f"{cost.gigabytes:.2f} GB", within, size)
         (study_id,) = study_names()
-        add_tables(open_study(study_id), [(folder / "scores.csv", TableOptions())])
+        add_tables(study_id, [(folder / "scores.csv", TableOptions())])
 
         start = time.perf_counter()
         study = open_study(study_id)

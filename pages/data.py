@@ -1,4 +1,4 @@
-from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -14,7 +14,7 @@ from pages.widgets.state import remember, saved, show_messages
 from pages.widgets.text import bullets, explained, md
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import counted
-from ttt_core.workspace.studies import DEMO, Study, open_study, study_names, update_study
+from ttt_core.workspace.studies import DEMO, Study, set_runs, study_names
 from ttt_core.workspace.study_tables import columns_of
 
 
@@ -28,13 +28,7 @@ def connectomes_section(study: Study) -> None:
     ):
         bullets(connectomes.notes)
         if len(connectomes.runs) > 1:
-
-            def use(chosen: list[str]) -> None:
-                if not chosen:
-                    raise InputError("An analysis needs at least one run.")
-                some = tuple(run for run in connectomes.runs if run in chosen)
-                update_study(study.id, choices=replace(open_study(study.id).choices, runs=some))
-
+            use = partial(set_runs, study.id)
             label = "Runs to use. Whoever lacks one of them is left out."
             saved(st.multiselect, label, f"runs.{study.id}", list(runs), use, options=connectomes.runs)
 

@@ -4,12 +4,12 @@ import streamlit as st
 from pages.networks_parts.atlas import atlas_in_force, atlas_section
 from pages.networks_parts.editing import brain_section
 from pages.networks_parts.files import files_section
-from pages.networks_parts.saving import RULES, atlas_of, save
+from pages.networks_parts.saving import RULES, atlas_of, save, undo_button
 from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import study_page
 from pages.widgets.display import download_table
 from pages.widgets.links import link
-from pages.widgets.state import attempt, show_messages
+from pages.widgets.state import attempt, button, renew, show_messages, turn
 from pages.widgets.text import explained, md, say
 from ttt_core.base.wording import counted
 from ttt_core.networks.atlas import Atlas
@@ -30,12 +30,20 @@ def built_in(study: Study, atlas: Atlas | None) -> None:
     say(", ".join(network.name for network in networks))
     more = added(study.networks, networks, name)
     with st.container(horizontal=True):
-        if st.button("Add to the study's networks", type="primary", disabled=more == study.networks):
-            save(study, networks=more)
-            st.rerun()
-        if study.networks and st.button("Use only these", disabled=networks == study.networks):
-            save(study, networks=networks)
-            st.rerun()
+        button(
+            "Add to the study's networks",
+            (study.id, name),
+            lambda: save(study, lambda now: added(now, networks, name)),
+            type="primary",
+            disabled=more == study.networks,
+        )
+        if study.networks:
+            button(
+                "Use only these",
+                (study.id, name, study.networks),
+                lambda: save(study, lambda now: added(without(now, study.networks), networks, name)),
+                disabled=networks == study.networks,
+            )
     if len(offered) < len(SETS):
         st.caption("The other built-in sets are made of the nodes of the Shen-268 atlas, and need it.")
 
@@ -43,26 +51,35 @@ def built_in(study: Study, atlas: Atlas | None) -> None:
 def join_or_remove(study: Study, _: Atlas | None) -> None:
     by_name = {network.name: network for network in study.networks}
     names = st.multiselect("Networks", list(by_name), placeholder="Choose networks")
+    chosen = [by_name[name] for name in names]
+
+    def join() -> None:
+        save(study, lambda now: added(now, [union(chosen, study.connectomes.n_nodes)], "union"))
+
+    def remove() -> None:
+        save(study, lambda now: without(now, chosen))
+
     with st.container(horizontal=True):
-        if st.button("Add their union", type="primary", disabled=len(names) < 2):
-            joined = union([by_name[name] for name in names], study.connectomes.n_nodes)
-            save(study, networks=added(study.networks, [joined], "union"))
-            st.rerun()
-        st.button(
-            "Remove them",
-            disabled=not names,
-            on_click=attempt,
-            args=[lambda: save(study, networks=without(study.networks, names))],
-        )
+        button("Add their union", (study.id, chosen), join, type="primary", disabled=len(names) < 2)
+        button("Remove them", (study.id, chosen), remove, disabled=not names)
 
 
 def rename(study: Study, _: Atlas | None) -> None:
-    with st.form(f"rename.{study.revision}", border=False):
+    slot = f"rename.{study.id}"
+    keys = {one.name: f"{slot}.{turn(slot)}.{one.name}" for one in study.networks}
+
+    def send() -> None:
+        typed = {name: st.session_state[key] for name, key in keys.items()}
+        save(study, lambda now: renamed(now, {old: new for old, new in typed.items() if new != old}))
+        renew(slot)
+
+    with st.form(f"{slot}.{turn(slot)}", border=False):
         with st.container(horizontal=True):
-            names = [st.text_input(md(f"Name for {one.name}"), one.name, width=260) for one in study.networks]
-        if st.form_submit_button("Save the names", type="primary", disabled=not names):
-            save(study, networks=renamed(study.networks, names))
-            st.rerun()
+            for name, key in keys.items():
+                st.text_input(md(f"Name for {name}"), name, key=key, width=260)
+        st.form_submit_button(
+            "Save the names", type="primary", disabled=not keys, on_click=attempt, args=[send]
+        )
 
 
 def network_list(study: Study) -> None:
@@ -99,6 +116,9 @@ above, adding, below = st.container(), st.container(), st.container()
 with above if study.networks else below, explained():
     if study.networks or atlas:
         brain_section(study, atlas, signed_in())
+    elif signed_in():
+        with above:
+            undo_button(study)
 if signed_in():
     sections = {
         "Add from files": files_section,

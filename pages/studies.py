@@ -9,12 +9,13 @@ from pages.widgets.access import require_sign_in
 from pages.widgets.display import download
 from pages.widgets.links import link
 from pages.widgets.text import as_path, explained, md, say
+from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.base.paths import workspace
 from ttt_core.workspace.analyses import Analysis, list_analyses, rename_analysis
 from ttt_core.workspace.files import replacing
 from ttt_core.workspace.removal import delete_analysis, delete_study
-from ttt_core.workspace.studies import DEMO, open_study, study_names, update_study
+from ttt_core.workspace.studies import DEMO, open_study, rename_study, study_names
 from ttt_core.workspace.transfer import SUFFIX, export, exported_files, import_file
 
 MOST_DOWNLOAD_BYTES = 1e9  # a download is held in memory
@@ -83,7 +84,7 @@ def show_study(study_id: str, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(md(name), anchor=False)
         if study_id != DEMO and st.button("Rename", key=f"rename.{study_id}"):
-            rename(name, lambda new: update_study(study_id, name=new))
+            rename(name, lambda new: rename_study(study_id, Change(name, new)))
         if st.button("Export", key=f"export.{study_id}"):
             offer_export(study_id, name)
         if st.button("Delete", key=f"delete.{study_id}"):

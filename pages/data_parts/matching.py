@@ -1,12 +1,12 @@
 """Which row of the tables belongs to which connectome."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import streamlit as st
 
 from pages.widgets.state import remember, saved, tell
 from pages.widgets.text import bullets, md, show_error
+from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import counted, listed
 from ttt_core.readers.matching.cohort import join
@@ -15,7 +15,7 @@ from ttt_core.readers.matching.rows import SeveralRows
 from ttt_core.readers.tables.columns import one_spelling
 from ttt_core.readers.tables.ids import id_order
 from ttt_core.readers.tables.table import Table
-from ttt_core.workspace.studies import Study, open_study
+from ttt_core.workspace.studies import Study
 from ttt_core.workspace.study_tables import set_matching
 
 _FEW = 10
@@ -64,8 +64,8 @@ def _outcome(study: Study, joined: Joined) -> str:
     return f"Matched {len(joined.participants):,} of {everyone} {how}{f', where {kept}' if kept else ''}"
 
 
-def _change(study: Study, **changes: Any) -> None:
-    tell(*set_matching(open_study(study.id), **changes)[1])
+def _change(study: Study, **changes: Change) -> None:
+    tell(*set_matching(study.id, **changes)[1])
 
 
 def _by_order(study: Study) -> None:
@@ -84,8 +84,7 @@ def _controls(study: Study, tables: Sequence[Table]) -> None:
             f"id.{study.id}",
             choices.id_column,
             lambda column: _change(study, id_column=column),
-            options=columns,
-            index=None,
+            options=list(dict.fromkeys([*columns, *filter(None, [choices.id_column])])),
             placeholder="The one that matches the connectomes",
         )
     with right:
@@ -104,13 +103,12 @@ def _controls(study: Study, tables: Sequence[Table]) -> None:
 
 def _filter(study: Study, column: str, values: Sequence[str], slot: str) -> None:
     own = [value for name, value in study.choices.where if name == column]
-    others = [pair for pair in study.choices.where if pair[0] != column]
     saved(
         st.multiselect,
         f"Keep the rows where {md(column)} is",
         f"{slot}.{study.id}.{column}",
         own,
-        lambda kept: _change(study, where=(*others, *((column, value) for value in kept))),
+        lambda kept: _change(study, where=kept.map(lambda values: [(column, value) for value in values])),
         options=list(dict.fromkeys([*values, *own])),
         placeholder="Choose",
     )

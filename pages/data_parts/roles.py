@@ -1,21 +1,19 @@
 """Each column's role: quick lists for picking a few columns, and one editor for all of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.state import attempt, renew, saved, turn
-from pages.widgets.text import show_error
-from ttt_core.base.errors import InputError
-from ttt_core.base.wording import listed
-from ttt_core.data.choices import Choices, Measure
+from pages.widgets.state import attempt, button, renew, saved, turn
+from ttt_core.base.changes import Change
+from ttt_core.data.choices import Measure
 from ttt_core.readers.matching.descriptions import ColumnInfo
-from ttt_core.workspace.studies import Study, open_study, update_study
+from ttt_core.workspace.studies import Study, open_study
+from ttt_core.workspace.study_columns import COVARIATE, ROLES, TEST, UNUSED, edit_columns, roles_of
 
-_TEST, _COVARIATE, _GROUP, _FOLD, _UNUSED = ROLES = "Test", "Covariate", "Group", "Fold", "Not used"
 _DIRECTIONS = {1: "Better", -1: "Worse"}
 _HOLDS = {"numeric": "numbers", "category": "categories", "text": "text", "date": "dates", "empty": "nothing"}
 _COLUMNS = {
@@ -37,98 +35,104 @@ def roles_section(study: Study, columns: Sequence[ColumnInfo]) -> None:
     numeric = [info.name for info in columns if info.kind == "numeric" or info.kind == "category"]
     left, right = st.columns([3, 2])
     with left:
-        _pick(study, columns, "tests", numeric, "Tests: the scores to predict")
+        _pick(study, columns, TEST, numeric, "Tests: the scores to predict")
         suggested = [info.name for info in columns if info.role == "test"]
         if suggested and not study.choices.tests:
-            st.button(
-                f"Take all {len(suggested):,} columns that look like scores",
-                on_click=attempt,
-                args=[lambda: _assign(study, columns, "tests", suggested)],
-            )
+            label = f"Take all {len(suggested):,} columns that look like scores"
+            button(label, (study.id, suggested), lambda: _assign(study, columns, TEST, Change([], suggested)))
     with right:
-        _pick(study, columns, "covariates", numeric, "Covariates: effects to remove first, such as age")
+        _pick(study, columns, COVARIATE, numeric, "Covariates: effects to remove first, such as age")
     with st.container():
         _editor(study, columns)
 
 
-def _pick(study: Study, columns: Sequence[ColumnInfo], field: str, offered: list[str], label: str) -> None:
-    own = list(getattr(study.choices, field) or ())
+def _pick(study: Study, columns: Sequence[ColumnInfo], role: str, offered: list[str], label: str) -> None:
+    own = [name for name, held in roles_of(study.choices).items() if held == role]
     saved(
         st.multiselect,
         label,
-        f"{field}.{study.id}",
+        f"{role}.{study.id}",
         own,
-        lambda names: _assign(study, columns, field, names),
+        lambda names: _assign(study, columns, role, names),
         options=list(dict.fromkeys([*offered, *own])),
         placeholder="Type to search the columns",
         select_all=False,
     )
 
 
-def _assign(study: Study, columns: Sequence[ColumnInfo], field: str, names: Sequence[str]) -> None:
-    study = open_study(study.id)  # an earlier click may have changed it since the page was drawn
-    role = _TEST if field == "tests" else _COVARIATE
-    roles = {name: held for name, held in _roles(study.choices).items() if held != role and name not in names}
-    coded = [info.name for info in columns if info.looks_coded and info.name not in study.choices.covariates]
-    choices = _with_roles(
-        study.choices, roles | dict.fromkeys(names, role), [*study.choices.categories, *coded]
-    )
-    update_study(study.id, choices=choices)
-
-
-def _roles(choices: Choices) -> dict[str, str]:
-    roles = dict.fromkeys(choices.tests or (), _TEST) | dict.fromkeys(choices.covariates, _COVARIATE)
-    return roles | {
-        name: role for name, role in ((choices.groups, _GROUP), (choices.fold_column, _FOLD)) if name
+def _assign(study: Study, columns: Sequence[ColumnInfo], role: str, names: Change) -> None:
+    others = {name: held for name, held in roles_of(study.choices).items() if held != role}
+    coded = {info.name for info in columns if info.looks_coded}
+    changes = {name: {"role": Change(role, UNUSED)} for name in names.removed} | {
+        name: {"role": Change(others.get(name, UNUSED), role), "category": Change(False, name in coded)}
+        for name in names.added
     }
+    edit_columns(study, changes)
 
 
-def _with_roles(choices: Choices, roles: Mapping[str, str], categories: Sequence[str]) -> Choices:
-    having = {role: tuple(name for name in roles if roles[name] == role) for role in ROLES}
-    for role in _GROUP, _FOLD:
-        if len(having[role]) > 1:
-            raise InputError(f"Only one column can be the {role.lower()}, but {listed(having[role])} are.")
-    return replace(
-        choices,
-        tests=having[_TEST],
-        covariates=having[_COVARIATE],
-        categories=tuple(name for name in having[_COVARIATE] if name in categories),
-        groups=next(iter(having[_GROUP]), None),
-        fold_column=next(iter(having[_FOLD]), None),
-    )
+@dataclass
+class _Grid:
+    """The editor keeps its rows, scroll position and edits until something else changes the study."""
+
+    revision: str | None
+    drawn: pd.DataFrame
+    rows: list[dict[Any, Any]]
+    """With the edits that have been sent."""
 
 
 def _editor(study: Study, columns: Sequence[ColumnInfo]) -> None:
-    # The editor keeps its rows, scroll position and edits until something else changes the study.
-    revision, shown, last = st.session_state.get("roles.shown", (None, None, None))
-    if revision != study.revision or f"roles.{turn('roles')}" not in st.session_state:
+    grid = st.session_state.get("roles.grid")
+    if not grid or grid.revision != study.revision or f"roles.{turn('roles')}" not in st.session_state:
         renew("roles")
-        shown = last = _frame(study, columns)
-        st.session_state["roles.shown"] = study.revision, shown, last
-    edited = st.data_editor(
-        shown,
-        key=f"roles.{turn('roles')}",
+        frame = _frame(study, columns)
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        grid = st.session_state["roles.grid"] = _Grid(study.revision, frame, rows)
+    key = f"roles.{turn('roles')}"
+    st.data_editor(
+        grid.drawn,
+        key=key,
+        on_change=attempt,
+        args=[lambda: _send(study, grid, st.session_state[key]["edited_rows"])],
         hide_index=True,
         column_config=_COLUMNS,
-        disabled=[name for name in shown if name not in _COLUMNS],
-        height=min(38 + 35 * len(shown), 353),
+        disabled=[name for name in grid.drawn if name not in _COLUMNS],
+        height=min(38 + 35 * len(grid.drawn), 353),
         placeholder="",
     )
     st.caption("Double-click a cell to change it. Changes are saved at once.")
-    if edited.equals(last):
-        return
-    try:
-        choices, measures = _read_editor(study, edited)
-    except InputError as error:
-        show_error(InputError(f"Not saved: {error}"))
-        return
-    study = update_study(study.id, choices=choices, measures=measures)
-    st.session_state["roles.shown"] = study.revision, shown, edited
-    st.rerun()
+
+
+def _send(study: Study, grid: _Grid, edited: Mapping[int, Mapping[str, Any]]) -> None:
+    """Save the cells that have changed since the last were sent."""
+    changes = {}
+    for place, cells in edited.items():
+        row = grid.rows[place]
+        old, new = _fields(row), _fields(row | dict(cells))
+        row.update(cells)
+        changed = {field for field in new if new[field] != old[field]}
+        if "role" in changed:  # only a covariate's tick is stored
+            changed.add("category")
+        if changed:
+            changes[row["Column"]] = {field: Change(old[field], new[field]) for field in changed}
+    shown, grid.revision = grid.revision, None
+    is_current = open_study(study.id).revision == shown
+    revision = edit_columns(study, changes).revision
+    grid.revision = revision if is_current else None
+
+
+def _fields(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "role": row["Role"],
+        "category": bool(row["Category"]) and row["Holds"] == _HOLDS["numeric"],
+        "label": (row["Display name"] or "").strip() or None,
+        "direction": 1 if row["Higher is"] == "Better" else -1,
+        "minutes": row["Minutes"],
+        "reliability": row["Reliability"],
+    }
 
 
 def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
-    roles = _roles(study.choices)
+    roles = roles_of(study.choices)
     order = {name: place for place, name in enumerate(roles)}
     rows = []
     for info in sorted(columns, key=lambda info: order.get(info.name, len(order))):
@@ -139,7 +143,7 @@ def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
         rows.append(
             {
                 "Column": info.name,
-                "Role": roles.get(info.name, _UNUSED),
+                "Role": roles.get(info.name, UNUSED),
                 "Category": info.name in study.choices.categories or coded or info.kind == "category",
                 "Display name": measure.label or "",
                 "Higher is": _DIRECTIONS[measure.direction],
@@ -152,14 +156,3 @@ def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows).astype({"Minutes": float, "Reliability": float})
-
-
-def _read_editor(study: Study, edited: pd.DataFrame) -> tuple[Choices, dict[str, Measure]]:
-    measures = {}
-    rows: list[Any] = edited.astype(object).where(edited.notna(), None).to_dict("records")
-    for row in rows:
-        label, direction = (row["Display name"] or "").strip(), 1 if row["Higher is"] == "Better" else -1
-        if (measure := Measure(label or None, direction, row["Minutes"], row["Reliability"])) != Measure():
-            measures[row["Column"]] = measure
-    coded = [row["Column"] for row in rows if row["Category"] and row["Holds"] == _HOLDS["numeric"]]
-    return _with_roles(study.choices, {row["Column"]: row["Role"] for row in rows}, coded), measures

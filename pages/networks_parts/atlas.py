@@ -1,13 +1,12 @@
 """The atlas in force, changing it, and getting the Shen-268 volume."""
 
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import streamlit as st
 
-from pages.networks_parts.saving import save
+from pages.networks_parts.saving import keep_for_undo
 from pages.widgets.display import chart
-from pages.widgets.state import remember, renew, tell, turn, upload
+from pages.widgets.state import button, remember, renew, tell, turn, upload
 from pages.widgets.text import bullets, explained, md, say
 from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.base.wording import listed
@@ -16,8 +15,9 @@ from ttt_core.figures.glass_brain import network_brain
 from ttt_core.networks import shen
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import SHEN_NODES
-from ttt_core.networks.editing import displaced, without
-from ttt_core.workspace.studies import Study, keep_file
+from ttt_core.networks.editing import displaced
+from ttt_core.workspace.studies import Study
+from ttt_core.workspace.study_networks import set_atlas
 
 _OWN, _SHEN, _NONE = "Upload an atlas", "Shen-268", "No atlas"
 
@@ -75,29 +75,25 @@ def _offer(study: Study, old: Atlas | None, new: Atlas | None, orientation: Orie
     moved = displaced(study.networks, old, new, n_nodes)
     if new:
         bullets([f"{new.name} has {n_nodes} nodes, as the connectomes have.", *new.notes])
+
+    def offer(label: str, removed: list[str], **more: Any) -> None:
+        def use() -> None:
+            networks = [network for network in study.networks if network.name in removed]
+            keep_for_undo(study, set_atlas(study, source, orientation, networks))
+            renew(f"atlas.{study.id}")
+
+        button(label, (study.id, source := new.source if new else None), use, **more)
+
     if not moved:
-        if st.button("Use this atlas" if new else "Use no atlas", type="primary"):
-            _use(study, new, orientation, [])
+        offer("Use this atlas" if new else "Use no atlas", [], type="primary")
     else:
         where = f"other places in {new.name}" if new else "no known place without an atlas"
         st.warning(md(f"The node numbers of {listed(moved)} mean {where}, so their names may no longer fit."))
         with st.container(horizontal=True):
-            if st.button("Change the atlas and remove these networks", type="primary"):
-                _use(study, new, orientation, moved)
-            if st.button("Change it and keep their node numbers"):
-                _use(study, new, orientation, [])
+            offer("Change the atlas and remove these networks", moved, type="primary")
+            offer("Change it and keep their node numbers", [])
     if new:
         chart(network_brain(new, [n for n in study.networks if n.name in moved]), "new atlas")
-
-
-def _use(study: Study, new: Atlas | None, orientation: Orientation | None, removed: list[str]) -> NoReturn:
-    source = new.source if new else None
-    if source not in (None, SHEN):
-        path = Path(str(source))
-        source = keep_file(study.folder, path.name, path.read_bytes())
-    save(study, atlas=source, atlas_orientation=orientation, networks=without(study.networks, removed))
-    renew(f"atlas.{study.id}")
-    st.rerun()
 
 
 def volume_or_centres(atlas: Atlas, key: str) -> bool | None:

@@ -1,18 +1,18 @@
 """A study's networks on the glass brain, and changing them by hand."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from pages.networks_parts.saving import RULES, save, undo_button
 from pages.widgets.display import chart
-from pages.widgets.state import attempt, renew, saved, turn
+from pages.widgets.state import attempt, button, renew, saved, turn
+from ttt_core.base.changes import Change
 from ttt_core.data.network import Network
 from ttt_core.figures.glass_brain import network_brain
 from ttt_core.networks.atlas import Atlas
-from ttt_core.networks.editing import added, changed, without
+from ttt_core.networks.editing import added, changed, renamed, without
 from ttt_core.workspace.studies import Study
 
 _NEW = " A new network"  # no network's name begins with a space
@@ -28,9 +28,8 @@ def brain_section(study: Study, atlas: Atlas | None, editable: bool) -> None:
                 "Network to edit",
                 f"{key}.box",
                 name := wanted if (wanted := st.session_state.get(key)) in (*by_name, _NEW) else None,
-                lambda chosen: st.session_state.update({key: chosen}),
+                lambda chosen: st.session_state.update({key: chosen.new}),
                 options=[*by_name, _NEW],
-                index=None,
                 placeholder="Choose one, or start a new one",
                 width=360,
             )
@@ -38,14 +37,19 @@ def brain_section(study: Study, atlas: Atlas | None, editable: bool) -> None:
         three_d = bool(atlas) and st.toggle("3D")
     network = by_name.get(name or "")
 
-    def change(**parts: Any) -> None:
+    def change(**changes: Change) -> None:
         if network:
-            networks = changed(study.networks, network.name, replace(network, **parts))
-            place = study.networks.index(network)
+            save(study, lambda now: changed(now, network.name, **changes))
         else:
-            networks, place = added(study.networks, [Network("My network", **parts)], "My network"), -1
-        save(study, networks=networks)
-        st.session_state[key] = networks[place].name
+            new = Network("My network", tuple(sorted(changes["nodes"].new)))
+            st.session_state[key] = save(study, lambda now: added(now, [new], new.name))[-1].name
+
+    def toggle(points: list[dict[str, Any]]) -> None:
+        if clicked := [point["customdata"] for point in points if "customdata" in point]:
+            node = int(clicked[0][0] if isinstance(clicked[0], list) else clicked[0])
+            nodes = network.nodes if network else ()
+            attempt(lambda: change(nodes=Change(nodes, tuple(set(nodes) ^ {node}))))
+            renew("brain")
 
     by_nodes = bool(name) and not (network and network.pairs is not None)
     with st.container():
@@ -61,29 +65,25 @@ def brain_section(study: Study, atlas: Atlas | None, editable: bool) -> None:
     for trace in figure.data:
         if trace.legendrank and (not network or study.networks[trace.legendrank - 1] is not network):
             trace.opacity = 0.2
-    points = chart(figure, f"networks {turn('brain')}", clickable=True)
-    if clicked := [point["customdata"] for point in points if "customdata" in point]:
-        node = int(clicked[0][0] if isinstance(clicked[0], list) else clicked[0])
-        attempt(lambda: change(nodes=tuple(set(network.nodes if network else ()) ^ {node})))
-        renew("brain")
-        st.rerun()
+    chart(figure, f"networks {turn('brain')}", on_click=toggle)
 
 
 def _controls(study: Study, network: Network | None, by_nodes: bool, change: Callable[..., None]) -> None:
-    key = f"edit.{study.id}"
+    key = f"edit.{study.id}.{network and network.name}"
     if network:
+
+        def rename(name: Change) -> None:
+            save(study, lambda now: renamed(now, {network.name: name.new}))
+            st.session_state[f"editing.{study.id}"] = " ".join(name.new.split())
+
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            saved(st.text_input, "Name", f"{key}.name", network.name, lambda new: change(name=new), width=360)
+            saved(st.text_input, "Name", f"{key}.name", network.name, rename, width=360)
             if by_nodes:
                 shown = {"options": list(RULES), "format_func": RULES.get, "width": 320}
                 saved(
                     st.selectbox, "It takes", f"{key}.rule", network.rule, lambda r: change(rule=r), **shown
                 )
-            st.button(
-                "Remove this network",
-                on_click=attempt,
-                args=[lambda: save(study, networks=without(study.networks, [network.name]))],
-            )
+            button("Remove this network", key, lambda: save(study, lambda now: without(now, [network])))
     if not by_nodes:
         st.caption("This network is a list of edges, so its nodes cannot be changed one by one.")
         return
@@ -92,7 +92,7 @@ def _controls(study: Study, network: Network | None, by_nodes: bool, change: Cal
         "Nodes",
         f"{key}.nodes",
         list(network.nodes) if network else [],
-        lambda nodes: change(nodes=tuple(nodes)),
+        lambda nodes: change(nodes=nodes),
         options=range(1, study.connectomes.n_nodes + 1),
         placeholder="Type node numbers",
         select_all=False,

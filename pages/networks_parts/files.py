@@ -12,14 +12,14 @@ import streamlit as st
 from pages.networks_parts.atlas import ask, volume_or_centres
 from pages.networks_parts.saving import RULES, save
 from pages.widgets.display import chart
-from pages.widgets.state import remember, renew, turn, upload
+from pages.widgets.state import button, remember, renew, turn, upload
 from pages.widgets.text import bullets, explained, md
 from ttt_core.base.errors import NeedsAnswer
 from ttt_core.base.limits import MAX_NETWORKS, check_limit
 from ttt_core.base.wording import counted
 from ttt_core.figures.glass_brain import network_brain
 from ttt_core.networks.atlas import Atlas
-from ttt_core.networks.editing import added
+from ttt_core.networks.editing import Networks, added
 from ttt_core.networks.files import read_networks
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.reading import Reading
@@ -57,18 +57,23 @@ def files_section(study: Study, atlas: Atlas | None) -> None:
                 readings[path] = reading
     if not readings:
         return
-    networks = study.networks
-    for path, reading in readings.items():
-        networks = added(networks, reading.networks, stem(path))
-    new = networks[len(study.networks) :]
+
+    def with_files(networks: Networks) -> Networks:
+        for path, reading in readings.items():
+            networks = added(networks, reading.networks, stem(path))
+        return networks
+
+    def add() -> None:
+        save(study, with_files)
+        renew(slot)
+
+    new = with_files(study.networks)[len(study.networks) :]
     if len(readings) < len(paths):
         st.info("To go on, settle what is asked above, or take that file out of the upload.")
     elif not new:
         st.info("The study has these networks already.")
-    elif st.button(f"Add {counted(len(new), 'network')}", type="primary"):
-        save(study, networks=networks)
-        renew(slot)
-        st.rerun()
+    else:
+        button(f"Add {counted(len(new), 'network')}", key, add, type="primary")
     if atlas and new:
         chart(network_brain(atlas, new), "networks to add")
 

@@ -39,8 +39,13 @@ def settings() -> None:
         st.radio(label, ("PNG", "SVG"), key=_IMAGE_FORMAT, horizontal=True, persist_state="session")
 
 
-def chart(figure: "go.Figure", name: str, clickable: bool = False) -> list[dict[str, Any]]:
-    """Show a figure, and return the points just clicked. `name` must be unique on the page."""
+def chart(
+    figure: "go.Figure", name: str, clickable: bool = False, on_click: Callable[[Any], None] | None = None
+) -> list[dict[str, Any]]:
+    """Show a figure, and return the points just clicked. `name` must be unique on the page.
+
+    `on_click` is given them before the page is drawn again, so it has them even if the figure has changed.
+    """
     from ttt_core.figures.style import CONFIG
 
     zoom = 1.35 if st.session_state.get(_LARGE_TYPE) else 1
@@ -55,6 +60,9 @@ def chart(figure: "go.Figure", name: str, clickable: bool = False) -> list[dict[
     }
     config = CONFIG | {"toImageButtonOptions": saving}
     shown: dict[str, Any] = {"theme": None, "key": f"chart.{name}", "config": config, "height": height}
+    if on_click:
+        shown["on_select"] = lambda: on_click(st.session_state[shown["key"]]["selection"]["points"])
+        shown["selection_mode"] = "points"
     if not clickable:
         st.plotly_chart(figure, **shown)
         return []

@@ -1,4 +1,4 @@
-"""What the Data and Networks pages keep between reruns: uploads, slow answers and messages."""
+"""What pages keep between reruns (uploads, slow answers, messages), and the widgets that save."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +8,9 @@ import streamlit as st
 from streamlit.typing import UploadedFile
 
 from pages.widgets.text import as_path, md
+from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError, explain
+from ttt_core.base.hashing import content_hash
 from ttt_core.workspace.importing import Uploads
 
 Value = TypeVar("Value")
@@ -63,12 +65,57 @@ def typed_path(label: str, key: str, **more: Any) -> Path | None:
 
 
 def saved(
-    widget: Callable[..., Any], label: str, key: str, value: Any, save: Callable[[Any], object], **more: Any
+    widget: Callable[..., Any],
+    label: str,
+    key: str,
+    value: Any,
+    save: Callable[[Change], object],
+    **more: Any,
 ) -> None:
-    """A widget that shows what the study holds, and calls `save` with the user's change."""
-    if key not in st.session_state or st.session_state[key] != value:  # or a quick second choice is undone
-        st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: attempt(lambda: save(st.session_state[key])), **more)
+    """A widget that shows what is stored, and calls `save` with the difference that the user makes to it.
+
+    `value` is the widget's default. Given through the session, it would reach the browser only once, and a
+    widget whose script loaded after that would start empty and send its emptiness as a change.
+    """
+    if _unordered(st.session_state.get(f"{key}.{turn(key)}", value)) != _unordered(value):
+        renew(key)  # it was changed elsewhere, or the change was refused
+    own, shown = f"{key}.{turn(key)}", value
+
+    def send() -> None:
+        nonlocal shown  # a quick second choice can come before the page is drawn again
+        change = Change(shown, shown := st.session_state[own])
+        attempt(lambda: save(change))
+
+    widget(label, key=own, on_change=send, **starting_at(widget, value, more))
+
+
+def starting_at(widget: Callable[..., Any], value: Any, more: dict[str, Any]) -> dict[str, Any]:
+    """A widget's arguments, with `value` as its default."""
+    if widget.__name__ == "multiselect":
+        return more | {"default": list(value)}
+    if "options" not in more:
+        return more | {"value": value}
+    if value is None:
+        return more | {"index": None}
+    options, text = list(more["options"]), more.get("format_func", str)
+    if "placeholder" in more:  # a box with a default cannot be cleared, so no choice becomes an option
+        options.append(None)
+        more = more | {"format_func": lambda one: more["placeholder"] if one is None else text(one)}
+    return more | {"options": options, "index": options.index(value)}
+
+
+def _unordered(value: Any) -> Any:
+    return set(value) if isinstance(value, list | tuple) else value
+
+
+def button(label: str, subject: object, action: Callable[[], object], **more: Any) -> None:
+    """A button that acts on the `subject` that it was drawn for.
+
+    `action` runs before the page reads anything again. The subject is in the key, so the second of a double
+    click cannot reach whatever has taken its place.
+    """
+    key = f"button.{content_hash(label, repr(subject))[:16]}"
+    st.button(label, key=key, on_click=attempt, args=[action], **more)
 
 
 def attempt(action: Callable[[], object]) -> None:

@@ -119,7 +119,7 @@ def test_sets_unions_and_edits(shen_page):
     assert len(nodes["Whole brain"]) == 268
     assert set(nodes["Attention + Language"]) == {*nodes["Attention"], *nodes["Language"]}
     page.do("selectbox", "Network to edit", "Attention")
-    assert "There is a network named 'language' already" in page.do("text_input", "Name", "language")
+    assert "There is a network named 'Language' already" in page.do("text_input", "Name", "language")
     assert "must keep at least one node" in page.do("multiselect", "Nodes", [])
     page.do("text_input", "Name", "Focus")
     page.do("multiselect", "Nodes", [9, 2])

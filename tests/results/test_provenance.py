@@ -51,7 +51,7 @@ def test_all_three_interfaces_keep_the_same_record(tmp_path):
     ]
     assert main(["run", *files, *words, "--out", str(tmp_path / "out")]) == 0
     study = import_study("Study", tmp_path / "connectomes.npz", ConnectomeOptions())
-    add_tables(study, [(tmp_path / "scores.csv", TableOptions(missing_codes=("speed=55",)))])
+    add_tables(study.id, [(tmp_path / "scores.csv", TableOptions(missing_codes=("speed=55",)))])
     study = update_study(
         study.id,
         choices=Choices(where={"visit": "baseline"}, tests=tests, covariates=covariates, runs=["run1"]),

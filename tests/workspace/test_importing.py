@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as some
 
 from tests.cohorts import TESTS, simulate
+from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.data.choices import Measure
 from ttt_core.readers.connectomes import ConnectomeOptions
@@ -28,7 +29,7 @@ def study(tmp_path):
 
 def add(study, tmp_path, table, name="scores.csv", **more):
     table.to_csv(tmp_path / name, index=False)
-    return add_tables(study, [(tmp_path / name, TableOptions())], **more)
+    return add_tables(study.id, [(tmp_path / name, TableOptions())], **more)
 
 
 def test_an_uploaded_folder_keeps_its_paths_and_goes_with_its_session(workspace):
@@ -101,20 +102,20 @@ def test_roles_are_suggested_follow_their_columns_and_are_dropped_aloud(study, t
     assert study.measures == {"memory (scores.csv)": Measure(minutes=5)}
 
     first = study.path(study.tables[0].file)
-    study, notes = remove_table(study, 0)
+    study, notes = remove_table(study.id, study.tables[0])
     assert (study.choices.tests, study.choices.covariates, study.measures) == (("memory",), (), {})
     assert "'memory (scores.csv)', 'noise', 'age'" in notes[0]
     assert not first.parent.exists()
     assert study.cohort().scores["memory"].tolist() == (np.arange(60) + 0.5).tolist()
-    assert remove_table(study, 0)[0].choices.tests == ()
+    assert remove_table(study.id, study.tables[0])[0].choices.tests == ()
     assert not files_in(study.folder / "files")
 
 
 def test_a_replaced_table_is_deleted_and_needs_a_new_yes(study, tmp_path):
     table = simulate().table
-    study, _ = set_matching(add(study, tmp_path, table)[0], match_by_order=True)
+    study, _ = set_matching(add(study, tmp_path, table)[0].id, match_by_order=Change(False, True))
     assert add(study, tmp_path, table)[1] == ["The study has this table already."]
-    study, _ = add(study, tmp_path, table.assign(memory=-table["memory"]), in_place_of=0)
+    study, _ = add(study, tmp_path, table.assign(memory=-table["memory"]), in_place_of=study.tables[0])
     assert not study.choices.match_by_order
     assert (study.cohort().scores["memory"] < 0).all()
     assert len(files_in(study.folder / "files")) == 1
@@ -123,7 +124,7 @@ def test_a_replaced_table_is_deleted_and_needs_a_new_yes(study, tmp_path):
 def test_an_unreadable_table_adds_none(study, tmp_path):
     (tmp_path / "empty.csv").touch()
     with pytest.raises(InputError, match=r"empty\.csv: the file is empty"):
-        add_tables(study, [(tmp_path / name, TableOptions()) for name in ("scores.csv", "empty.csv")])
+        add_tables(study.id, [(tmp_path / name, TableOptions()) for name in ("scores.csv", "empty.csv")])
     assert not open_study(study.id).tables
     assert not files_in(study.folder / "files")
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.base.paths import entry
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.workspace.analyses import list_analyses, rename_analysis
 from ttt_core.workspace.files import replacing
 from ttt_core.workspace.removal import delete_analysis, delete_study
-from ttt_core.workspace.studies import study_names, update_study
+from ttt_core.workspace.studies import rename_study, study_names
 from ttt_core.workspace.transfer import export, import_file
 
 
@@ -35,7 +36,7 @@ def run(options: Namespace) -> None:
         raise InputError(f"No study or analysis has the ID '{options.id}'. 'ttt studies' lists them.")
     match options.action:
         case "rename" if options.id in studies:
-            update_study(options.id, name=options.name)
+            rename_study(options.id, Change(studies[options.id], options.name))
         case "rename":
             rename_analysis(analyses[options.id], options.name)
         case "export":

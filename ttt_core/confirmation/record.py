@@ -6,18 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from filelock import BaseFileLock, FileLock
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
-from ttt_core.base.paths import area
 from ttt_core.composites.composite import Composite
 from ttt_core.confirmation.judging import draw_third
 from ttt_core.workspace import migrations
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.jobs import list_jobs
 from ttt_core.workspace.store import Damaged, read_json, write_json
-from ttt_core.workspace.studies import Study, open_study, update_study
+from ttt_core.workspace.studies import Study, edit_study, study_lock
 
 RECORD_FILE = "confirmation.json"
 
@@ -70,7 +68,7 @@ def history(study: Study) -> list[Event]:
 
 
 def add_event(study: Study, event: Event) -> None:
-    with _lock():
+    with study_lock():
         write_json(study.folder / RECORD_FILE, _Record([*history(study), event]))
 
 
@@ -80,8 +78,8 @@ def sample_name(study: Study) -> str:
 
 def set_aside(study_id: str) -> Study:
     """Set a random third aside. Nobody can choose the seed, and so nobody the sample."""
-    with _lock():
-        study = open_study(study_id)
+
+    def edit(study: Study) -> Study:
         if study.set_aside:
             raise InputError("This study has a confirmation sample already. Release it to draw another.")
         cohort = study.cohort()
@@ -89,14 +87,18 @@ def set_aside(study_id: str) -> Study:
         study = replace(study, set_aside=tuple(places.tolist()))
         # The record comes first, so that a crash between the two can never hide a draw.
         add_event(study, Event.now("drawn", study, analysed_before=has_been_analysed(study)))
-        return update_study(study_id, set_aside=study.set_aside)
+        return study
+
+    return edit_study(study_id, edit)
 
 
 def release(study_id: str) -> Study:
-    with _lock():
-        if (study := open_study(study_id)).set_aside:
+    def edit(study: Study) -> Study:
+        if study.set_aside:
             add_event(study, Event.now("released", study))
-        return update_study(study_id, set_aside=())
+        return replace(study, set_aside=())
+
+    return edit_study(study_id, edit)
 
 
 def has_been_analysed(study: Study) -> bool:
@@ -104,7 +106,3 @@ def has_been_analysed(study: Study) -> bool:
     started = any(job.study == study.id and job.ranks_tests for job in list_jobs())
     known = any(event.analysed_before or event.confirmation for event in history(study))
     return started or known or any(analysis.study == study.id for analysis in list_analyses())
-
-
-def _lock() -> BaseFileLock:
-    return FileLock(area("locks") / "confirmation", is_singleton=True)  # so that its holder can take it again

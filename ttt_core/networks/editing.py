@@ -1,10 +1,11 @@
 """Changes to a study's list of networks. Each returns the new list, or refuses with the reason."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ttt_core.base.changes import Change, StudyChanged, with_changes
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_NETWORKS, check_limit
 from ttt_core.data.network import Network
@@ -28,13 +29,25 @@ def added(networks: Sequence[Network], new: Iterable[Network], source: str) -> N
     return name_apart([(network.name, network) for network in (*networks, *fresh)])
 
 
-def changed(networks: Sequence[Network], name: str, new: Network) -> Networks:
-    """With `new` in the place of the network called `name`."""
+def changed(networks: Sequence[Network], name: str, /, **changes: Change) -> Networks:
+    """With changes to the `nodes` or `rule` of the network called `name`."""
+    return _replaced(networks, name, with_changes(_named(networks, name), changes))
+
+
+def _named(networks: Sequence[Network], name: str) -> Network:
+    for network in networks:
+        if network.name == name:
+            return network
+    raise StudyChanged(f"the network '{name}' was renamed or removed")
+
+
+def _replaced(networks: Sequence[Network], name: str, new: Network) -> Networks:
     new = replace(new, name=" ".join(new.name.split()), nodes=tuple(sorted(new.nodes)))
     if not new.name:
         raise InputError("A network needs a name. Type one.")
-    if any(other.name != name and other.name.casefold() == new.name.casefold() for other in networks):
-        raise InputError(f"There is a network named '{new.name}' already. Choose another name.")
+    for other in networks:
+        if other.name != name and other.name.casefold() == new.name.casefold():
+            raise InputError(f"There is a network named '{other.name}' already. Choose another name.")
     if not new.nodes:
         raise InputError(f"'{name}' must keep at least one node. To be rid of it, remove the network.")
     check_has_edges(new)
@@ -43,16 +56,21 @@ def changed(networks: Sequence[Network], name: str, new: Network) -> Networks:
     return tuple(new if network.name == name else network for network in networks)
 
 
-def renamed(networks: Sequence[Network], names: Sequence[str]) -> Networks:
-    """All at once, so that two can swap their names."""
-    done = tuple(replace(network, name=f" {place}") for place, network in enumerate(networks))
-    for network, name in zip(done, names, strict=True):
-        done = changed(done, network.name, replace(network, name=name))
+def renamed(networks: Sequence[Network], names: Mapping[str, str]) -> Networks:
+    """From old names to new ones, all at once, so that two can swap their names."""
+    moving = [_named(networks, name) for name in names]
+    done = tuple(replace(one, name=f" {one.name}") if one in moving else one for one in networks)
+    for network in moving:
+        done = _replaced(done, f" {network.name}", replace(network, name=names[network.name]))
     return done
 
 
-def without(networks: Sequence[Network], names: Collection[str]) -> Networks:
-    return tuple(network for network in networks if network.name not in names)
+def without(networks: Sequence[Network], removed: Collection[Network]) -> Networks:
+    """Each must be as the user saw it."""
+    for network in removed:
+        if _named(networks, network.name) != network:
+            raise StudyChanged(f"the network '{network.name}' was edited elsewhere")
+    return tuple(network for network in networks if network not in removed)
 
 
 def displaced(networks: Sequence[Network], old: Atlas | None, new: Atlas | None, n_nodes: int) -> list[str]:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
+from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
 from ttt_core.base.paths import area, entry
@@ -37,6 +38,11 @@ class TableFile:
     file: str
     """From the study's folder, as `keep_file` returns it."""
     options: TableOptions = field(default_factory=TableOptions)
+
+    @property
+    def source(self) -> tuple[str, str | None, str | None]:
+        """What tells it from the study's other tables, whatever is said about its cells."""
+        return self.file, self.options.sheet, self.options.variable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,12 +173,40 @@ def keep_file(folder: Path, name: str, content: bytes) -> str:
     return path.relative_to(folder).as_posix()
 
 
-def update_study(study_id: str, **changes: Any) -> Study:
-    """Save these fields, keeping what others have saved to the rest meanwhile."""
-    with FileLock(area("locks") / "studies"):
-        study = replace(open_study(study_id), **changes)
+def edit_study(study_id: str, edit: Callable[[Study], Study]) -> Study:
+    """Save what `edit` makes of the study as it is stored. This is the only way in which a study changes.
+
+    A page may be old, so `edit` must never write back what a page read. It applies the user's `Change` to
+    what it is given, and raises `StudyChanged` if its subject has gone.
+    """
+    with study_lock():
+        study = edit(open_study(study_id))
         write_study(study, study.folder)
     return study
+
+
+def study_lock() -> BaseFileLock:
+    return FileLock(area("locks") / "studies", is_singleton=True)  # so that its holder can take it again
+
+
+def rename_study(study_id: str, name: Change) -> Study:
+    return edit_study(study_id, lambda study: replace(study, name=name.onto(study.name, "its name")))
+
+
+def set_runs(study_id: str, runs: Change) -> Study:
+    def edit(study: Study) -> Study:
+        chosen = runs.onto(study.choices.runs or study.connectomes.runs, "the runs")
+        if not chosen:
+            raise InputError("An analysis needs at least one run.")
+        in_order = tuple(run for run in study.connectomes.runs if run in chosen)
+        return replace(study, choices=replace(study.choices, runs=in_order))
+
+    return edit_study(study_id, edit)
+
+
+def update_study(study_id: str, **changes: Any) -> Study:
+    """Overwrite whole fields. Not for pages, whose reading of a field may be old."""
+    return edit_study(study_id, lambda study: replace(study, **changes))
 
 
 def open_study(study_id: str) -> Study:

@@ -1,18 +1,26 @@
 """Changing a study's tables and their matching, so that the columns' roles stay valid. No edge is read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from ttt_core.base.changes import Change, StudyChanged, with_changes
 from ttt_core.base.errors import InputError
 from ttt_core.data.choices import Choices
 from ttt_core.readers.matching.cohort import join
 from ttt_core.readers.matching.descriptions import ColumnInfo, describe_joined
 from ttt_core.readers.matching.joining import Joined, own_column
 from ttt_core.readers.tables import TableOptions, read_table
-from ttt_core.workspace.studies import DEMO, Study, TableFile, keep_file, update_study
+from ttt_core.workspace.studies import (
+    DEMO,
+    Study,
+    TableFile,
+    edit_study,
+    keep_file,
+    open_study,
+    study_lock,
+)
 
 MOST_SUGGESTED_TESTS = 30
 """More numeric columns than this are a whole database, from which the user will want to pick."""
@@ -23,28 +31,74 @@ Changed = tuple[Study, list[str]]
 
 
 def add_tables(
-    study: Study, files: Sequence[tuple[Path, TableOptions]], in_place_of: int | None = None
+    study_id: str, files: Sequence[tuple[Path, TableOptions]], in_place_of: TableFile | None = None
 ) -> Changed:
     """Copy tables into the study, after its others or in the place of one. All are added, or none."""
-    _refuse_demo(study)
     for path, options in files:
         read_table(path, options)
-    kept = [TableFile(_keep(study, path), _with_names_kept(study, options)) for path, options in files]
-    tables = list(study.tables)
-    tables[slice(len(tables), None) if in_place_of is None else slice(in_place_of, in_place_of + 1)] = kept
-    if (distinct := tuple(dict.fromkeys(tables))) == study.tables:
-        return study, ["The study has this table already."]
-    # A yes to matching by order was given for the old rows.
-    return _save(study, distinct, replace(study.choices, match_by_order=False))
+    known = []
+
+    def edit(study: Study) -> Study:
+        place = len(study.tables) if in_place_of is None else place_of(study, in_place_of)
+        kept = [TableFile(_keep(study, path), _with_names_kept(study, options)) for path, options in files]
+        if all(table in study.tables for table in kept):
+            known.append("The study has this table already.")
+            return study
+        return _with_tables(study, [*study.tables[:place], *kept, *study.tables[place + 1 :]])
+
+    study, notes = edit_tables(study_id, edit)
+    return study, known + notes
 
 
-def remove_table(study: Study, place: int) -> Changed:
-    return _save(study, study.tables[:place] + study.tables[place + 1 :], study.choices)
+def remove_table(study_id: str, table: TableFile) -> Changed:
+    def edit(study: Study) -> Study:
+        place = place_of(study, table)
+        return replace(study, tables=study.tables[:place] + study.tables[place + 1 :])
+
+    return edit_tables(study_id, edit)
 
 
-def set_matching(study: Study, **changes: Any) -> Changed:
-    """Change any of `id_column`, `where` and `match_by_order`."""
-    return _save(study, study.tables, replace(study.choices, **changes))
+def set_table_options(study_id: str, table: TableFile, **changes: Change) -> Changed:
+    """Change fields of its `TableOptions`. A new `names_file` is a path, and is copied into the study."""
+
+    def edit(study: Study) -> Study:
+        tables, place = list(study.tables), place_of(study, table)
+        if (names := changes.get("names_file")) and names.new:
+            changes["names_file"] = Change(names.old, _keep(study, Path(names.new)))
+        tables[place] = replace(table, options=with_changes(tables[place].options, changes))
+        return _with_tables(study, tables)
+
+    return edit_tables(study_id, edit)
+
+
+def set_matching(study_id: str, **changes: Change) -> Changed:
+    """Change fields of `Choices` that decide which rows are taken, such as `id_column` and `where`."""
+    return edit_tables(study_id, lambda study: replace(study, choices=with_changes(study.choices, changes)))
+
+
+def place_of(study: Study, table: TableFile) -> int:
+    """Where the study now has a table that a page showed."""
+    if table in study.tables:
+        return study.tables.index(table)
+    for place, stored in enumerate(study.tables):
+        if stored.source == table.source:
+            return place
+    raise StudyChanged(f"{Path(table.file).name} was replaced or removed")
+
+
+def edit_tables(study_id: str, edit: Callable[[Study], Study]) -> Changed:
+    """`edit_study` for the tables and their matching: roles follow, and files no longer used are deleted."""
+    if study_id == DEMO:
+        raise InputError("Visitors can see the demo, so its data cannot be changed. Start a new study.")
+    with study_lock():
+        old = open_study(study_id)
+        new, notes = _fitted(old, edit(old))
+        saved = edit_study(study_id, lambda _: new)
+        for file in _files(old) - _files(saved) - {saved.atlas}:
+            saved.path(file).unlink(missing_ok=True)
+            with suppress(OSError):  # the same content may be there under another name
+                saved.path(file).parent.rmdir()
+    return saved, notes
 
 
 def columns_of(study: Study, joined: Joined) -> tuple[ColumnInfo, ...]:
@@ -54,9 +108,10 @@ def columns_of(study: Study, joined: Joined) -> tuple[ColumnInfo, ...]:
     return describe_joined(replace(joined, participants=shown))
 
 
-def _refuse_demo(study: Study) -> None:
-    if study.id == DEMO:
-        raise InputError("Visitors can see the demo, so its data cannot be changed. Start a new study.")
+def _with_tables(study: Study, tables: Sequence[TableFile]) -> Study:
+    # A yes to matching by order was given for the old rows.
+    choices = replace(study.choices, match_by_order=False)
+    return replace(study, tables=tuple(dict.fromkeys(tables)), choices=choices)
 
 
 def _keep(study: Study, path: Path) -> str:
@@ -71,23 +126,16 @@ def _files(study: Study) -> set[str]:
     return {file for table in study.tables for file in (table.file, table.options.names_file) if file}
 
 
-def _save(old: Study, tables: tuple[TableFile, ...], choices: Choices) -> Changed:
-    _refuse_demo(old)
-    new, notes = _without_stale_matching(replace(old, tables=tables, choices=choices))
-    joined = _try_join(new)
-    if joined or not tables:  # otherwise the roles wait until the rows can be matched
-        new, on_roles = _fit_roles(new, _try_join(old), joined)
+def _fitted(old: Study, new: Study) -> Changed:
+    new, notes = _without_stale_matching(new)
+    joined = try_join(new)
+    if joined or not new.tables:  # otherwise the roles wait until the rows can be matched
+        new, on_roles = _fit_roles(new, try_join(old), joined)
         notes += on_roles
-    choices = replace(new.choices, tests=new.choices.tests or ())
-    saved = update_study(old.id, tables=tables, choices=choices, measures=new.measures)
-    for file in _files(old) - _files(saved) - {saved.atlas}:
-        saved.path(file).unlink(missing_ok=True)
-        with suppress(OSError):  # the same content may be there under another name
-            saved.path(file).parent.rmdir()
-    return saved, notes
+    return replace(new, choices=replace(new.choices, tests=new.choices.tests or ())), notes
 
 
-def _try_join(study: Study) -> Joined | None:
+def try_join(study: Study) -> Joined | None:
     try:
         return join(study.connectomes, study.read_tables(), study.choices)
     except InputError:
