@@ -112,7 +112,7 @@ def _sheet_from(rows: list[list[Any]]) -> Sheet:
     tests = [str(test) for test in rows[0][_FIRST:]]
     members = pd.DataFrame({name: numbers(named[name][_FIRST:]) for name in _MEMBER_ROWS}, tests)
     mean, sd, n, title, simulated = (named[name][3] for name in _FACT_ROWS)
-    lines: dict[str, list[Any]] = {}
+    lines: dict[str, tuple[float, float, float, Any]] = {}
     bends: dict[str, list[Any]] = defaultdict(list)
     categories: dict[str, dict[str, Any]] = defaultdict(dict)
     for kind, name, level, *cells in rows[_TERMS:]:
@@ -121,9 +121,10 @@ def _sheet_from(rows: list[list[Any]]) -> Sheet:
         elif kind == _BEND:
             bends[str(name)].append(numbers([cells[0], *cells[3:]]))
         else:
-            lines[str(name)] = [*numbers(cells[:3]), numbers(cells[3:])]
+            centre, low, high = numbers(cells[:3])
+            lines[str(name)] = centre, low, high, numbers(cells[3:])
     curves = {name: np.reshape(bends[name], (-1, 1 + len(tests))) for name in lines}
-    quantities = [Quantity(name, *lines[name][:4], curves[name][:, 0], curves[name][:, 1:]) for name in lines]
+    quantities = [Quantity(name, *lines[name], curves[name][:, 0], curves[name][:, 1:]) for name in lines]
     if not tests or not min(float(sd), *members["sd"]) > 0:
         raise ValueError("an SD must be above 0")
     parts = members, tuple(quantities), dict(categories)

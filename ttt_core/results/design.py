@@ -1,5 +1,7 @@
 """Covariates as the columns of a regression: curves for numbers, and indicators for categories."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -24,7 +26,7 @@ def design_matrix(covariates: pd.DataFrame, shape: CovariateShape, n_train: int 
 
     With `n_train`, the first so many rows alone place the knots.
     """
-    columns = [np.empty((len(covariates), 0))]
+    columns: list[NDArray[Any]] = [np.empty((len(covariates), 0))]
     for _, values in covariates.items():
         if pd.api.types.is_float_dtype(values):
             numbers = values.to_numpy()
