@@ -13,10 +13,9 @@ from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.base.paths import workspace
 from ttt_core.workspace.analyses import Analysis, list_analyses, rename_analysis
-from ttt_core.workspace.files import replacing
 from ttt_core.workspace.removal import delete_analysis, delete_study
 from ttt_core.workspace.studies import DEMO, open_study, rename_study, study_names
-from ttt_core.workspace.transfer import SUFFIX, export, exported_files, import_file
+from ttt_core.workspace.transfer import SUFFIX, export, export_to, exported_files, import_file
 
 MOST_DOWNLOAD_BYTES = 1e9  # a download is held in memory
 
@@ -49,10 +48,8 @@ def offer_export(item: str, name: str) -> None:
         folder = st.text_input("Save it in a folder on this computer")
         if st.form_submit_button("Save") and (target := as_path(folder)):
             path = target / f"{item}-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIX}"
-            if not path.parent.is_dir():
-                raise InputError(f"There is no folder {path.parent}. Check the path.")
-            with st.spinner("Writing the file…"), replacing(path) as file:
-                export(item, file)
+            with st.spinner("Writing the file…"):
+                export_to(item, path)
             st.success(f"Saved as {md(str(path))}")
 
 

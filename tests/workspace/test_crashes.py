@@ -20,7 +20,7 @@ def test_kill_9_at_20_random_moments(tmp_path, workspace):
     for activity in ["run"] * 8 + ["import", "save"] * 6:
         command = [sys.executable, "-m", "tests.workspace.busy", tmp_path, first.id, activity]
         with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
-            assert process.stdout.readline() == b"ready\n"
+            assert process.stdout.readline().strip() == b"ready"
             time.sleep(rng.uniform(0, 0.7 if activity == "run" else 0.15))
             assert process.poll() is None
             process.kill()

@@ -20,6 +20,7 @@ from ttt_core.results.sentences import model_words
 from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.workspace.reopening import reopen_atlas
 
+IMAGE_DESCRIPTION = "Haufe pattern, node strength"
 Score = str | Composite
 """A test's name, or a composite."""
 
@@ -145,7 +146,5 @@ class BrainMap:
         if (atlas := reopen_atlas(self.result)) is None:
             raise InputError("This analysis has no atlas, so there is no image. Run it again with one.")
         image = node_image(atlas, np.nan_to_num(self.node_strengths))
-        image.header["descrip"] = "Haufe pattern, node strength" + (
-            ", simulated data" if self.result.simulated else ""
-        )
+        image.header["descrip"] = IMAGE_DESCRIPTION + (", simulated data" if self.result.simulated else "")
         return gzip.compress(image.to_bytes(), compresslevel=3, mtime=0)

@@ -1,5 +1,6 @@
 """`ttt control`"""
 
+import gzip
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -7,12 +8,13 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.names import names
 from ttt_core.base.wording import SIMULATED
 from ttt_core.brain_map import run_brain_map
+from ttt_core.brain_map.record import IMAGE_DESCRIPTION
 from ttt_core.commands.composite import add_composite_options, chosen_composite
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.controls import missed_most, run_control
 from ttt_core.controls.options import REPEATS, SETS
 from ttt_core.results.result import Result
-from ttt_core.workspace.files import replacing
+from ttt_core.workspace.outputs import output_file
 from ttt_core.workspace.results import load_result
 
 _OPTIONS = {
@@ -78,6 +80,11 @@ def _map(options: Namespace, result: Result) -> None:
     )
     note([found.reading, found.settings])
     if options.nifti:
-        with replacing(options.nifti) as file:
+        with output_file(options.nifti, _is_map_image) as file:
             file.write(found.nifti())
     show(getattr(found, f"by_{options.by or 'edge'}"))
+
+
+def _is_map_image(path: Path) -> bool:
+    with gzip.open(path) as file:
+        return IMAGE_DESCRIPTION.encode() in file.read(348)  # a NIfTI header

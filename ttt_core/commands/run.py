@@ -6,18 +6,15 @@ from pathlib import Path
 
 from ttt_core.api import gather, read_inputs
 from ttt_core.base.names import names
-from ttt_core.base.progress import Progress
-from ttt_core.base.table_files import csv_text
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.commands.networks import add_network_options
-from ttt_core.data.cohort import Cohort
 from ttt_core.data.settings import WORDS, Settings
 from ttt_core.networks.builtin import DEFAULT_SET, SETS
 from ttt_core.readers.connectomes import CHOICES
 from ttt_core.readers.quality.report import quality_report, summarise_edges
 from ttt_core.results.analysis import analyse
 from ttt_core.workspace.cache import cache_for
-from ttt_core.workspace.results import write_outputs
+from ttt_core.workspace.results import check_output_folder, replace_result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -105,23 +102,20 @@ def run(options: Namespace) -> None:
     )
     prepared = read_inputs(*inputs, vars(options), options.jobs, progress)
     note(prepared.provenance.notes)
-    options.out.mkdir(mode=0o700, parents=True, exist_ok=True)  # a bad path should fail before the long part
+    check_output_folder(options.out, options.quality)
+    findings = None
     if options.quality:
-        _write_quality(prepared.cohort, options.out / "quality.csv", progress)
+        quality = quality_report(prepared.cohort, summarise_edges(prepared.cohort.connectomes, progress))
+        findings = quality.findings
+        note([*quality.sentences, f"Who is concerned will stand in {options.out / 'quality.csv'}."])
     elif warnings := prepared.provenance.warnings:
         note([*warnings, "Add --quality to see who is concerned, and to check the connectomes further."])
     cache = cache_for(prepared.cohort.connectomes)
     result = analyse(
         prepared, settings, jobs=options.jobs, scheduler=options.scheduler, cache=cache, progress=progress
     )
-    write_outputs(result, options.out)
+    replace_result(result, options.out, findings)
     note(f"Left out the test '{test.name}': {test.reason}." for test in result.tests_left_out)
     kind = "simulated results" if result.simulated else "results"
     note([f"Wrote the {kind} to {options.out}. To see them: ttt open {shlex.quote(str(options.out))}"])
     show(result.summary)
-
-
-def _write_quality(cohort: Cohort, path: Path, progress: Progress) -> None:
-    report = quality_report(cohort, summarise_edges(cohort.connectomes, progress))
-    path.write_text(csv_text(report.findings), encoding="utf-8")
-    note([*report.sentences, f"Who is concerned stands in {path}."])

@@ -11,7 +11,7 @@ from ttt_core.commands.run import add_table_options
 from ttt_core.composites.sheet import Sheet, apply_sheet, scoring_sheet
 from ttt_core.composites.workbook import read_sheet, workbook_bytes
 from ttt_core.readers.tables import TableOptions, read_table
-from ttt_core.workspace.files import replacing
+from ttt_core.workspace.outputs import output_file
 from ttt_core.workspace.results import load_result
 
 
@@ -54,7 +54,7 @@ def _write(sheet: Sheet, path: Path) -> None:
     if path.exists():
         raise InputError(f"{path} exists, and may hold scores that were typed in. Choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
+    with output_file(path, lambda _: False) as file:
         file.write(workbook_bytes(sheet))
     note([f"Wrote {path}."])
 

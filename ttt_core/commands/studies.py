@@ -10,10 +10,9 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.paths import entry
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.workspace.analyses import list_analyses, rename_analysis
-from ttt_core.workspace.files import replacing
 from ttt_core.workspace.removal import delete_analysis, delete_study
 from ttt_core.workspace.studies import rename_study, study_names
-from ttt_core.workspace.transfer import export, import_file
+from ttt_core.workspace.transfer import export_to, import_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,8 +39,7 @@ def run(options: Namespace) -> None:
         case "rename":
             rename_analysis(analyses[options.id], options.name)
         case "export":
-            with replacing(options.file) as file:
-                export(options.id, file, progress_lines())
+            export_to(options.id, options.file, progress_lines())
             note([f"Wrote {options.file}. It holds participants' data."])
         case "import":
             note([f"Imported with the ID {import_file(options.file, options.file.name, progress_lines())}."])

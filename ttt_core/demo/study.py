@@ -14,7 +14,8 @@ from ttt_core.base.table_files import csv_text
 from ttt_core.data.choices import Choices
 from ttt_core.data.cohort import Connectomes
 from ttt_core.networks.builtin import SHEN_NODES
-from ttt_core.workspace.files import replacing
+from ttt_core.workspace.outputs import output_files
+from ttt_core.workspace.store import open_arrays
 from ttt_core.workspace.studies import DEMO, Study, TableFile, create_study, keep_file, open_study
 
 DEMO_NAME = "Demo (simulated)"
@@ -31,13 +32,6 @@ def demo_study() -> Study:
 
 def write_demo_files(folder: Path) -> None:
     """`connectomes.npz`, `scores.csv`, `measures.csv` and `planted_truth.csv`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    first, second = np.triu_indices(SHEN_NODES, 1)
-    matrices = np.zeros((*_SHAPE, SHEN_NODES, SHEN_NODES), dtype=np.float32)
-    for matrix, edges in zip(matrices, demo.demo_edges(), strict=True):
-        matrix[:, first, second] = matrix[:, second, first] = edges
-    with replacing(folder / "connectomes.npz", durable=False) as file:
-        np.savez(file, connectomes=matrices, participants=demo.PARTICIPANTS, runs=demo.RUNS, simulated=True)
     measures = pd.DataFrame([{"test": test} | vars(measure) for test, measure in demo.MEASURES.items()])
     planted = (demo.TESTS | demo.SCALE_PARTS).items()
     truth = [(name, *tap) for name, test in planted for tap in test.taps.items() or [("none", 0)]]
@@ -46,8 +40,27 @@ def write_demo_files(folder: Path) -> None:
         "measures": measures.drop(columns="label"),
         "planted_truth": pd.DataFrame(truth, columns=["test", "simulated_factor", "correlation"]),
     }
-    for name, table in tables.items():
-        (folder / f"{name}.csv").write_text(csv_text(table), encoding="utf-8")
+    texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
+    unchanged = dict.fromkeys(texts, lambda path: path.read_text(encoding="utf-8") == texts[path.name])
+    with output_files(folder, {"connectomes.npz": _is_demo_stack} | unchanged) as staged:
+        for name, text in texts.items():
+            (staged / name).write_bytes(text.encode())
+        first, second = np.triu_indices(SHEN_NODES, 1)
+        matrices = np.zeros((*_SHAPE, SHEN_NODES, SHEN_NODES), dtype=np.float32)
+        for matrix, edges in zip(matrices, demo.demo_edges(), strict=True):
+            matrix[:, first, second] = matrix[:, second, first] = edges
+        np.savez(
+            staged / "connectomes.npz",
+            connectomes=matrices,
+            participants=demo.PARTICIPANTS,
+            runs=demo.RUNS,
+            simulated=True,
+        )
+
+
+def _is_demo_stack(path: Path) -> bool:
+    with open_arrays(path) as stored:
+        return bool(stored["simulated"]) and tuple(stored["participants"]) == demo.PARTICIPANTS
 
 
 def _write_edges(path: Path) -> Connectomes:

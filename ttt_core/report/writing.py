@@ -7,7 +7,8 @@ from ttt_core.report.contents import Contents
 from ttt_core.report.document import report_html
 from ttt_core.report.tables import report_workbook
 from ttt_core.workspace.files import replacing
-from ttt_core.workspace.results import load_result
+from ttt_core.workspace.outputs import output_files
+from ttt_core.workspace.results import ON_REQUEST, load_result, result_file
 
 
 def write_report(folder: str | Path, *, participants: bool = False, workbook: bool = False) -> list[Path]:
@@ -28,12 +29,14 @@ def write_report(folder: str | Path, *, participants: bool = False, workbook: bo
         `report.html`, and `report.xlsx` if it was asked for.
     """
     folder = Path(folder).expanduser()
-    result = load_result(folder)
-    contents = Contents(folder, result, saved_composites(folder, result))
-    files = {folder / "report.html": report_html(contents, participants).encode()}
-    if workbook:
-        files[folder / "report.xlsx"] = report_workbook(contents, participants)
-    for path, data in files.items():
-        with replacing(path) as file:
-            file.write(data)
-    return list(files)
+    result_file(folder)
+    names = ["report.html", "report.xlsx"] if workbook else ["report.html"]
+    with output_files(folder, {name: ON_REQUEST[name] for name in names}) as staged:
+        result = load_result(folder)  # only now can no run replace it
+        contents = Contents(folder, result, saved_composites(folder, result))
+        with replacing(staged / "report.html") as file:
+            file.write(report_html(contents, participants).encode())
+        if workbook:
+            with replacing(staged / "report.xlsx") as file:
+                file.write(report_workbook(contents, participants))
+    return [folder / name for name in names]

@@ -3,14 +3,32 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import psutil
 
 from ttt_core.base.paths import area
+
+Outcome = TypeVar("Outcome")
+_PATIENCE = 5.0 if os.name == "nt" else 0.0  # seconds
+
+
+def patiently(action: Callable[[], Outcome]) -> Outcome:
+    """Windows denies access to a file for the moment in which another process reads or replaces it."""
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.01)
+    return action()
+
+
+def move(source: Path, target: Path) -> None:
+    patiently(lambda: source.replace(target))
 
 
 @contextmanager
@@ -23,7 +41,7 @@ def replacing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        Path(temporary).replace(path)
+        move(Path(temporary), path)
     finally:
         Path(temporary).unlink(missing_ok=True)
 

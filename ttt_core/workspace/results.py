@@ -1,7 +1,10 @@
 """A result as a folder: `result.npz` holds all of it, and the other files are for people and scripts."""
 
+import json
 import platform
-from collections.abc import Mapping
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from importlib.metadata import version
 from pathlib import Path
@@ -18,9 +21,10 @@ from ttt_core.data.cohort import Sample
 from ttt_core.data.network import Network
 from ttt_core.data.provenance import Provenance
 from ttt_core.data.settings import Settings
-from ttt_core.results.result import Predictions, Result
+from ttt_core.results.result import SUMMARY_COLUMNS, Predictions, Result
 from ttt_core.workspace import migrations
 from ttt_core.workspace.files import replacing
+from ttt_core.workspace.outputs import IsOurs, has_header, is_ours, output_files, refuse_to_replace, start_of
 from ttt_core.workspace.store import Damaged, Json, as_json, decode, open_arrays, write_arrays, write_json
 
 RESULT_FILE = "result.npz"
@@ -28,6 +32,43 @@ DERIVED = "derived"
 """The subfolder for what is computed from a result later. Its files have `Result.key` in their names."""
 
 _LIBRARIES = ("numpy", "scipy", "pandas")
+_DERIVED_NAME = re.compile(r"\.?[a-z-]+-(?P<key>[0-9a-f]{16})-[a-z0-9-]+(\.npz|\.json)?")
+
+
+def _is_record(path: Path) -> bool:
+    return "testing-the-tests" in json.loads(path.read_bytes())["versions"]
+
+
+def _is_result(path: Path) -> bool:
+    """A damaged one is known by the record beside it."""
+    if not zipfile.is_zipfile(path):
+        return _is_record(path.with_name("run.json"))
+    with zipfile.ZipFile(path) as archive:
+        return {"about.npy", "null_r2.npy", "usable_edges.npy"} <= set(archive.namelist())
+
+
+def _is_report_workbook(path: Path) -> bool:
+    """A spreadsheet that saves it again puts its own version in place of XlsxWriter's."""
+    with zipfile.ZipFile(path) as archive:
+        properties = archive.read("docProps/app.xml")
+    return all(word in properties for word in (b">About<", b">Cards<", b">Repeats<", b">12.0000<"))
+
+
+_WRITTEN: dict[str, IsOurs] = {
+    RESULT_FILE: _is_result,
+    "summary.csv": has_header(
+        "network,test,n,r2,r2_low,r2_high,r,p,q_tests,q_networks", ",".join(SUMMARY_COLUMNS)
+    ),
+    "repeats.csv": has_header("network,test,repeat,r2,r"),
+    "predictions.csv": has_header("network,test,participant,observed,predicted"),
+    "run.json": _is_record,
+}
+ON_REQUEST: dict[str, IsOurs] = {
+    "quality.csv": has_header("participant,finding,where,detail"),
+    "report.html": lambda path: b"<title>Testing the Tests: report" in start_of(path),
+    "report.xlsx": _is_report_workbook,
+}
+"""What else a result's folder may hold of ours. It goes with the result that it describes."""
 
 
 @dataclass(frozen=True)
@@ -77,14 +118,45 @@ def write_outputs(result: Result, folder: str | Path) -> None:
     ----------
     result : Result
     folder : str or Path
-        It gets `result.npz`, `summary.csv`, `repeats.csv`, `predictions.csv` and `run.json`.
+        It gets `result.npz`, `summary.csv`, `repeats.csv`, `predictions.csv` and `run.json`. An earlier
+        result there is replaced whole, with its report and all that was derived from it. Saved composites and
+        your own files stay.
+
+    Raises
+    ------
+    InputError
+        If a file of your own has one of those names.
     """
-    folder = Path(folder).expanduser()
-    save_result(result, folder)
-    for name in "summary", "repeats", "predictions":
-        with replacing(folder / f"{name}.csv") as file:
-            file.write(csv_text(getattr(result, name)).encode())
-    write_json(folder / "run.json", _readable_record(result))
+    replace_result(result, Path(folder).expanduser())
+
+
+def check_output_folder(folder: Path, quality: bool) -> None:
+    """Fail now where `replace_result` would fail after the long part."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    refuse_to_replace(folder, _files(quality))
+
+
+def replace_result(result: Result, folder: Path, quality: pd.DataFrame | None = None) -> None:
+    """`write_outputs`, with the quality report's findings if there are any."""
+
+    def outdated() -> Iterator[Path]:
+        yield from (folder / name for name, known in ON_REQUEST.items() if is_ours(folder / name, known))
+        for path in (folder / DERIVED).glob("*"):
+            if (named := _DERIVED_NAME.fullmatch(path.name)) and named["key"] != result.key:
+                yield path
+
+    tables = {name: getattr(result, name) for name in ("summary", "repeats", "predictions")}
+    tables |= {} if quality is None else {"quality": quality}
+    with output_files(folder, _files(quality is not None), outdated) as staged:
+        save_result(result, staged)
+        for name, table in tables.items():
+            with replacing(staged / f"{name}.csv") as file:
+                file.write(csv_text(table).encode())
+        write_json(staged / "run.json", _readable_record(result))
+
+
+def _files(quality: bool) -> dict[str, IsOurs]:
+    return _WRITTEN | ({"quality.csv": ON_REQUEST["quality.csv"]} if quality else {})
 
 
 def load_result(folder: str | Path) -> Result:
@@ -99,14 +171,19 @@ def load_result(folder: str | Path) -> Result:
     -------
     Result
     """
-    path = Path(folder).expanduser() / RESULT_FILE
-    if not path.is_file():
-        raise InputError(f"{folder} holds no {RESULT_FILE}. Give a folder that 'ttt run --out' wrote.")
+    path = result_file(folder)
     try:
         with open_arrays(path) as stored:
             return _rebuild(decode(stored["about"].tobytes(), _About, path, migrations.result), stored)
     except Damaged as error:
         raise InputError(f"{path} is damaged. Run the analysis again.") from error
+
+
+def result_file(folder: str | Path) -> Path:
+    path = Path(folder).expanduser() / RESULT_FILE
+    if not path.is_file():
+        raise InputError(f"{folder} holds no {RESULT_FILE}. Give a folder that 'ttt run --out' wrote.")
+    return path
 
 
 def _readable_record(result: Result) -> Json:

@@ -18,6 +18,7 @@ from ttt_core.base.paths import entry
 from ttt_core.base.progress import Progress, silent
 from ttt_core.workspace.analyses import ABOUT_FILE, About, list_analyses, open_analysis
 from ttt_core.workspace.files import new_folder, scratch
+from ttt_core.workspace.outputs import output_file
 from ttt_core.workspace.results import load_result, save_result
 from ttt_core.workspace.store import decode, encode, read_json, write_json
 from ttt_core.workspace.studies import DEMO, STUDY_FILE, StudyFile, open_study, read_study, study_names
@@ -57,6 +58,17 @@ def export(item: str, file: IO[bytes], progress: Progress = silent) -> None:
         for count, (name, path) in enumerate(files.items()):
             progress(count / len(files), "Writing the file")
             archive.write(path, name)
+
+
+def export_to(item: str, path: Path, progress: Progress = silent) -> None:
+    """It replaces only an export of the same item: another's may be the last copy of a study."""
+
+    def is_earlier_export(path: Path) -> bool:
+        with zipfile.ZipFile(path) as archive:
+            return decode(archive.read(_MANIFEST), _Manifest, path).id == item
+
+    with output_file(path, is_earlier_export) as file:
+        export(item, file, progress)
 
 
 def import_file(file: Path | IO[bytes], name: str, progress: Progress = silent) -> str:
