@@ -1,3 +1,5 @@
+from functools import partial
+
 import streamlit as st
 
 from pages.confirm_parts.scoring import sheet_section
@@ -7,6 +9,7 @@ from pages.widgets.context import Opened, may_see, results_page, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.progress import offer
+from pages.widgets.questions import is_asking
 from pages.widgets.tables import numbers
 from pages.widgets.text import bullets, md, say
 from pages.widgets.view import choose, hold
@@ -16,7 +19,7 @@ from ttt_core.composites.figures import networks_figure
 from ttt_core.composites.sentences import formula
 from ttt_core.confirmation import record as confirmation
 from ttt_core.confirmation.sentences import confirmation_sentences, record_cautions, record_lines
-from ttt_core.confirmation.task import ConfirmationTask, find_confirmation
+from ttt_core.confirmation.task import ConfirmationTask, both_parts, find_confirmation
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.studies import Study, open_study
 
@@ -131,6 +134,10 @@ def confirm_step(opened: Opened) -> None:
             ConfirmationTask(composite, network),
             opened.analysis,
             md(f"Confirm that {network} predicts '{composite.name}'"),
+            # Questions about those set aside show their values, so none comes before the button is pressed.
+            partial(
+                is_asking, study, str(composite.tests), lambda: both_parts(study, result, composite.tests)
+            ),
         )
     record(study)
 

@@ -10,9 +10,11 @@ from pages.data_parts.tables import tables_of, tables_section
 from pages.widgets.access import offer_sign_in, require_sign_in, signed_in
 from pages.widgets.context import study_page
 from pages.widgets.links import link
+from pages.widgets.questions import table_questions
 from pages.widgets.state import remember, saved, show_messages
 from pages.widgets.text import bullets, explained, md
 from ttt_core.base.errors import InputError
+from ttt_core.base.questions import OpenQuestions
 from ttt_core.base.wording import counted
 from ttt_core.workspace.studies import DEMO, Study, set_runs, study_names
 from ttt_core.workspace.study_tables import columns_of
@@ -77,7 +79,10 @@ def show_study() -> None:
     steps, quality = st.tabs(["Set up", "Quality report"], key=f"data.tab.{study.id}", on_change="rerun")
     with quality if quality.open else steps, explained():
         show_messages()
-        (quality_section if quality.open else set_up)(study)
+        try:
+            (quality_section if quality.open else set_up)(study)
+        except OpenQuestions as asked:
+            table_questions(study, tables_of(study), asked.questions)
 
 
 has_no_study = signed_in() and "study" not in st.query_params and not study_names().keys() - {DEMO}

@@ -8,6 +8,7 @@ from pages.widgets.context import may_see, start, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import go, link
 from pages.widgets.progress import duration, say_why_stopped, watch
+from pages.widgets.questions import is_asking
 from pages.widgets.rankings import legend
 from pages.widgets.text import explained, say
 from pages.widgets.view import choose
@@ -103,10 +104,10 @@ def show_settings() -> None:
                 raise InputError(
                     "That would keep this computer busy for long. Sign in, or choose fewer repeats."
                 )
-            if st.button("Run the analysis", type="primary", disabled=not size.tests):
-                start(
-                    analysis_request(replace(study, choices=choices, networks=networks), settings, scheduler)
-                )
+            chosen = replace(study, choices=choices, networks=networks)
+            pressed = st.button("Run the analysis", type="primary", disabled=not size.tests)
+            if not is_asking(study, "run", chosen.cohort, pressed) and pressed:
+                start(analysis_request(chosen, settings, scheduler))
 
 
 own_jobs = [job for job in jobs.list_jobs() if job.ranks_tests and may_see(job.study)]

@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `ttt run … | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
-        if (message := explain(error)) is None:
+        if (message := explain(error, "command")) is None:
             raise
         if isinstance(error, NeedsAnswer):
             flag = "image-kind" if error.option == "kind" else error.option.replace("_", "-")

@@ -1,6 +1,7 @@
 """A new study: where its connectomes are, what they were taken for, and the import."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -8,10 +9,12 @@ import streamlit as st
 
 from pages.widgets.display import chart
 from pages.widgets.links import go
+from pages.widgets.questions import Answered, show_questions
 from pages.widgets.state import forget, remember, renew, turn, typed_path, upload
 from pages.widgets.text import bullets, explained, md, say, show_error
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NODES, MAX_PARTICIPANTS, MAX_RUNS, MAX_TESTS
+from ttt_core.base.questions import OpenQuestions
 from ttt_core.base.wording import counted, listed
 from ttt_core.figures.quality import mean_matrix_figure
 from ttt_core.readers.connectomes import ConnectomeOptions, Survey, survey
@@ -29,7 +32,14 @@ _CHOSEN = {
         "What the numbers are (`kind`)",
         {"matrix": "Connectivity matrices", "timeseries": "Time series", "edges": "Edge vectors"},
     ),
-    "values": ("Their scale (`values`)", {"r": "r: convert to Fisher z", "z": "Fisher z already"}),
+    "values": (
+        "Their scale (`values`)",
+        {
+            "r": "r: convert to Fisher z",
+            "z": "Fisher z, or to be used as they are",
+            "covariance": "Covariance: convert to Fisher z",
+        },
+    ),
     "nodes_in": ("A time series has its nodes in (`nodes_in`)", {"columns": "Columns", "rows": "Rows"}),
     "triangle": (
         "Order of edge vectors (`triangle`)",
@@ -63,22 +73,29 @@ def new_study() -> None:
     options = ConnectomeOptions(
         **{f: (st.session_state.get(k) or "").strip() or None for f, k in keys.items()}
     )
-    found = None
+
+    def take(answered: Answered) -> None:
+        st.session_state.update({keys[answer.option]: answer.value for _, answer in answered})
+
+    found, is_asking = None, False
     with understood:
         try:
             with st.spinner("Looking at the files…"):
                 found = remember("survey", (source, options), lambda: survey(source, options))
             _preview(found)
+        except OpenQuestions as asked:
+            show_questions(asked.questions, take, _SLOT)
+            is_asking = True
         except InputError as error:
             show_error(error)
             if source.is_file() and source.suffix.lower() != ".zip":
                 st.info(_WRONG_PLACE)
             st.button("Look again", on_click=forget, args=["survey"])
-    with overrides, st.expander("Change how the files are read", expanded=found is None):
+    with overrides, st.expander("Change how the files are read", expanded=not (found or is_asking)):
         _overrides(keys)
     if found:
         with saving:
-            _save(source, options, name)
+            _save(source, options, name, take)
 
 
 def _source() -> tuple[Path | None, str]:
@@ -128,7 +145,9 @@ def _overrides(keys: dict[str, str]) -> None:
         column.text_input(label, key=keys[field], placeholder=example)
 
 
-def _save(source: Path, options: ConnectomeOptions, suggestion: str) -> None:
+def _save(
+    source: Path, options: ConnectomeOptions, suggestion: str, take: Callable[[Answered], None]
+) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name of the study", suggestion.split(".")[0] or "My study", 80, width=360)
         pressed = st.button("Save the study", type="primary")
@@ -150,8 +169,13 @@ def _save(source: Path, options: ConnectomeOptions, suggestion: str) -> None:
             bar.progress(min(share, 1.0), f"{step}. Keep this page open.")
 
     with explained():
-        study = import_study(name, source, options, progress)
-        renew(_SLOT)
-        forget("survey")
-        go("data", study=study.id)
+        try:
+            study = import_study(name, source, options, progress)
+        except OpenQuestions as asked:  # some come up only once every file has been read
+            show_questions(asked.questions, take, _SLOT)
+            st.caption("Nothing was saved. Answer, or correct the files, and then save the study again.")
+        else:
+            renew(_SLOT)
+            forget("survey")
+            go("data", study=study.id)
     row.empty()

@@ -9,6 +9,7 @@ from pages.widgets.text import bullets, md, show_error
 from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import counted, listed
+from ttt_core.readers.connectomes.names import BY_POSITION
 from ttt_core.readers.matching.cohort import join
 from ttt_core.readers.matching.joining import Joined, own_column
 from ttt_core.readers.matching.rows import SeveralRows
@@ -32,6 +33,8 @@ def matching_section(study: Study, tables: Sequence[Table]) -> Joined | None:
                 "The connectomes carry no IDs, so rows can only be matched by their order. Nothing can check "
                 "that: one row out of place gives people each other's scores."
             )
+            if study.connectomes.positions:
+                st.caption(BY_POSITION)
             _by_order(study)
             if not choices.match_by_order:
                 return None

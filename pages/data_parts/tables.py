@@ -11,7 +11,7 @@ from pages.widgets.text import bullets, explained, md, show_error
 from ttt_core.base.changes import Change, with_changes
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_TABLE_BYTES
-from ttt_core.base.names import names
+from ttt_core.base.names import name_list, names
 from ttt_core.base.wording import counted
 from ttt_core.readers.tables import Table, TableOptions, read_table
 from ttt_core.workspace.studies import Study, TableFile
@@ -160,8 +160,7 @@ def _options(
             pick(label, field, {one: one for one in table.parts})
 
     def codes(label: str, field: str, example: str) -> None:
-        text = ", ".join(f'"{code}"' if "," in code else code for code in getattr(given, field))
-        show(st.text_input, label, field, text, names, placeholder=example)
+        show(st.text_input, label, field, name_list(getattr(given, field)), names, placeholder=example)
 
     first, second, third, fourth = st.columns(4)
     with first:

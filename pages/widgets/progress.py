@@ -17,8 +17,11 @@ def duration(seconds: float) -> str:
     return f"{round(seconds / 60)} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
 
 
-def offer(task: Task, analysis: Analysis, label: str) -> None:
-    """For work not yet done: a button that starts it, or its progress. The page reruns when it ends."""
+def offer(task: Task, analysis: Analysis, label: str, hold: Callable[[bool], bool] = lambda _: False) -> None:
+    """For work not yet done: a button that starts it, or its progress. The page reruns when it ends.
+
+    `hold` is told whether the button was pressed, and may keep the work from starting.
+    """
     request = task.request(analysis.id, analysis.study)
     job = jobs.find_job(request.id)
     if job and job.active:
@@ -26,7 +29,8 @@ def offer(task: Task, analysis: Analysis, label: str) -> None:
         return
     if job:
         say_why_stopped(job)
-    if st.button(label, type="primary", key=f"start.{request.id}"):
+    pressed = st.button(label, type="primary", key=f"start.{request.id}")
+    if not hold(pressed) and pressed:
         jobs.submit(request)
         st.rerun()
 

@@ -130,7 +130,7 @@ def test_a_tables_guesses_can_be_overridden_and_it_can_be_removed(signed_in):
 
 def test_the_scores_of_those_set_aside_are_nowhere(signed_in):
     cohort = simulate()
-    cohort.table.loc[3, "memory"] = 4321.5
+    cohort.table.loc[3, "memory"] = 151.25
 
     def shown(study):
         test = app_test("data", study=study.id)
@@ -141,8 +141,8 @@ def test_the_scores_of_those_set_aside_are_nowhere(signed_in):
         assert "Matched and usable" in text_of(test.run())
         return "".join([*tables, *(frame.value.to_csv() for frame in test.dataframe)])
 
-    assert shown(cohort.study()).count("4321.5") == 2
-    assert "4321.5" not in shown(cohort.study(set_aside=(3, 4)))
+    assert shown(cohort.study()).count("151.25") == 2
+    assert "151.25" not in shown(cohort.study(set_aside=(3, 4)))
 
 
 def upload(page, files):

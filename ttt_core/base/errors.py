@@ -2,16 +2,23 @@
 
 import errno
 from collections.abc import Mapping
+from typing import Literal
+
+Interface = Literal["page", "command", "python"]
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the file or setting, the cause and the remedy."""
 
+    def worded(self, interface: Interface) -> str:
+        """The message, with the remedy as it is carried out in that interface."""
+        return str(self)
 
-def explain(error: BaseException) -> str | None:
+
+def explain(error: BaseException, interface: Interface = "page") -> str | None:
     """What to tell a user about an error that is not the program's fault, or else None."""
     if isinstance(error, InputError):
-        return str(error)
+        return error.worded(interface)
     if isinstance(error, MemoryError):
         return (
             "The computer ran out of memory. Close other programs, or choose fewer networks, runs or tests."

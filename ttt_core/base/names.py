@@ -34,3 +34,8 @@ def find_name(names: Iterable[str], wanted: str, source: str, noun: str = "colum
 def names(text: str) -> tuple[str, ...]:
     """A comma-separated list, in which a name that holds a comma stands in double quotes."""
     return tuple(name.strip() for name in next(csv.reader([text], skipinitialspace=True)) if name.strip())
+
+
+def name_list(items: Iterable[str]) -> str:
+    """The text that `names` reads as these items."""
+    return ",".join('"' + item.replace('"', '""') + '"' if {",", '"'} & set(item) else item for item in items)

@@ -17,9 +17,9 @@ def quoted(text: str) -> str:
     return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"
 
 
-def listed(texts: Iterable[str], most: int = 6) -> str:
+def listed(texts: Iterable[str], most: int = 6, quote: bool = True) -> str:
     """`'a', 'b' and 3 more`."""
-    items = [quoted(text) for text in texts]
+    items = [quoted(text) if quote else text for text in texts]
     if len(items) > most:
         items[most:] = [f"{len(items) - most:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -65,7 +65,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         ("axes", "A,B", "a stack's axes, such as nodes,nodes,runs,participants"),
         ("variable", "NAME", "which array of a MATLAB or .npz file"),
         ("triangle", None, "which triangle edge vectors list row by row"),
-        ("values", None, "r converts correlations to Fisher z"),
+        ("values", None, "r and covariance are converted to Fisher z; z is taken as it is"),
     ):
         flag = f"--{name.replace('_', '-')}"
         add(flag, choices=CHOICES.get(name), metavar=metavar, help=purpose)
@@ -85,10 +85,13 @@ def add_table_options(parser: ArgumentParser) -> None:
     add(
         "--missing-codes",
         type=names,
+        action="extend",
         metavar="A,B",
-        help="such as 99, or span=99",
+        help="such as 99, or span=99; repeatable",
     )
-    add("--true-values", type=names, metavar="A,B", help="that only look like codes")
+    add(
+        "--true-values", type=names, action="extend", metavar="A,B", help="that only look like codes or slips"
+    )
 
 
 def run(options: Namespace) -> None:

@@ -38,7 +38,7 @@ class ConfirmationTask(Task[Event]):
         network = result.network_names[place_of(result, "network", self.network)]
         evaluation = evaluate_composite(result, composite)
         best = [advise(evaluation, name).best_member for name in result.network_names]
-        training, aside, notes = _both_parts(study, result, composite.tests)
+        training, aside, notes = both_parts(study, result, composite.tests)
         arrays = predict_set_aside(
             training, aside, composite, result.networks, result.settings, context.progress
         )
@@ -78,7 +78,7 @@ def _study_of(result: Result) -> Study:
     return study
 
 
-def _both_parts(study: Study, result: Result, tests: tuple[str, ...]) -> tuple[Cohort, Cohort, list[str]]:
+def both_parts(study: Study, result: Result, tests: tuple[str, ...]) -> tuple[Cohort, Cohort, list[str]]:
     """The result's cohort, those set aside as that analysis would have read them, and who was left out."""
     sample, tables = result.sample, study.read_tables()
     recorded = result.provenance.choices

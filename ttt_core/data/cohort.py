@@ -24,6 +24,8 @@ class Connectomes:
     """SHA-256 of `edges`."""
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    positions: tuple[int, ...] | None = None
+    """Where the source numbers participants in place of naming them: each one's table row, from 1."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 """The overrides for what the readers of connectomes and tables would otherwise guess."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.questions import Answer
 
 CHOICES = {
     "kind": ("matrix", "timeseries", "edges"),
     "nodes_in": ("columns", "rows"),
     "triangle": ("upper", "lower"),
-    "values": ("r", "z"),
+    "values": ("r", "z", "covariance"),
 }
 """The accepted values of each option that is not free text."""
 
@@ -33,8 +35,9 @@ class ConnectomeOptions:
         Which array of a MATLAB or `.npz` file to read.
     triangle : {"upper", "lower"}, optional
         Which triangle an edge vector lists row by row. It is never guessed.
-    values : {"r", "z"}, optional
-        `r` converts correlations to Fisher z; `z` takes the values as they are, unchecked.
+    values : {"r", "z", "covariance"}, optional
+        `r` converts correlations to Fisher z, and `covariance` covariance matrices. `z` takes the values as
+        they are, unchecked.
     """
 
     pattern: str | None = None
@@ -66,7 +69,7 @@ class TableOptions:
     separator : str, optional
         The character between cells. A space stands for any run of spaces.
     decimal : {".", ","}, optional
-        The decimal mark.
+        The decimal mark, for cells such as `1.364` that their column leaves in doubt.
     variable : str, optional
         Which variable of a MATLAB file to read.
     names_file : str, optional
@@ -74,7 +77,7 @@ class TableOptions:
     missing_codes : tuple of str, optional
         Further values that mean missing: `99` in every column, or `span=99` in one.
     true_values : tuple of str, optional
-        Values that look like missing-value codes and are not, written in the same way.
+        Values that look like missing-value codes or typing errors and are not, written in the same way.
     """
 
     sheet: str | None = None
@@ -96,3 +99,12 @@ class TableOptions:
             raise InputError(f"The header row must be 1 or more, or 0 for none, not {self.header_row}.")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"The separator must be one character, such as ';', not {self.separator!r}.")
+
+    def answered(self, answer: Answer) -> "TableOptions":
+        """With this answer in the place of any earlier one to the same question."""
+        changes: dict[str, Any] = {answer.option: answer.value}
+        if isinstance(answer.value, tuple):
+            for name in ("missing_codes", "true_values"):
+                others = [entry for entry in getattr(self, name) if entry not in answer.value]
+                changes[name] = (*others, *(answer.value if name == answer.option else ()))
+        return replace(self, **changes)

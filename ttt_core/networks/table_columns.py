@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,11 +37,7 @@ def holds_numbers(table: Table, column: str) -> bool:
 
 def values(table: Table, column: str) -> NDArray[np.float64]:
     """A column's numbers, NaN where blank. Here 99 is a node or a coordinate, never a code for missing."""
-    read = columns.numbers(table, column)
-    if read.codes:
-        table = replace(table, options=replace(table.options, true_values=tuple(read.codes)))
-        read = columns.numbers(table, column)
-    return read.values
+    return columns.numbers(table, column, find_codes=columns.no_codes).values
 
 
 def whole_values(table: Table, column: str, blanks: bool = False) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Format 1 as this format. Files are converted as they are read, and stay as they are on disk."""
 
+import re
 from pathlib import Path
 
 from ttt_core.workspace.store import Json
@@ -12,6 +13,21 @@ _TASKS = {
     "workspace.composites:permutation_job": "composite-test",
     "workspace.confirmation:confirm_job": "confirmation",
 }
+
+
+def study(old: Json) -> Json:
+    """CONN's `Subject004` was kept as an ID, although it is a position. Its runs are conditions."""
+    about = old["connectomes"]
+    numbers = [re.fullmatch(r"Subject(?!0+$)(\d{3})", name) for name in about["participants"] or [""]]
+    if all(numbers) and all(re.fullmatch(r"1|(Condition|Session)\d{3}.*", run) for run in about["runs"]):
+        note = (
+            "Names such as Subject004 are positions in a CONN project and not IDs, so scores must be matched "
+            "by order. Run again any analysis that matched them as IDs. If they are IDs, import the files "
+            "again."
+        )
+        positions = [int(number[1]) for number in numbers if number]
+        about |= {"participants": None, "positions": positions, "notes": [*about["notes"], note]}
+    return old
 
 
 def result(old: Json) -> Json:

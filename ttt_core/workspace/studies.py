@@ -24,6 +24,7 @@ from ttt_core.networks.builtin import DEFAULT_SET, SHEN_NODES, builtin_networks
 from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.tables import Table, TableOptions, read_table
 from ttt_core.results.preparation import Prepared, prepare
+from ttt_core.workspace import migrations
 from ttt_core.workspace.files import new_folder, replacing
 from ttt_core.workspace.store import Damaged, as_json, read_json, write_json
 
@@ -128,6 +129,7 @@ class _ConnectomesFile:
     notes: tuple[str, ...]
     simulated: bool
     absent: list[list[int]]
+    positions: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,7 @@ class StudyFile:
 
     @staticmethod
     def read(folder: Path) -> "StudyFile":
-        return read_json(folder / STUDY_FILE, StudyFile)
+        return read_json(folder / STUDY_FILE, StudyFile, migrations.study)
 
 
 def create_study(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ttt_core.base.changes import Change, StudyChanged, with_changes
 from ttt_core.base.errors import InputError
+from ttt_core.base.questions import Answer
 from ttt_core.data.choices import Choices
 from ttt_core.readers.matching.cohort import join
 from ttt_core.readers.matching.descriptions import ColumnInfo, describe_joined
@@ -67,6 +68,19 @@ def set_table_options(study_id: str, table: TableFile, **changes: Change) -> Cha
             changes["names_file"] = Change(names.old, _keep(study, Path(names.new)))
         tables[place] = replace(table, options=with_changes(tables[place].options, changes))
         return _with_tables(study, tables)
+
+    return edit_tables(study_id, edit)
+
+
+def save_answers(study_id: str, answers: Sequence[tuple[TableFile, Answer]]) -> Changed:
+    """Add each answer to its table's options. The rows stay as they were, so a yes to their order holds."""
+
+    def edit(study: Study) -> Study:
+        tables = list(study.tables)
+        for table, answer in answers:
+            place = place_of(study, table)
+            tables[place] = replace(table, options=tables[place].options.answered(answer))
+        return replace(study, tables=tuple(tables))
 
     return edit_tables(study_id, edit)
 

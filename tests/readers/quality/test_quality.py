@@ -9,7 +9,7 @@ from ttt_core.data.cohort import Connectomes
 from ttt_core.figures.quality import mean_matrix_figure, score_histogram
 from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.quality.report import EdgeSummary, connectome_quality, quality_report, summarise_edges
-from ttt_core.readers.tables import table_from_frame
+from ttt_core.readers.tables import TableOptions, table_from_frame
 
 IDS = tuple(f"s{number}" for number in range(60))
 UPPER = np.triu_indices(30, 1)
@@ -23,7 +23,10 @@ def connectomes():
 
 
 def report(connectomes, runs=None, **scores):
-    table = table_from_frame(pd.DataFrame({"id": IDS, "even": np.arange(60.0)} | scores))
+    table = table_from_frame(
+        pd.DataFrame({"id": IDS, "even": np.arange(60.0)} | scores),
+        options=TableOptions(true_values=("typo=450",)),
+    )
     return quality_report(
         build_cohort(connectomes, [table], Choices(runs=runs)), summarise_edges(connectomes)
     )

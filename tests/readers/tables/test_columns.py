@@ -44,7 +44,7 @@ def test_spellings_of_numbers(texts, values):
 
 
 def test_a_number_with_two_readings_needs_evidence_or_an_answer(tmp_path):
-    with pytest.raises(InputError, match=r"row 2, column 'x': '1,234' could mean 1.234 or 1234. Set the"):
+    with pytest.raises(InputError, match=r"row 2, column 'x': '1,234' could mean 1.234 or 1234. Which is"):
         numbers(table(x=["987", "1,234"]), "x")
     assert numbers(table({"decimal": "."}, x=["1,234"]), "x").values == [1234]
     assert numbers(table({"decimal": ","}, x=["1,234"]), "x").values == [1.234]
@@ -68,45 +68,10 @@ def test_missing_values_are_counted():
     assert np.isnan(read.values).tolist() == [False] + [True] * 7
 
 
-@pytest.mark.parametrize(
-    ("low", "high", "value", "verdict"),
-    [
-        (0, 30, 99, "missing"),
-        (0, 30, -9, "missing"),
-        (70, 130, 999, "missing"),
-        (70, 130, -1, "missing"),
-        (0, 300, -99, "missing"),
-        (-100, 100, -9999, "missing"),
-        (0, 30, -1, "doubtful"),
-        (18, 45, 77, "doubtful"),
-        (0, 4, 77, "missing"),
-        (0, 60, 99, "doubtful"),
-        (80, 86, 99, "doubtful"),
-        (-1500, 1500, -999, "doubtful"),
-        (70, 130, 99, "true"),
-        (50, 96, 99, "true"),
-        (300, 1500, 999, "true"),
-        (-20, 20, -9, "true"),
-        (-3, 3, -1, "true"),
-    ],
-)
-def test_a_possible_code_is_judged_by_the_rest_of_its_column(low, high, value, verdict):
-    read = numbers(table(x=[value, *np.linspace(low, high, 20)]), "x")
-    assert np.isnan(read.values[0]) == (verdict == "missing")
-    assert read.codes == ({str(value): 1} if verdict == "missing" else {})
-    assert read.doubtful == ({str(value): 1} if verdict == "doubtful" else {})
-
-
-@pytest.mark.parametrize("values", [[-1, 1] * 10, [-1, 0] * 10, [98, 99, 100] * 10])
-def test_codings_that_use_such_values_are_left_alone(values):
-    read = numbers(table(x=values), "x")
-    assert (read.values.tolist(), read.doubtful) == (values, {})
-
-
 def test_codes_can_be_added_and_overruled_for_one_column():
-    values = ["99", "<5", *map(str, range(20))]
-    found = table({"missing_codes": ["<5", "b=3"], "true_values": ["B=99"]}, a=values, b=values)
-    assert numbers(found, "a").codes == {"99": 1, "<5": 1}
+    values = ["999", "<5", *map(str, range(20))]
+    found = table({"missing_codes": ["<5", "b=3"], "true_values": ["B=999"]}, a=values, b=values)
+    assert numbers(found, "a").codes == {"999": 1, "<5": 1}
     assert numbers(found, "b").codes == {"3": 1, "<5": 1}
 
 

@@ -32,7 +32,8 @@ def assemble(plan: ReadingPlan, into: Path | None, jobs: int | None, progress: P
     if into is None:
         buffer = io.BytesIO()
         table, digest, notes = _write(plan, buffer, jobs, progress)
-        edges = np.frombuffer(buffer.getbuffer(), plan.form.dtype).reshape(shape)
+        # Read-only, because stored results are found by the digest, which an edit would leave behind.
+        edges = np.frombuffer(buffer.getbuffer().toreadonly(), plan.form.dtype).reshape(shape)
     else:
         # A failed or cancelled import must leave what was at `into` as it was.
         partial = into.with_name(f"{into.name}.{os.urandom(4).hex()}.part")
@@ -53,8 +54,17 @@ def assemble(plan: ReadingPlan, into: Path | None, jobs: int | None, progress: P
                 partial.unlink()
         edges = np.load(into, mmap_mode="r")
     present = np.array([[fact is not None for fact in row] for row in table])
+    present.flags.writeable = False
     return Connectomes(
-        edges, present, plan.participants, plan.runs, plan.form.n_nodes, digest, notes, plan.simulated
+        edges,
+        present,
+        plan.participants,
+        plan.runs,
+        plan.form.n_nodes,
+        digest,
+        notes,
+        plan.simulated,
+        plan.positions,
     )
 
 
@@ -79,6 +89,7 @@ def _write(
         for fact, nodes in zip(row, constant, strict=True)
         if fact is not None
     ]
+    findings.ask_about_scale(zip(*table, strict=True), plan.form)
     findings.refuse_mixture(facts, plan.form)
     notes = (
         *plan.guesses,

@@ -15,6 +15,7 @@ R_LIMIT = 1.0001
 """The largest correlation that rounding explains."""
 MIN_TIME_POINTS = 3
 _ASYMMETRY = 0.02  # of the largest value: far above rounding, far below any directed measure
+_SPREAD_SAMPLE, _FEWEST_FOR_SPREAD = 4_000, 15
 Edges = NDArray[np.floating]
 
 
@@ -41,6 +42,10 @@ class Facts:
     name: str
     peak: float = 0.0
     """The largest absolute value as read; 0 where there is no value."""
+    spread: float = 0.0
+    """The SD of the values as read."""
+    covariance: bool = False
+    """Whether the diagonal looks like variances."""
     unit_diagonal: bool = False
     mirrored: bool = False
     zero_nodes: frozenset[int] = frozenset()
@@ -88,7 +93,10 @@ def to_edges(batch: NDArray[Any], names: Sequence[str], form: Form) -> tuple[Edg
             fact.peak = float(peak) if np.isfinite(peak) else _mark_missing(row)
             if zeros:
                 _mark_zero_nodes(row, fact, form.n_nodes)
-            if form.values == "r":
+            sampled = row[:: 1 + len(row) // _SPREAD_SAMPLE]
+            sampled = sampled[np.isfinite(sampled)]
+            fact.spread = float(sampled.std(dtype=np.float64)) if len(sampled) >= _FEWEST_FOR_SPREAD else 0.0
+            if form.values in ("r", "covariance"):
                 row[:] = _fisher_z(row, fact)
     return edges, facts
 
@@ -124,7 +132,35 @@ def _from_matrices(batch: NDArray[Any], facts: list[Facts], form: Form) -> Edges
         fact.unit_diagonal = bool(unit[k])
         if not equal[k]:
             _reconcile(upper[k], lower[k], fact, n_nodes)
+        variances = flat[k, :: n_nodes + 1]
+        if form.values == "covariance":
+            upper[k] = _scaled_by(variances, upper[k])
+            if not (variances > 0).any() or (np.abs(upper[k]) > R_LIMIT).any():
+                raise InputError(
+                    f"{fact.name}: this is not a covariance matrix with the variances on its diagonal. Save "
+                    "all connectomes in one way, or do not set `values` to covariance."
+                )
+        elif form.values is None and not unit[k]:
+            fact.covariance = _are_variances(variances, upper[k])
     return upper
+
+
+def _scaled_by(variances: Edges, edges: Edges) -> Edges:
+    """Covariances as correlations."""
+    rows, columns = pairs(len(variances))
+    sds = np.sqrt(variances, dtype=np.float64)
+    return edges / (sds[rows] * sds[columns])
+
+
+def _are_variances(diagonal: Edges, edges: Edges) -> bool:
+    """Whether a diagonal is positive, varies, and bounds every edge as variances do."""
+    known = diagonal[np.isfinite(diagonal) & (diagonal != 0)]
+    if len(known) < max(4, len(diagonal) / 2) or not 0 < known.min() < 0.98 * known.max():
+        return False
+    # The Fisher z of a 1 that rounding has touched lies between 4 and 19.
+    if known.min() > 4 and known.max() < 19 and np.fmax.reduce(np.abs(edges)) < known.min() / 2:
+        return False
+    return not (np.abs(_scaled_by(diagonal, edges)) > R_LIMIT).any()
 
 
 def _reconcile(upper: Edges, lower: Edges, fact: Facts, n_nodes: int) -> None:

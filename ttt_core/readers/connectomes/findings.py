@@ -2,15 +2,20 @@
 
 import math
 from collections import Counter
-from statistics import median
+from collections.abc import Iterable, Sequence
+from statistics import median, median_low
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.wording import counted
+from ttt_core.base.questions import Answer, Question, ask
+from ttt_core.base.wording import counted, listed
 from ttt_core.readers.connectomes.edges import R_LIMIT, Facts, Form
 from ttt_core.readers.connectomes.files import Ignored
 
 _Z_LIMIT = 10  # the Fisher z of 0.999999996
 _CLEARLY_Z = 1.3
+_OTHER_SCALE = 4
+"""How many times larger or smaller than the usual a connectome's values must be, to be asked about."""
+_AS_THEY_ARE = Answer("Use the values as they are", "values", "z")
 
 
 def describe_values(facts: list[Facts], form: Form) -> str:
@@ -19,6 +24,8 @@ def describe_values(facts: list[Facts], form: Form) -> str:
         return "Time series were turned into Pearson correlations, then Fisher z."
     if form.values == "r":
         return "Correlations (r) were converted to Fisher z."
+    if form.values == "covariance":
+        return "Covariances were converted to correlations, then Fisher z."
     if form.values == "z":
         return "The values were stated to be Fisher z and are used as they are."
     if peak <= R_LIMIT:
@@ -28,6 +35,44 @@ def describe_values(facts: list[Facts], form: Form) -> str:
         )
     looks = "like Fisher z" if peak < _Z_LIMIT else "like neither r nor Fisher z"
     return f"The values reach {peak:.3g} in size, so they look {looks}. They are used as they are."
+
+
+def ask_about_scale(runs: Iterable[Sequence[Facts | None]], form: Form) -> None:
+    """Covariances, or a few connectomes on another scale, make people differ by the size of their values."""
+    if form.kind == "timeseries" or form.values:
+        return
+    by_run = [[fact for fact in run if fact is not None and fact.peak] for run in runs]
+    facts = [fact for run in by_run for fact in run]
+    covariances = [fact.name for fact in facts if fact.covariance]
+    if len(covariances) > len(facts) / 2:
+        text = (
+            f"{covariances[0]}: this looks like a covariance matrix, because its diagonal holds a different "
+            "positive value for each node. Covariances grow with the strength of each person's signal, which "
+            "could decide the result. What are they?"
+        )
+        ask([Question(text, (Answer("Covariances: convert them", "values", "covariance"), _AS_THEY_ARE))])
+    if odd := {name: ratio for run in by_run for name, ratio in _off_scale(run).items()}:
+        ratio = next(iter(odd.values()))
+        size = f"{ratio:.0f} times" if ratio > 1 else f"1/{1 / ratio:.0f} of"
+        text = (
+            f"The connectomes are not all on one scale: {listed(odd, quote=False)} ({len(odd):,} of "
+            f"{len(facts):,}). The values of {next(iter(odd))} are {size} the usual size, which could decide "
+            "the result. Export what differs like the rest, or remove it, unless its values are right."
+        )
+        ask([Question(text, (_AS_THEY_ARE,))])
+
+
+def _off_scale(facts: Sequence[Facts]) -> dict[str, float]:
+    """The ratio to the usual SD, of each connectome whose SD and largest value are both far from usual."""
+    if not (facts := [fact for fact in facts if fact.spread]):
+        return {}
+    spread, peak = median_low(f.spread for f in facts), median_low(f.peak for f in facts)
+    ratios = {fact.name: (fact.spread / spread, fact.peak / peak) for fact in facts}
+    return {
+        name: both[0]
+        for name, both in ratios.items()
+        if min(both) > _OTHER_SCALE or max(both) < 1 / _OTHER_SCALE
+    }
 
 
 def refuse_mixture(facts: list[Facts], form: Form) -> None:

@@ -15,9 +15,22 @@ from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import Facts, Form, to_edges
 from ttt_core.readers.connectomes.files import File, Ignored, reading
 from ttt_core.readers.connectomes.formats import open_file
-from ttt_core.readers.connectomes.names import Owner, identify, natural_order, odd_names
+from ttt_core.readers.connectomes.names import (
+    BY_POSITION,
+    Owner,
+    conn_positions,
+    identify,
+    natural_order,
+    odd_names,
+)
 from ttt_core.readers.connectomes.plan import Participant, ReadingPlan, check_counts, form_of
-from ttt_core.readers.connectomes.shapes import commonest, guess_kind, guess_nodes_in, looks_like_matrix
+from ttt_core.readers.connectomes.shapes import (
+    are_node_names,
+    commonest,
+    guess_kind,
+    guess_nodes_in,
+    looks_like_matrix,
+)
 from ttt_core.readers.connectomes.stored import Stored
 
 _SAMPLES = 7
@@ -60,6 +73,7 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> R
         tuple(sorted(set(column), key=natural_order)) for column in zip(*owners, strict=True)
     )
     check_counts(source, len(participants), len(runs))
+    positions = conn_positions([file.name for file in files], owners)
     by_owner = dict(zip(owners, files, strict=True))
 
     def read_one(participant: str) -> Participant:
@@ -74,15 +88,20 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> R
     return ReadingPlan(
         form,
         len(participants),
-        participants,
+        None if positions else participants,
         runs,
         lambda start, stop: [read_one(participant) for participant in participants[start:stop]],
         files=tuple((file.name, *owner) for owner, file in by_owner.items()),
-        guesses=(*guesses, *name_guesses, *_rare_runs(owners, len(participants))),
+        guesses=(
+            *guesses,
+            *([BY_POSITION] if positions else name_guesses),
+            *_rare_runs(owners, len(participants)),
+        ),
         options=replace(options, variable=first.variable) if len(first.variables) > 1 else options,
         ignored=tuple(ignored),
         variables=first.variables,
         simulated=first.simulated,
+        positions=tuple(positions[name] for name in participants) if positions else None,
     )
 
 
@@ -114,10 +133,24 @@ def _fill_in(options: ConnectomeOptions, samples: dict[str, Loaded]) -> tuple[Co
         options = replace(options, kind=kind)
         guesses.append(f"Each file was taken to hold {_KIND_WORDS[kind]}.")
     if options.kind == "timeseries" and options.nodes_in is None and not stated:
-        nodes_in, reason = guess_nodes_in(arrays)
+        nodes_in, reason = _named_side(samples) or guess_nodes_in(arrays)
         options = replace(options, nodes_in=nodes_in)
         guesses.append(f"The nodes were taken to be the {nodes_in}, because {reason}.")
     return options, guesses
+
+
+def _named_side(samples: dict[str, Loaded]) -> tuple[str, str] | None:
+    """The side on which most files name their nodes, and that reason."""
+    in_rows, in_columns = commonest(
+        (
+            are_node_names(stored.row_labels, array.shape[0]),
+            are_node_names(stored.column_labels, array.shape[1]),
+        )
+        for array, stored in samples.values()
+    )
+    if in_rows == in_columns:
+        return None
+    return ("rows", "the first column names them") if in_rows else ("columns", "the header names them")
 
 
 def _oriented(array: NDArray[Any], stored: Stored, options: ConnectomeOptions) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.readers.connectomes.files import FORMATS, File, damaged, reading
 from ttt_core.readers.connectomes.numpy_files import open_npy, open_npz
 from ttt_core.readers.connectomes.stored import Stored, along, in_memory
-from ttt_core.readers.connectomes.variables import NUMERIC, choose_variable, with_labels
+from ttt_core.readers.connectomes.variables import NUMERIC, as_labels, choose_variable, with_labels
 
 _MATLAB_TEXT = ("cell", "char")
 _MATLAB_NUMBERS = ("double", "single", "logical", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)))
@@ -80,9 +80,18 @@ def _open_matlab(name: str, stream: IO[bytes], variable: str | None, stack: Exit
     listed = [entry for entry in call(_list_matlab) if entry[2] in (*_MATLAB_NUMBERS, *_MATLAB_TEXT)]
     numeric = {key: shape for key, shape, kind in listed if kind in _MATLAB_NUMBERS}
     chosen, offered = choose_variable(name, numeric, variable)
+    shape, kept = numeric[chosen], None
+    if chosen == "Z" and {"names", "names2"} <= {key for key, _, _ in listed}:
+        # CONN's columns are targets: the sources of its rows, and often more, such as the grey matter.
+        sources, targets = (as_labels(np.ravel(load(key, squeeze=True))) for key in ("names", "names2"))
+        if (len(sources), len(targets)) == shape[:2] and set(sources) <= set(targets):
+            in_order = targets[: len(sources)] == sources
+            kept = slice(len(sources)) if in_order else [targets.index(source) for source in sources]
+            shape = (len(sources), len(sources), *shape[2:])
+    whole = cache(lambda: load(chosen) if kept is None else load(chosen)[:, kept])
     return Stored(
-        numeric[chosen],
-        lambda axis, start, stop: _real(name, load(chosen)[along(axis, start, stop)]),
+        shape,
+        lambda axis, start, stop: _real(name, whole()[along(axis, start, stop)]),
         in_order=True,  # this version can only be loaded whole, which one thread should do once
         variable=chosen,
         variables=offered,

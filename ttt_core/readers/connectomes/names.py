@@ -7,6 +7,10 @@ from collections.abc import Sequence
 from ttt_core.base.errors import InputError
 
 ONLY_RUN = "1"
+BY_POSITION = (
+    "The files are numbered by CONN, whose Subject004 is the fourth participant of the project and not an "
+    "ID. Scores are matched by order, with a row for each of the project's participants."
+)
 Owner = tuple[str, str]
 """(participant, run)"""
 
@@ -18,6 +22,7 @@ _WORD = re.compile(r"sub-[^\W_]+|[^\W_]+(?:-\d[^\W_]*)*", re.IGNORECASE)
 _SUFFIX = re.compile(r"(\.pconn|\.ptseries)?\.[^./]+$", re.IGNORECASE)
 _PERSON_WORD = re.compile(r"(sub|subj|subject|participant|patient|id)-?\d", re.IGNORECASE)
 _RUN_WORD = re.compile(r"(run|ses|session|scan|visit|task|rest|condition)-?\d+$", re.IGNORECASE)
+_CONN = re.compile(r"(?<![a-z0-9])subject(\d{3,})_(condition|session)\d{3}", re.IGNORECASE)
 _TEMPLATE_REMEDY = "set `names` to a template such as {participant}_{run}.txt"
 
 
@@ -44,6 +49,17 @@ def identify(names: Sequence[str], template: str | None) -> tuple[list[Owner], l
     owners = list(zip(participants, runs, strict=True))
     _refuse_duplicates(names, owners)
     return owners, guesses
+
+
+def conn_positions(names: Sequence[str], owners: Sequence[Owner]) -> dict[str, int]:
+    """Each participant's position from 1, where they are known only by CONN's numbers. Otherwise empty."""
+    positions = {}
+    for name, (participant, _) in zip(names, owners, strict=True):
+        found = _CONN.search(name)
+        if not found or participant.casefold().removeprefix("subject") != found[1] or not int(found[1]):
+            return {}
+        positions[participant] = int(found[1])
+    return positions
 
 
 def natural_order(text: str) -> tuple[list[str], str]:

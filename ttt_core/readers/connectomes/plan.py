@@ -58,6 +58,7 @@ class ReadingPlan:
     ignored: tuple[tuple[str, str], ...] = ()
     variables: tuple[str, ...] = ()
     simulated: bool = False
+    positions: tuple[int, ...] | None = None
 
 
 def check_counts(name: str, n_participants: int, n_runs: int) -> None:
@@ -82,5 +83,10 @@ def form_of(name: str, kind: str, width: int, options: ConnectomeOptions) -> For
             f"{name}: this looks like edge vectors of {n_nodes} nodes, whose order cannot be guessed. Set "
             "`triangle` to upper for 1-2, 1-3, 1-4 … (numpy.triu_indices, squareform, MATLAB's tril mask) "
             "or to lower for 2-1, 3-1, 3-2 … (nilearn, MATLAB's triu mask). If it is not, set `kind`."
+        )
+    if kind == "edges" and options.values == "covariance":
+        raise InputError(
+            f"{name}: edge vectors lack the variances that turn covariances into correlations. Save full "
+            "matrices, or correlations."
         )
     return Form(kind, n_nodes, options.triangle, options.values)

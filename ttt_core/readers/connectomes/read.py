@@ -15,7 +15,7 @@ from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.assemble import assemble
 from ttt_core.readers.connectomes.edges import as_matrix
 from ttt_core.readers.connectomes.files import list_files
-from ttt_core.readers.connectomes.findings import describe_values
+from ttt_core.readers.connectomes.findings import ask_about_scale, describe_values
 from ttt_core.readers.connectomes.folders import plan_folder
 from ttt_core.readers.connectomes.formats import open_file
 from ttt_core.readers.connectomes.plan import ReadingPlan, Survey
@@ -49,6 +49,7 @@ def survey(path: Path | str, options: ConnectomeOptions = _GUESS_ALL) -> Survey:
     with ExitStack() as stack:
         plan = _plan(Path(path), options, stack)
         ((edges, row),) = plan.read(0, 1)
+    ask_about_scale([[fact] for fact in row], plan.form)
     facts = {run: fact for run, fact in enumerate(row) if fact is not None}
     run = max(facts, key=lambda run: facts[run].peak > 0)
     values = describe_values(list(facts.values()), plan.form)
@@ -98,8 +99,8 @@ def read_connectomes(
     Returns
     -------
     Connectomes
-        The edges as participants × runs × edges, with IDs, run names and notes on how they were read.
-        Separate files are sorted by participant and run; a stack keeps its order.
+        The edges, read-only, as participants × runs × edges, with IDs, run names and notes on how they
+        were read. Separate files are sorted by participant and run; a stack keeps its order.
 
     Raises
     ------
@@ -130,7 +131,7 @@ def from_array(
     Returns
     -------
     Connectomes
-        A copy of the edges, as participants × runs × edges, in the array's order.
+        A read-only copy of the edges, as participants × runs × edges, in the array's order.
 
     Raises
     ------

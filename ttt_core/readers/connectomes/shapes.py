@@ -1,7 +1,8 @@
 """What a few sample files say about all: matrices, time series or edges, and which way round."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,12 @@ T = TypeVar("T")
 Samples = Mapping[str, NDArray[Any]]
 """File name -> rows × columns."""
 _SHEN_NODES = 268
+_COUNTER = re.compile(
+    r"(v|x|var|col(umn)?|row|unnamed|t|tp|tr|time\w*|vol(ume)?|frame|scan|sample)?"
+    r"[ _.:-]*\d[\d.,:]* ?(m?s|sec)?",
+    re.IGNORECASE,
+)
+"""Labels that a program gives to any row or column, or that count time."""
 
 
 def commonest(values: Iterable[T]) -> T:
@@ -38,6 +45,13 @@ def guess_kind(samples: Samples) -> str:
         return None if array.shape[0] == array.shape[1] else "timeseries"
 
     return commonest([kind for kind in map(vote, samples.values()) if kind] or ["matrix"])
+
+
+def are_node_names(labels: Sequence[str] | None, count: int) -> bool:
+    """Whether a header or index column has a name for each of `count` nodes."""
+    if not labels or len(labels) != count or len(set(labels)) < count / 2 or count < 3:
+        return False
+    return sum(_COUNTER.fullmatch(label) is None for label in labels) > count / 2
 
 
 def guess_nodes_in(samples: Samples) -> tuple[str, str]:

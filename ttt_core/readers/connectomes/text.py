@@ -18,7 +18,7 @@ from ttt_core.readers.tables.text import decode, guess_separator, split_rows
 
 _MISSING = ("", "na", "n/a", "#n/a", "#num!", "#div/0!", "null", "none", ".")
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*(%|#(?!n/a|num!|div/0!))", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*(%|#(?!n/a|num!|div/0!|\d+\s+#\d))", re.IGNORECASE)  # AFNI's header is #1 #2 …
 Lines = list[tuple[int, str]]
 """(line number, text) pairs."""
 

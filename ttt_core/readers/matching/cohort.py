@@ -22,7 +22,9 @@ from ttt_core.readers.tables.table import Table
 
 def join(connectomes: Connectomes, tables: Sequence[Table], choices: Choices) -> Joined:
     """Match and filter the tables' rows. It is quick, because it reads no edge."""
-    return join_tables(connectomes.participants, len(connectomes.present), tables, choices)
+    return join_tables(
+        connectomes.participants, len(connectomes.present), tables, choices, connectomes.positions
+    )
 
 
 def build_cohort(

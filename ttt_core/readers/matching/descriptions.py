@@ -39,8 +39,6 @@ class ColumnInfo:
     """Every different value, where there are at most 50."""
     codes: Mapping[str, int]
     """How many cells each missing-value code accounts for."""
-    doubtful: Mapping[str, int]
-    """Values that are used although they might be codes."""
     problems: tuple[str, ...]
     """A message for each cell that keeps a numeric column from being used."""
     label: str | None
@@ -73,7 +71,6 @@ def _describe(column: JoinedColumn, places: Sequence[int]) -> ColumnInfo:
         n_missing=len(places) - counts.total(),
         levels=tuple(sorted(counts, key=id_order)) if len(counts) <= _MOST_LEVELS else (),
         codes=dict(read.codes if numeric else codes),
-        doubtful=dict(read.doubtful) if numeric else {},
         problems=read.problems if numeric else (),
         label=rows.table.labels.get(own_name),
         looks_coded=looks_coded,

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ttt_core.base.questions import Question
 from ttt_core.readers.matching.id_columns import is_row_counter
 from ttt_core.readers.matching.rows import TableRows
 from ttt_core.readers.tables import columns
-from ttt_core.readers.tables.columns import Numbers
+from ttt_core.readers.tables.columns import FindCodes, Numbers
 from ttt_core.readers.tables.ids import is_id_name
+from ttt_core.readers.tables.missing_codes import certain_codes, doubtful_values
+from ttt_core.readers.tables.questions import value_questions
 from ttt_core.readers.tables.table import Table
 
 _DATED = re.compile(r"(.* )?(date|dob|birthdate|timestamp)|date of .*")
@@ -48,22 +51,42 @@ class JoinedColumn:
             for rows, column in self.sources
         )
 
-    def numbers(self, places: Sequence[int]) -> Numbers:
+    @property
+    def true_values(self) -> list[float]:
+        """The numbers that the user has vouched for."""
+        said = [columns.declared(rows.table.options, rows.table.name, own)[1] for rows, own in self.sources]
+        return columns.as_numbers(set().union(*said))
+
+    def numbers(self, places: Sequence[int], find_codes: FindCodes = certain_codes) -> Numbers:
         values = np.full(len(places), np.nan)
         codes: Counter[str] = Counter()
-        doubtful: Counter[str] = Counter()
+        questions: list[Question] = []
         unreadable = np.zeros(len(places), dtype=bool)
         problems: list[str] = []
         n_words = 0
         for table, column, slots, positions in self._cells(places):
-            read = columns.try_numbers(table, column, positions)
+            read = columns.try_numbers(table, column, positions, find_codes)
             values[slots] = np.where(np.isnan(read.values), values[slots], read.values)
             codes.update(read.codes)
-            doubtful.update(read.doubtful)
+            questions += read.questions
             unreadable[slots] |= read.unreadable
             problems += read.problems
             n_words += read.n_words
-        return Numbers(values, codes, doubtful, unreadable, tuple(problems), n_words)
+        return Numbers(values, codes, unreadable, tuple(problems), n_words, tuple(questions))
+
+    def questions(self, places: Sequence[int], read: Numbers) -> Sequence[Question]:
+        """What is still open about the numbers that were `read` for these participants."""
+        if read.questions:  # until those are answered, some of the values are unknown
+            return read.questions
+        tables = [rows.table for rows, _ in self.sources]
+        if not (doubtful := doubtful_values(read.values[~np.isin(read.values, self.true_values)])):
+            return ()
+        row_numbers = np.zeros(len(places), dtype=int)
+        for table, _, slots, positions in reversed(list(self._cells(places))):
+            row_numbers[slots] = table.cells.index[positions]
+        own_name = self.sources[0][1]
+        name = self.name if self.name == f"{own_name} ({tables[0].name})" else own_name
+        return value_questions(name, read.values, doubtful, tables, row_numbers.tolist())
 
     def levels(self, places: Sequence[int]) -> tuple[list[str], Counter[str]]:
         """Each participant's level, '' where missing, and the count of each missing-value code."""
@@ -84,5 +107,5 @@ class JoinedColumn:
 
 def is_numeric(read: Numbers) -> bool:
     """Whether a column is meant as numbers, even if a few of its cells are not."""
-    n_numbers = int(np.isfinite(read.values).sum()) + len(read.problems) - read.n_words
+    n_numbers = int(np.isfinite(read.values).sum()) + int(read.unreadable.sum()) - read.n_words
     return n_numbers > read.n_words

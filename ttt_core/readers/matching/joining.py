@@ -44,14 +44,24 @@ class Joined:
         return self.columns[find_name(self.columns, name, self.source)]
 
 
-def join_tables(ids: Sequence[str] | None, count: int, tables: Sequence[Table], choices: Choices) -> Joined:
-    """Match tables to the connectomes of `count` participants, whose `ids` may be unknown."""
+def join_tables(
+    ids: Sequence[str] | None,
+    count: int,
+    tables: Sequence[Table],
+    choices: Choices,
+    positions: Sequence[int] | None = None,
+) -> Joined:
+    """Match tables to the connectomes of `count` participants, whose `ids` may be unknown.
+
+    `positions` gives each one's row, from 1, for matching by order. By default none is skipped.
+    """
+    order = positions or range(1, count + 1)
     if not tables:
         raise InputError("There is no table of scores. Add one, with a row for each participant.")
     source = ", ".join(table.name for table in tables)
     filters = _filters(tables, choices.where, source)
-    matched = _match_tables(ids, count, tables, choices, filters, source)
-    names = _spell_ids(ids, count, matched)
+    matched = _match_tables(ids, order, tables, choices, filters, source)
+    names = _spell_ids(ids, order, matched)
     reasons = {place: _reason(place, matched, filters) for place in range(count)}
     places = sorted((place for place in reasons if not reasons[place]), key=lambda p: id_order(names[p]))
     left_out = [LeftOut(names[place], reason) for place, reason in reasons.items() if reason]
@@ -91,7 +101,7 @@ def _filters(tables: Sequence[Table], where: Sequence[tuple[str, str]], source: 
 
 def _match_tables(
     ids: Sequence[str] | None,
-    count: int,
+    order: Sequence[int],
     tables: Sequence[Table],
     choices: Choices,
     filters: Sequence[Filters],
@@ -100,7 +110,8 @@ def _match_tables(
     if ids is None and not choices.match_by_order:
         raise InputError(
             f"{source}: the connectomes carry no IDs to match the rows with. If the rows are in the same "
-            "order as the connectomes, say so by choosing to match by order (--match-by-order)."
+            "order as the connectomes, say so by choosing to match by order (--match-by-order, or "
+            "match_by_order=True in Python)."
         )
     chosen = [own_column(table, choices.id_column) if choices.id_column else None for table in tables]
     if choices.id_column and not any(chosen):
@@ -111,11 +122,11 @@ def _match_tables(
         if found and (matched or not choices.match_by_order):
             rows = rows_by_id(table, *found, own)
         elif choices.match_by_order:
-            rows = rows_by_order(table, column or named_id_column(table), count, own)
+            rows = rows_by_order(table, column or named_id_column(table), order, own)
             if found:
                 _check_order(rows, rows_by_id(table, *found, own))
             elif rows.id_column and not matched:
-                ids = _spell_ids(None, count, [rows])  # later tables join on the first one's IDs
+                ids = _spell_ids(None, order, [rows])  # later tables join on the first one's IDs
         else:
             raise no_match(table, ids or (), column)
         matched.append(rows)
@@ -131,9 +142,9 @@ def _check_order(by_order: TableRows, by_id: TableRows) -> None:
             )
 
 
-def _spell_ids(ids: Sequence[str] | None, count: int, matched: Sequence[TableRows]) -> list[str]:
+def _spell_ids(ids: Sequence[str] | None, order: Sequence[int], matched: Sequence[TableRows]) -> list[str]:
     """Everyone's ID as the first table that has them spells it."""
-    own = list(ids) if ids is not None else [str(place + 1) for place in range(count)]
+    own = list(ids) if ids is not None else list(map(str, order))
     names = own.copy()
     for rows in reversed(matched):
         if rows.id_column:

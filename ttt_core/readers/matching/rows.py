@@ -80,22 +80,28 @@ def rows_by_id(table: Table, column: str, index: IdIndex, filters: Filters) -> T
     return TableRows(table, column, positions, unfiltered | positions, list(dict.fromkeys(strangers)), notes)
 
 
-def rows_by_order(table: Table, column: str | None, count: int, filters: Filters) -> TableRows:
-    kept = _passing(table, filters)
-    if len(table.cells) == count:
-        positions = {position: position for position in kept}
-        unfiltered = dict(enumerate(range(count)))
-    elif len(kept) == count:
-        positions = unfiltered = dict(enumerate(kept))
-    else:
+def rows_by_order(table: Table, column: str | None, order: Sequence[int], filters: Filters) -> TableRows:
+    """`order` gives each connectome's row, from 1."""
+    kept, count = _passing(table, filters), max(order)
+    if count not in (len(table.cells), len(kept)):
+        found = f"connectomes of {counted(count, 'participant')}"
+        if count > len(order):
+            found = f"the connectomes are numbered up to {count:,}, with {count - len(order):,} skipped"
         raise InputError(
-            f"{table.name}: there are {counted(len(table.cells), 'row')} and connectomes of "
-            f"{counted(count, 'participant')}. Matching by order needs one row for each, in the same order."
+            f"{table.name}: there are {counted(len(table.cells), 'row')} and {found}. Matching by order "
+            f"needs one row for each{' number' if count > len(order) else ''}, in the same order."
         )
+    rows, passing = range(count) if len(table.cells) == count else kept, set(kept)
+    unfiltered = {place: rows[number - 1] for place, number in enumerate(order)}
+    positions = {place: position for place, position in unfiltered.items() if position in passing}
+    strangers = [
+        (column and table.texts[column][position]) or f"row {table.cells.index[position]} of {table.name}"
+        for position in sorted(passing - set(unfiltered.values()))
+    ]
     if column and (repeated := _repeated(table.texts[column], unfiltered)):
         raise _several_rows(table, column, repeated)
     notes = [f"{table.name}: rows were matched to connectomes by their order, which nothing can check."]
-    return TableRows(table, column, positions, unfiltered, [], notes)
+    return TableRows(table, column, positions, unfiltered, strangers, notes)
 
 
 def _repeated(texts: Sequence[str], positions: Mapping[int, int]) -> list[list[int]]:

@@ -10,11 +10,12 @@ import pandas as pd
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_TESTS, check_limit
 from ttt_core.base.names import fold
+from ttt_core.base.questions import Question, ask
 from ttt_core.base.wording import counted, listed
 from ttt_core.readers.matching.joined_column import JoinedColumn, is_numeric
 from ttt_core.readers.matching.joining import Joined
 from ttt_core.readers.matching.roles import Roles
-from ttt_core.readers.tables.columns import Numbers, raise_problems
+from ttt_core.readers.tables.columns import Numbers, no_codes, raise_problems
 
 Codes = dict[str, Counter[str]]
 """For each column, how many cells each missing-value code accounts for."""
@@ -54,11 +55,15 @@ def read_values(joined: Joined, roles: Roles, places: Sequence[int], index: pd.I
     else:
         tests = {column.name: column.numbers(places) for column in roles.tests}
     check_limit(joined.source, len(tests), MAX_TESTS, "tests", "Choose fewer tests.")
-    numeric = {c.name: c.numbers(places) for c in roles.covariates if c.name not in roles.categories}
+    # Whoever had a code in a covariate is gone, and among those who remain no other value may become one.
+    numeric = {
+        c.name: c.numbers(places, no_codes) for c in roles.covariates if c.name not in roles.categories
+    }
     for read in tests.values():
         raise_problems(read.problems)
     for read in numeric.values():
         raise_problems([f"{problem} If it holds categories, mark it so." for problem in read.problems])
+    ask(_questions(joined, tests | numeric, places))
     covariates = {
         column.name: numeric[column.name].values
         if column.name in numeric
@@ -66,7 +71,7 @@ def read_values(joined: Joined, roles: Roles, places: Sequence[int], index: pd.I
         for column in roles.covariates
     }
     notes += _code_notes(codes | {name: Counter(read.codes) for name, read in tests.items()})
-    notes += _doubt_notes(tests | numeric)
+    notes += _true_value_notes(joined, tests | numeric)
     notes += [
         f"The covariate '{name}' is used as a quantity. If its numbers are codes, mark it as a category."
         for name, read in numeric.items()
@@ -132,12 +137,22 @@ def _code_notes(codes: Codes) -> list[str]:
     ]
 
 
-def _doubt_notes(columns: Mapping[str, Numbers]) -> list[str]:
+def _questions(joined: Joined, columns: Mapping[str, Numbers], places: Sequence[int]) -> list[Question]:
+    """A table's decimal mark is asked once, however many of its columns need it."""
+    by_answer: dict[object, Question] = {}
+    for name, read in columns.items():
+        for question in joined.columns[name].questions(places, read):
+            answers = frozenset((answer.option, answer.value) for answer in question.answers)
+            by_answer.setdefault((question.tables, answers), question)
+    return list(by_answer.values())
+
+
+def _true_value_notes(joined: Joined, columns: Mapping[str, Numbers]) -> list[str]:
     return [
-        f"'{name}' holds {code} in {counted(count, 'cell')}, used as a true value. If it means missing, add "
-        f"{name}={code} to the missing-value codes."
+        f"'{name}' holds {value:g} in {counted(count, 'cell')}, which was stated to be a true value."
         for name, read in columns.items()
-        for code, count in read.doubtful.items()
+        for value in joined.columns[name].true_values
+        if (count := int((read.values == value).sum()))
     ]
 
 
