@@ -1,6 +1,7 @@
 import streamlit as st
 
 from pages.widgets import shelf
+from pages.widgets.atlas import agrees_to_fetch, must_be_fetched
 from pages.widgets.context import Opened, results_page
 from pages.widgets.display import chart, download, download_table
 from pages.widgets.progress import offer
@@ -57,6 +58,14 @@ def show_stability(found: BrainMap) -> None:
         chart(stability_figure(found), "map stability")
 
 
+def image_wanted(atlas: str) -> bool:
+    label = "Make a brain image (NIfTI)"
+    if not must_be_fetched(atlas):
+        return st.button(label)
+    with st.popover(label):
+        return agrees_to_fetch()
+
+
 def downloads(found: BrainMap) -> None:
     result, name = found.result, f"{name_of(found.score)[:30]} {found.network[:30]}"
     with st.container(horizontal=True):
@@ -64,7 +73,7 @@ def downloads(found: BrainMap) -> None:
             table = getattr(found, f"by_{part}")
             download_table(f"{part.title()}s (CSV)", f"{part}s {name}", table, result.simulated)
         # Made on request and not at the click of a download, so that a missing atlas volume can be explained.
-        if result.provenance.inputs.atlas and st.button("Make a brain image (NIfTI)"):
+        if (atlas := result.provenance.inputs.atlas) and image_wanted(atlas.source):
             with explained(), st.spinner("Filling in the atlas…"):
                 file_name = f"nodes {name}{'-simulated' if result.simulated else ''}.nii.gz"
                 download("Download the image", file_name, found.nifti(), type="primary")

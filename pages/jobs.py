@@ -2,6 +2,7 @@ import time
 
 import streamlit as st
 
+from pages.widgets.access import may_stop, offer_sign_in, signed_in, submit
 from pages.widgets.context import demo_button, may_see
 from pages.widgets.links import link
 from pages.widgets.progress import say_why_stopped, watch
@@ -30,7 +31,7 @@ def show(job: jobs.Job) -> None:
         elif job.active and job.ranks_tests:
             link("run", "Watch", job=job.id)
         elif job.state in ("failed", "cancelled") and st.button("Resume", key=f"resume.{job.id}"):
-            jobs.submit(jobs.request_of(job))
+            submit(jobs.request_of(job))
             st.rerun()
     if job.active:
         watch(job.id, lambda: (jobs.find_job(job.id) or job).state != job.state)
@@ -41,8 +42,12 @@ def show(job: jobs.Job) -> None:
 st.title("Jobs", anchor=False)
 listed = [job for job in jobs.list_jobs() if may_see(job.study)]
 ended = [job for job in listed if not job.active]
-if not listed:
+if not signed_in():
+    st.info("You are not signed in, so only the demo's jobs are shown. Any others go on running.")
+    offer_sign_in()
+elif not listed:
     st.info("No job has been started. Analyses, searches and controls appear here while they run.")
+if not listed:
     demo_button()
     st.stop()
 st.write(
@@ -53,7 +58,8 @@ for one in [*(job for job in reversed(listed) if job.active), *ended[:MOST_SHOWN
         show(one)
 if len(ended) > MOST_SHOWN:
     st.caption(f"And {len(ended) - MOST_SHOWN} older jobs.")
-if ended and st.button("Clear the ended jobs from this list", help="Their results are kept."):
-    for one in ended:
+own = [job for job in ended if may_stop(job)]
+if own and st.button("Clear the ended jobs from this list", help="Their results are kept."):
+    for one in own:
         forget_job(one)
     st.rerun()

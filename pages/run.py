@@ -18,6 +18,7 @@ from ttt_core.model.cost import Size, seconds
 from ttt_core.model.memory import threads_that_fit
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, is_finished, partial_folder
+from ttt_core.workspace.reopening import uses_set_aside
 from ttt_core.workspace.results import RESULT_FILE, load_result
 
 VISITOR_SECONDS = 900
@@ -54,6 +55,9 @@ def show_job(job: jobs.Job, analysis_id: str) -> None:
     try:
         result = load_result(partial)
     except (InputError, FileNotFoundError):  # the job has just finished and cleared it away
+        return
+    if uses_set_aside(result):
+        st.info("The plots are hidden: they include people who have since been set aside for confirmation.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         network = choose("Network", "network", result.network_names, width=360)

@@ -5,17 +5,17 @@ from functools import partial
 
 import streamlit as st
 
+from pages.studies_parts.importing import offer_import
 from pages.widgets.access import require_sign_in
 from pages.widgets.display import download
 from pages.widgets.links import link
 from pages.widgets.text import as_path, explained, md, say
 from ttt_core.base.changes import Change
-from ttt_core.base.errors import InputError
 from ttt_core.base.paths import workspace
 from ttt_core.workspace.analyses import Analysis, list_analyses, rename_analysis
 from ttt_core.workspace.removal import delete_analysis, delete_study
 from ttt_core.workspace.studies import DEMO, open_study, rename_study, study_names
-from ttt_core.workspace.transfer import SUFFIX, export, export_to, exported_files, import_file
+from ttt_core.workspace.transfer import SUFFIX, export, export_to, exported_files, study_of
 
 MOST_DOWNLOAD_BYTES = 1e9  # a download is held in memory
 
@@ -31,7 +31,10 @@ def rename(name: str, save: Callable[[str], object]) -> None:
 
 @st.dialog("Export")
 def offer_export(item: str, name: str) -> None:
-    st.write("One file with everything that is saved here. **It holds participants' data.**")
+    holds = {item: "the study and its analyses", None: "this result"}.get(
+        study_of(item), "this analysis and its study, with the connectomes, tables and composites"
+    )
+    st.write(f"One file with {holds}. **It holds participants' data.**")
     stats = [path.stat() for path in exported_files(item).values()]
     size = sum(stat.st_size for stat in stats)
 
@@ -102,8 +105,6 @@ def show_study(study_id: str, name: str) -> None:
 st.title("Studies", anchor=False)
 require_sign_in()
 names, analyses = study_names(), list_analyses()
-if st.session_state.pop("studies.imported", False):
-    st.success("Imported.")
 if not names and not analyses:
     st.info("Nothing is saved yet. Add your own data, or import an exported study below.")
     link("data", "Add your data")
@@ -118,16 +119,5 @@ if loose := [one for one in analyses if one.study not in names]:
         for one in loose:
             show_analysis(one)
 
-with st.expander("Import an exported study"), st.form("import", border=False, clear_on_submit=True):
-    upload = st.file_uploader("The exported file", type=[SUFFIX])
-    typed = st.text_input("Or, for a large file, its path on this computer")
-    if st.form_submit_button("Import") and (upload or typed):
-        bar = st.empty()
-        with explained():
-            if not (source := upload or as_path(typed)):
-                raise InputError("Give the exported file, or its path.")
-            import_file(source, source.name, lambda share, step: (bar.progress(share, step), None)[1])
-            st.session_state["studies.imported"] = True
-            st.rerun()
-        bar.empty()
+offer_import()
 st.caption(f"All of this is kept in {md(str(workspace()))}, which only you can read.")

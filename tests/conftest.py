@@ -17,6 +17,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_runtest_setup(item):
+    if os.name != "posix" and (mark := item.get_closest_marker("posix")):
+        pytest.skip(f"Windows lacks {mark.args[0]}")
+
+
 @pytest.fixture(autouse=True)
 def workspace(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("workspace")

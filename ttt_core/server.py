@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Mapping
 from urllib.parse import parse_qs, urlsplit
 
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import URL, MutableHeaders
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,6 +18,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 WILDCARDS = ("0.0.0.0", "::")
 SIGN_IN = "/sign-in"
+FOR_VISITORS = "application/octet-stream; for=visitors"
+"""The media type of a download that was offered to a visitor. Any other needs the cookie."""
 _TICKET_SECONDS = 120
 _START_SCRIPT = (
     "'sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA='"  # the one line inline in Streamlit's page
@@ -72,22 +74,44 @@ def allowed_hosts(address: str | None) -> list[str]:
 
 
 class Guard:
-    """Signs browsers in, refuses visitors' uploads and other sites' sockets, and adds headers."""
+    """Signs browsers in, guards uploads, downloads and sockets, and adds headers."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_download = "/media/" in scope.get("path", "")
+
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(
+                    _HEADERS | ({"Cache-Control": "no-store"} if is_download else {})
+                )
             await send(message)
 
         if scope["type"] == "websocket" and _from_another_site(HTTPConnection(scope)):
             await send({"type": "websocket.close", "code": 1008})
             return
         answer = await _own_answer(Request(scope, receive)) if scope["type"] == "http" else None
-        await (answer or self._app)(scope, receive, with_headers)
+        if answer is None and is_download and not ACCESS.signed_in(HTTPConnection(scope).cookies):
+            await self._download_for_visitor(scope, receive, with_headers)
+        else:
+            await (answer or self._app)(scope, receive, with_headers)
+
+    async def _download_for_visitor(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """An address does not tell whose file it is, so the answer is held back unless its type does."""
+        allowed = False
+
+        async def if_allowed(message: Message) -> None:
+            nonlocal allowed
+            if message["type"] == "http.response.start":
+                allowed = MutableHeaders(scope=message).get("content-type") == FOR_VISITORS
+            if allowed:
+                await send(message)
+
+        await self._app(scope, receive, if_allowed)
+        if not allowed:
+            await PlainTextResponse("Sign in to download this file.", 403)(scope, receive, send)
 
 
 async def _own_answer(request: Request) -> Response | None:
@@ -95,22 +119,22 @@ async def _own_answer(request: Request) -> Response | None:
         if int(request.headers.get("content-length", 10**9)) > 4096:
             return PlainTextResponse("That is too long for an access code.", 413)
         code = parse_qs((await request.body()).decode("latin-1")).get("token", [""])[0]
-        return _sign_in(code, "/")
+        return _sign_in(code, URL(request.headers.get("referer", "/")))
     if "token" in request.query_params:
-        rest = request.url.remove_query_params("token")
-        target = "/" + rest.path.lstrip("/\\") + (f"?{rest.query}" if rest.query else "")
-        return _sign_in(request.query_params["token"], target)
+        return _sign_in(request.query_params["token"], request.url)
     if "/upload_file" in request.url.path and not ACCESS.signed_in(request.cookies):
         return PlainTextResponse("Sign in to upload files.", 403)
     return None
 
 
-def _sign_in(code: str, target: str) -> Response:
-    """A redirect, so that the token stays out of the address bar and of links copied from it."""
-    if not ACCESS.accepts(code):
-        return RedirectResponse("/?refused=1", 303)
-    response = RedirectResponse(target, 303)
-    response.set_cookie(ACCESS.cookie_name, ACCESS.cookie, httponly=True, samesite="lax")
+def _sign_in(code: str, page: URL) -> Response:
+    """A redirect to the page, so that the token stays out of the address bar and of links copied from it."""
+    accepted = ACCESS.accepts(code)
+    page = page.remove_query_params(["token", "refused"])
+    query = (page if accepted else page.include_query_params(refused=1)).query
+    response = RedirectResponse("/" + page.path.lstrip("/\\") + (f"?{query}" if query else ""), 303)
+    if accepted:
+        response.set_cookie(ACCESS.cookie_name, ACCESS.cookie, httponly=True, samesite="lax")
     return response
 
 

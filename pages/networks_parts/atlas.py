@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.networks_parts.saving import keep_for_undo
+from pages.widgets.atlas import agrees_to_fetch, must_be_fetched
 from pages.widgets.display import chart
 from pages.widgets.state import button, remember, renew, tell, turn, upload
 from pages.widgets.text import bullets, explained, md, say
@@ -98,13 +99,15 @@ def _offer(study: Study, old: Atlas | None, new: Atlas | None, orientation: Orie
 
 def volume_or_centres(atlas: Atlas, key: str) -> bool | None:
     """For masks and coordinates: False if the atlas's volume is there, True for centres, None if neither."""
-    try:
-        with st.spinner("Getting the atlas's volume…"):
-            remember("volume", (atlas.source, turn("volume")), lambda: bool(atlas.volume()))
-        return False
-    except InputError as lack:
-        st.warning(md(str(lack)))
+    if turn("volume") or not must_be_fetched(atlas.source):
+        try:
+            with st.spinner("Getting the atlas's volume…"):
+                remember("volume", (atlas.source, turn("volume")), lambda: bool(atlas.volume()))
+            return False
+        except InputError as lack:
+            st.warning(md(str(lack)))
     if atlas.source == SHEN:
+        agrees_to_fetch(on_click=renew, args=["volume"])
         with explained():
             if given := upload(f"The Shen-268 volume, {md(shen.FILE_NAME)}", "shen"):
                 shen.keep_shen_volume(given.source)
@@ -112,5 +115,4 @@ def volume_or_centres(atlas: Atlas, key: str) -> bool | None:
                 renew("shen")
                 renew("volume")
                 st.rerun()
-        st.button("Try the download again", on_click=renew, args=["volume"])
     return st.checkbox("Match by node centres (approximate)", key=key) or None

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from ttt_core.server import ACCESS, SIGN_IN
+from ttt_core.workspace import jobs
 
 _FORM = f"""<form method="post" action="{SIGN_IN}" style="display:flex;gap:.5rem;align-items:center">
 <label for="code">Access code</label>
@@ -12,6 +13,14 @@ _FORM = f"""<form method="post" action="{SIGN_IN}" style="display:flex;gap:.5rem
 
 def signed_in() -> bool:
     return ACCESS.signed_in(st.context.cookies)
+
+
+def submit(request: jobs.Request) -> jobs.Job:
+    return jobs.submit(request, by_visitor=not signed_in())
+
+
+def may_stop(job: jobs.Job) -> bool:
+    return signed_in() or job.by_visitor
 
 
 def offer_sign_in() -> None:

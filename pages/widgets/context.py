@@ -8,7 +8,7 @@ from typing import NoReturn
 import streamlit as st
 
 from pages.widgets import display
-from pages.widgets.access import offer_sign_in, signed_in
+from pages.widgets.access import offer_sign_in, signed_in, submit
 from pages.widgets.links import go, link
 from pages.widgets.view import choose
 from ttt_core.data.settings import Settings
@@ -41,7 +41,7 @@ def start(request: jobs.Request) -> NoReturn:
     """Show an analysis, running it first if need be."""
     if is_finished(request.analysis):
         go("overview", analysis=request.analysis)
-    go("run", job=jobs.submit(request).id)
+    go("run", job=submit(request).id)
 
 
 def demo_button() -> None:

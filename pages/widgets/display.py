@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from pages.widgets.access import signed_in
+from ttt_core.server import FOR_VISITORS
+
 if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
@@ -81,7 +84,8 @@ def download(
     mark = hashlib.sha256(version.encode() if callable(data) else data).hexdigest()[:8]
     suffix = ".nii.gz" if name.endswith(".nii.gz") else Path(name).suffix
     file_name = f"{_file_name(name.removesuffix(suffix))}-{mark}{suffix}"
-    st.download_button(label, data, file_name, on_click="ignore", key=f"download.{name}", **more)
+    media_type = None if signed_in() else FOR_VISITORS
+    st.download_button(label, data, file_name, media_type, on_click="ignore", key=f"download.{name}", **more)
 
 
 def download_table(label: str, name: str, table: "pd.DataFrame", simulated: bool) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pages.widgets.access import may_stop, submit
 from pages.widgets.text import md
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import Analysis
@@ -31,7 +32,7 @@ def offer(task: Task, analysis: Analysis, label: str, hold: Callable[[bool], boo
         say_why_stopped(job)
     pressed = st.button(label, type="primary", key=f"start.{request.id}")
     if not hold(pressed) and pressed:
-        jobs.submit(request)
+        submit(request)
         st.rerun()
 
 
@@ -43,7 +44,7 @@ def watch(job_id: str, changed: Callable[[], bool] = lambda: False) -> None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.progress(min(job.share, 1.0), md(_state(job)))
-        if st.button("Cancel", key=f"cancel.{job_id}"):
+        if may_stop(job) and st.button("Cancel", key=f"cancel.{job_id}"):
             jobs.cancel(job_id)
             st.rerun()
 

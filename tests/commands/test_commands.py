@@ -110,7 +110,7 @@ def test_the_demo_shows_its_planted_truth(demo_analysis):
         (["--scores", "absent.csv"], "absent.csv: there is no such file"),
         (["--folds", "1"], "'folds' must be a whole number from 2"),
         (["--networks", "yeo7"], "'yeo7' is for the 268-node Shen atlas, but the connectomes have 12"),
-        (["--out", "scores.csv/out"], "scores.csv/out: Not a directory"),
+        (["--out", "scores.csv/out"], "Check the path, and that you may read and write there"),
         (["--measures", "measures.csv"], "measures.csv, row 2, column 'test': 'direction' must be 1, or -1"),
     ],
 )

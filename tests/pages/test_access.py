@@ -17,6 +17,7 @@ from ttt_core.data.choices import Choices
 from ttt_core.server import Access, without_data
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request
+from ttt_core.workspace.studies import open_study
 
 STREAMLIT = sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true", "--server.port"
 EVERY_PAGE = [name for section in PAGES.values() for name in section]
@@ -81,9 +82,10 @@ def test_the_guards_of_streamlit_run(workspace, new_page):
         for code in "wrong", TOKEN:
             visitor.get_by_label("Access code").fill(code)
             visitor.get_by_role("button", name="Sign in").click()
-            expect(
-                visitor.get_by_text("Add your data" if code == TOKEN else "not the current one")
-            ).to_be_visible()
+            if code != TOKEN:
+                expect(visitor.get_by_text("not the current one")).to_be_visible()
+        expect(visitor.get_by_text("memory").first).to_be_visible()  # the page that the link was for
+        assert f"/overview?analysis={analysis.id}" in visitor.url
 
         owner = new_page()
         owner.goto(server.link(f"by-test?analysis={analysis.id}&metric=r"))
@@ -111,3 +113,61 @@ def test_logs_keep_the_place_of_an_error_and_not_its_text(caplog):
     assert "test_access.py" in caplog.text
     assert "KeyError" in caplog.text
     assert participant not in caplog.text
+
+
+def test_a_visitor_can_stop_only_visitors_jobs(demo_analysis):
+    def labels():
+        return [button.label for button in app_test("jobs").button]
+
+    request = analysis_request(open_study("demo"), Settings(repeats=1000))
+    job = jobs.submit(request, by_visitor=True)
+    try:
+        assert labels() == ["Cancel"]
+        jobs.submit(request)  # the owner wants it too
+        jobs.submit(request, by_visitor=True)
+        assert labels() == []
+        assert not app_test("run", job=job.id).button
+    finally:
+        jobs.cancel(job.id)
+    assert labels() == ["Resume"]
+
+
+@pytest.mark.browser
+def test_downloads_need_the_cookie_unless_they_were_offered_to_a_visitor(workspace, demo_analysis, new_page):
+    _, analysis = private_study()
+
+    def download(page, label):
+        with page.expect_download() as caught:
+            page.get_by_role("button", name=label).first.click()
+        return caught.value
+
+    with serve(workspace) as server:
+        owner, visitor = new_page(), new_page()
+        owner.goto(server.link(f"report?analysis={analysis.id}"))
+        owner.get_by_text("Include participants' IDs").click()
+        expect(owner.get_by_text("These files will identify")).to_be_visible()
+        settle(owner)
+        assert b"sub-0" in (report := download(owner, "Download the report")).path().read_bytes()
+        assert visitor.request.get(report.url).status == 403
+        owner.goto(server.link("studies"))
+        owner.get_by_role("button", name="Export").first.click()
+        export = download(owner, "Download (")
+        for url in export.url, export.url.rpartition(".")[0], export.url.replace("/media/", "/%6Dedia/"):
+            for headers in {}, {"Range": "bytes=0-99"}:
+                assert visitor.request.get(url, headers=headers).text() == "Sign in to download this file."
+        assert owner.request.get(export.url).body() == export.path().read_bytes()
+
+        visitor.goto(f"{server.url}/report")
+        assert b"These data are simulated" in download(visitor, "Download the report").path().read_bytes()
+        visitor.goto(f"{server.url}/controls?control=reliability")
+        table = download(visitor, "Download the table")
+        assert table.suggested_filename.endswith(".csv")
+        assert b"Picture naming" in table.path().read_bytes()
+
+        visitor.goto(f"{server.url}/jobs")  # as the owner finds it after a restart
+        expect(visitor.get_by_text("You are not signed in")).to_be_visible()
+        for code, answer in ("wrong", "not the current one"), (TOKEN, "No job has been started"):
+            visitor.get_by_label("Access code").fill(code)
+            visitor.get_by_role("button", name="Sign in").click()
+            expect(visitor.get_by_text(answer)).to_be_visible()
+        assert visitor.url == f"{server.url}/jobs"

@@ -69,3 +69,20 @@ def test_jobs_start_from_the_pages_and_names_stay_text(page, workspace):
         page.get_by_role("tab", name="Stability").click()
         expect(page.get_by_text("Shuffled scores", exact=True)).to_be_visible()
         settle(page)
+
+
+def test_the_atlas_is_not_downloaded_without_asking(demo_analysis, signed_in, monkeypatch):
+    asked = []
+
+    def offline(url, *_, **__):
+        asked.append(url)
+        raise OSError
+
+    monkeypatch.setattr("pooch.retrieve", offline)
+    run_brain_map(demo_analysis.folder, "Picture naming", "Language")
+    page = app_test("brain_map", test="Picture naming", network="Language")
+    assert "is not on this computer yet" in text_of(page)
+    (button,) = page.button
+    assert (button.label, asked) == ("Download the atlas", [])
+    assert "its download failed" in text_of(button.click().run())
+    assert len(asked) == 1

@@ -95,7 +95,8 @@ class Trap:
 
 @pytest.mark.parametrize("damage", ["flipped", "truncated", "swapped", "pickle", "header", "pages"])
 def test_a_damaged_entry_is_computed_again(computed, workspace, damage):
-    expected, database = rank(simulate()).summary, workspace / "results-cache" / "cache.db"
+    expected = rank(simulate()).summary
+    (database,) = workspace.glob("results-cache/*/cache.db")
     if damage in ("header", "pages"):
         content, start = database.read_bytes(), 0 if damage == "header" else 5 * 4096
         database.write_bytes(content[:start] + b"\x55" * (len(content) - start))
@@ -116,3 +117,13 @@ def test_a_damaged_entry_is_computed_again(computed, workspace, damage):
     assert not (workspace / "unpickled").exists()
     rank(simulate()), rank(simulate())
     assert len(computed) <= 3
+
+
+def test_new_connectomes_push_out_those_used_longest_ago(computed, workspace, monkeypatch):
+    rank(simulate(0)), rank(simulate(1)), rank(simulate(0))
+    held = sum(path.stat().st_size for path in workspace.glob("results-cache/*/*"))
+    monkeypatch.setattr(cache, "_MOST_BYTES", 0.75 * held)
+    rank(simulate(2)), rank(simulate(0))
+    assert len(computed) == 3
+    rank(simulate(1))
+    assert len(computed) == 4

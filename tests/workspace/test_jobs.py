@@ -1,5 +1,9 @@
+import ctypes
+import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pandas as pd
@@ -12,6 +16,8 @@ from ttt_core import Settings, load_result
 from ttt_core.data.choices import Choices
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, open_analysis, partial_folder
+from ttt_core.workspace.store import read_json, write_json
+from ttt_core.workspace.studies import update_study
 
 LONG = Settings(repeats=300, permutations=300)
 
@@ -73,6 +79,7 @@ def test_an_unexpected_failure_quotes_no_data():
     assert "sub-0042" not in ended(job).error
 
 
+@pytest.mark.posix("a limit on the size of files")
 def test_a_full_disk_is_a_message_and_damages_nothing(tmp_path):
     """A limit on the size of files stands in for the disk."""
     arguments = ["run", *simulate(n_nodes=12, n_runs=1).save(tmp_path), "--out", str(tmp_path / "out")]
@@ -88,3 +95,37 @@ def test_a_full_disk_is_a_message_and_damages_nothing(tmp_path):
     assert done.returncode == 2
     assert "ttt: The disk is full." in done.stderr
     assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_a_file_can_be_replaced_while_it_is_read(tmp_path):
+    """As a job's is by a page. Windows denies access to whichever comes second."""
+    write_json(path := tmp_path / "job.json", {"share": 0})
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: [write_json(path, {"share": n}, durable=False) for n in range(100)])
+        while not writing.done():
+            assert "share" in read_json(path, dict)
+            time.sleep(0.001)
+        writing.result()
+
+
+def test_a_job_has_a_terminal_of_its_own():
+    """So that closing the dashboard's does not end it."""
+    job = jobs.submit(analysis_request(simulate().study(), LONG))
+    wait_until(lambda: jobs.find_job(job.id).state == "running")
+    if os.name == "posix":
+        assert os.getsid(job.pid) != os.getsid(0)
+    else:
+        sharing = (ctypes.c_ulong * 64)()
+        assert ctypes.windll.kernel32.GetConsoleProcessList(sharing, 64) == 0 or job.pid not in sharing
+
+
+def test_partial_plots_are_hidden_once_their_people_are_set_aside(signed_in):
+    study = simulate().study()
+    job = jobs.submit(request := analysis_request(study, LONG))
+    wait_until((partial_folder(request.analysis) / "result.npz").exists)
+    jobs.cancel(job.id)
+    assert app_test("run", job=job.id).get("plotly_chart")
+    update_study(study.id, set_aside=(3,))
+    page = app_test("run", job=job.id)
+    assert not page.get("plotly_chart")
+    assert "since been set aside" in text_of(page)

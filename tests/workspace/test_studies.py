@@ -2,6 +2,7 @@ import io
 import json
 import stat
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ import pytest
 
 from tests.cohorts import analysed, simulate
 from tests.dashboard import app_test, text_of, wait_until
-from ttt_core import InputError, Measure, Network, Settings, load_result
+from ttt_core import Composite, InputError, Measure, Network, Settings, load_result
 from ttt_core.base.paths import area
 from ttt_core.cli import main
+from ttt_core.composites.saved import save_composite, saved_composites
 from ttt_core.workspace import jobs
-from ttt_core.workspace.analyses import analysis_request, list_analyses
+from ttt_core.workspace.analyses import add_analysis, analysis_request, list_analyses, open_analysis
 from ttt_core.workspace.cache import open_cache
 from ttt_core.workspace.reopening import reopen_cohort
 from ttt_core.workspace.studies import create_study, open_study, study_names, update_study
@@ -79,10 +81,29 @@ def test_export_and_import_in_another_workspace(tmp_path, monkeypatch, capsys):
     assert pd.read_csv(io.StringIO(capsys.readouterr().out))["name"].tolist()[1] == "First look"
 
 
-def test_one_analysis_travels_without_its_study():
-    analysis = analysed(simulate().study())
-    assert import_file(exported(analysis.id), "one.ttt") != analysis.id
-    assert {one.study for one in list_analyses()} == {analysis.study, None}
+@pytest.mark.parametrize("elsewhere", [True, False])
+def test_one_analysis_travels_with_its_study_and_composites(tmp_path, monkeypatch, elsewhere):
+    study = simulate().study()
+    analysis, _ = analysed(study), analysed(study, seed=1)
+    save_composite(
+        analysis.folder, load_result(analysis.folder), Composite((("speed", 1), ("memory", 1))), "Pair"
+    )
+    file = exported(analysis.id)
+    if elsewhere:
+        monkeypatch.setenv("TTT_WORKSPACE", str(tmp_path))
+    arrived = open_analysis(import_file(file, "one.ttt"))
+    assert [one.id for one in list_analyses() if one.study == arrived.study] == [arrived.id]
+    assert (arrived.study == study.id) == elsewhere
+    result = load_result(arrived.folder)
+    assert [one.name for one in saved_composites(arrived.folder, result)] == ["Pair"]
+    np.testing.assert_array_equal(reopen_cohort(result).connectomes.edges, study.connectomes.edges)
+
+
+def test_a_result_without_a_study_travels_with_its_composites(run_to_folder):
+    folder = run_to_folder(simulate())
+    save_composite(folder, load_result(folder), Composite((("speed", 1), ("memory", 1))), "Pair")
+    arrived = open_analysis(import_file(exported(add_analysis(folder).id), "one.ttt"))
+    assert [one.name for one in saved_composites(arrived.folder, load_result(arrived.folder))] == ["Pair"]
 
 
 @pytest.mark.parametrize(
@@ -123,16 +144,33 @@ def test_deleting_a_study_removes_all_that_came_from_it(workspace):
     leftover = load_result(analysed(doomed).folder).arrays.predicted[0, 0].tobytes()
     job = jobs.submit(analysis_request(doomed, Settings(repeats=1000)))
     wait_until(lambda: list(area("partial").glob("*/result.npz")))
-    assert main(["studies", "delete", doomed.id]) == 0
-    assert jobs.find_job(job.id) is None
-    assert [analysis.study for analysis in list_analyses()] == list(study_names()) == [kept.id]
-    with open_cache() as store:
-        assert len(store) == 2 * 4
-    everything = b"".join(path.read_bytes() for path in workspace.rglob("*") if path.is_file())
-    for trace in b"Doomed", doomed.id.encode(), doomed.connectomes.digest.encode(), leftover[:64]:
+    digest = doomed.connectomes.digest
+    # Another study's job holds its cache open, and a job killed as it writes leaves a large entry's file.
+    with open_cache(kept.connectomes.digest) as other:
+        assert len(other) == 2 * 4
+        with open_cache(digest) as own:
+            Path(own.directory, "orphan.val").write_bytes(leftover)
+        assert main(["studies", "delete", doomed.id]) == 0
+        assert len(other) == 2 * 4
+        assert jobs.find_job(job.id) is None
+        assert [analysis.study for analysis in list_analyses()] == list(study_names()) == [kept.id]
+        edges = doomed.connectomes.edges[0].tobytes()  # which can still be read by whoever has them mapped
+        traces = b"Doomed", doomed.id.encode(), digest.encode(), leftover[:64], edges[:64]
+        del doomed
+        files = [path for path in workspace.rglob("*") if path.is_file() and not path.name.endswith("-shm")]
+        everything = b"".join(path.as_posix().encode() + path.read_bytes() for path in files)
+    for trace in traces:
         assert trace not in everything
 
 
+def test_deleting_a_study_removes_the_shared_cache_of_the_last_release():
+    study = simulate().study()
+    (shared := area("results-cache") / "cache.db").write_text(study.connectomes.digest)
+    assert main(["studies", "delete", study.id]) == 0
+    assert not shared.exists()
+
+
+@pytest.mark.posix("POSIX permissions")
 def test_the_workspace_is_its_owners_alone(tmp_path, monkeypatch):
     (folder := tmp_path / "made by hand").mkdir(mode=0o755)
     monkeypatch.setenv("TTT_WORKSPACE", str(folder))

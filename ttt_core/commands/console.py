@@ -1,5 +1,7 @@
 """What the commands share: tables go to standard output, and everything else to standard error."""
 
+import shlex
+import subprocess
 import sys
 import time
 from collections.abc import Iterable
@@ -14,6 +16,11 @@ def note(lines: Iterable[str]) -> None:
     for line in lines:
         # A name from a file must not be able to send the terminal commands.
         print("".join(letter if letter.isprintable() else " " for letter in line), file=sys.stderr)
+
+
+def command_line(*words: str) -> str:
+    """For the user to paste. Windows' prompt does not know single quotes."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def show(table: pd.DataFrame) -> None:

@@ -1,10 +1,9 @@
 """`ttt demo`"""
 
-import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ttt_core.commands.console import note
+from ttt_core.commands.console import command_line, note
 from ttt_core.demo import COVARIATES
 from ttt_core.demo.study import write_demo_files
 
@@ -22,5 +21,5 @@ def run(options: Namespace) -> None:
         "out": "results",
     }
     words = [word for option, name in files.items() for word in (f"--{option}", str(options.out / name))]
-    command = shlex.join(["ttt", "run", "--covariates", ",".join(COVARIATES), *words])
+    command = command_line("ttt", "run", "--covariates", ",".join(COVARIATES), *words)
     note([f"Wrote a simulated cohort to {options.out}. To analyse it:", command])

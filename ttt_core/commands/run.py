@@ -1,12 +1,11 @@
 """`ttt run`"""
 
-import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ttt_core.api import gather, read_inputs
 from ttt_core.base.names import names
-from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.commands.console import command_line, note, progress_lines, show
 from ttt_core.commands.networks import add_network_options
 from ttt_core.data.settings import WORDS, Settings
 from ttt_core.networks.builtin import DEFAULT_SET, SETS
@@ -120,5 +119,5 @@ def run(options: Namespace) -> None:
     replace_result(result, options.out, findings)
     note(f"Left out the test '{test.name}': {test.reason}." for test in result.tests_left_out)
     kind = "simulated results" if result.simulated else "results"
-    note([f"Wrote the {kind} to {options.out}. To see them: ttt open {shlex.quote(str(options.out))}"])
+    note([f"Wrote the {kind} to {options.out}. To see them: {command_line('ttt', 'open', str(options.out))}"])
     show(result.summary)

@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     actions.add_parser("list", help="print kind,id,name,study,folder; the default")
     for action, purpose, words in (
         ("rename", "give a study or analysis another name", ["id", "name"]),
-        ("export", "write a study with its analyses, or one analysis, to a file", ["id", "file"]),
+        ("export", "write a study with its analyses, or with one analysis, to a file", ["id", "file"]),
         ("import", "add an exported file to the workspace", ["file"]),
         ("delete", "remove a study or analysis with everything derived from it", ["id"]),
     ):

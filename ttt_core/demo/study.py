@@ -9,6 +9,7 @@ import pandas as pd
 from filelock import FileLock
 
 from ttt_core import demo
+from ttt_core.base.mapped import map_array
 from ttt_core.base.paths import area, entry
 from ttt_core.base.table_files import csv_text
 from ttt_core.data.choices import Choices
@@ -70,7 +71,7 @@ def _write_edges(path: Path) -> Connectomes:
         for edges in demo.demo_edges():
             file.write(edges.data)
             digest.update(edges.data)
-    stored, present = np.load(path, mmap_mode="r"), np.ones(_SHAPE, dtype=bool)
+    stored, present = map_array(path), np.ones(_SHAPE, dtype=bool)
     return Connectomes(
         stored, present, demo.PARTICIPANTS, demo.RUNS, SHEN_NODES, digest.hexdigest(), simulated=True
     )

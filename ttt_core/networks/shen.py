@@ -40,13 +40,17 @@ def find_shen_volume() -> Path | None:
     return kept if kept.is_file() and _is_published(kept) else None
 
 
+def address() -> str:
+    return os.environ.get("TTT_ATLAS_URL", URL)
+
+
 def fetch_shen_volume() -> Path:
     """The volume, downloaded if it is not on this computer yet."""
     if found := find_shen_volume():
         return found
     import pooch
 
-    url = os.environ.get("TTT_ATLAS_URL", URL)
+    url = address()
     pooch.get_logger().setLevel("WARNING")
     try:
         downloader = pooch.HTTPDownloader(timeout=15)

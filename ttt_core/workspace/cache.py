@@ -1,10 +1,16 @@
-"""Finished repeats, kept under a hash of all that they depend on. Anything here can be computed again."""
+"""Finished repeats, kept under a hash of all that they depend on. Anything here can be computed again.
+
+Each set of connectomes has a folder of its own, because rows that are deleted from a shared database linger
+in its pages and its log.
+"""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import diskcache
@@ -19,12 +25,8 @@ from ttt_core.model.problem import Problem
 from ttt_core.results.repeats import OpenCache
 from ttt_core.workspace.files import remove_folder
 
-# Rows in the database are quicker to write than files, and deleted rows must not linger in it.
-_SETTINGS = {
-    "size_limit": 4 * 2**30,
-    "disk_min_file_size": 2**17,
-    "sqlite_secure_delete": 1,
-}
+_MOST_BYTES = 4 * 2**30
+_SETTINGS = {"size_limit": _MOST_BYTES, "disk_min_file_size": 2**17}  # rows are quicker to write than files
 _AREA = "results-cache"
 
 
@@ -37,17 +39,39 @@ class _BytesOnly(diskcache.Disk):
         return super().fetch(mode, filename, value, read)
 
 
-def open_cache() -> diskcache.Cache:
-    return diskcache.Cache(area(_AREA), timeout=10, disk=_BytesOnly, **_SETTINGS)
+def cache_folder(digest: str) -> Path:
+    return area(_AREA) / content_hash(digest)[:16]
+
+
+def open_cache(digest: str) -> diskcache.Cache:
+    if _is_shared():
+        forget_results(None)
+    folder = cache_folder(digest)
+    if not folder.is_dir():
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with suppress(OSError):
+            _make_room()
+    os.utime(folder)
+    return diskcache.Cache(folder, timeout=10, disk=_BytesOnly, **_SETTINGS)
 
 
 def forget_results(digest: str | None) -> None:
     """Remove all that was computed from these connectomes, or everything where that cannot be told."""
-    if digest is not None:
-        with suppress(sqlite3.Error), open_cache() as store:
-            store.evict(digest, retry=True)
-            return
-    remove_folder(area(_AREA))
+    remove_folder(area(_AREA) if digest is None or _is_shared() else cache_folder(digest))
+
+
+def _is_shared() -> bool:
+    """Release 0.1.0 kept one database for all connectomes."""
+    return (area(_AREA) / "cache.db").exists()
+
+
+def _make_room() -> None:
+    """Beyond the limit, the connectomes that were used longest ago lose their folders."""
+    total = 0
+    for folder in sorted(area(_AREA).iterdir(), key=lambda path: path.stat().st_mtime, reverse=True):
+        total += sum(path.stat().st_size for path in folder.rglob("*"))
+        if total > _MOST_BYTES:
+            remove_folder(folder)
 
 
 def cache_for(connectomes: Connectomes) -> OpenCache:
@@ -55,7 +79,7 @@ def cache_for(connectomes: Connectomes) -> OpenCache:
 
 
 class RepeatCache:
-    """One entry for each network and repeat, tagged with the connectomes' digest."""
+    """One entry for each network and repeat."""
 
     def __init__(self, problem: Problem, digest: str) -> None:
         self._problem, self._digest = problem, digest
@@ -70,7 +94,7 @@ class RepeatCache:
         for _ in range(2):  # the first try may find the database damaged, and clear it away
             if self._store is None:
                 with self._tolerant():
-                    self._store = open_cache()
+                    self._store = open_cache(self._digest)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -87,7 +111,8 @@ class RepeatCache:
         except sqlite3.DatabaseError:
             self.__exit__()
             self._store = None
-            remove_folder(area(_AREA))
+            with suppress(OSError):
+                remove_folder(cache_folder(self._digest))
 
     def get(self, network: int, repeat: int) -> Repeat | None:
         """None where the entry is absent, damaged, or has too few permutations."""
@@ -107,13 +132,13 @@ class RepeatCache:
         return Repeat(observed.reshape(scores.shape), predicted.reshape(1, *scores.shape), null[..., :wanted])
 
     def put(self, repeat: int, by_network: Mapping[int, Repeat]) -> None:
-        if self._store is None:
+        if self._store is None or not Path(self._store.directory).is_dir():  # its study has been deleted
             return
         with self._tolerant(), self._store.transact():
             for network, part in by_network.items():
                 key = f"{self._keys[network]}/{repeat}"
                 values = np.concatenate([part.observed, part.predicted, part.null], axis=None, dtype="<f4")
-                self._store.set(key, _sealed(key, values.tobytes()), tag=self._digest)
+                self._store.set(key, _sealed(key, values.tobytes()))
 
 
 def _sealed(key: str, payload: bytes) -> bytes:

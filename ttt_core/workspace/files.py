@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ import psutil
 from ttt_core.base.paths import area
 
 Outcome = TypeVar("Outcome")
-_PATIENCE = 5.0 if os.name == "nt" else 0.0  # seconds
+_PATIENCE = 5.0 if sys.platform == "win32" else 0.0  # seconds
 
 
 def patiently(action: Callable[[], Outcome]) -> Outcome:
@@ -58,13 +59,16 @@ def new_folder(path: Path) -> Iterator[Path]:
                 with file.open("rb+") as written:
                     os.fsync(written.fileno())
         if not path.exists():
-            staged.rename(path)
+            move(staged, path)
 
 
 def remove_folder(path: Path) -> None:
     """The folder vanishes at once, so that an interrupted removal leaves nothing half there."""
     with scratch() as folder, suppress(FileNotFoundError):
-        path.rename(folder / "old")
+        if sys.platform == "win32":  # which moves a mapped file, but not a folder that holds one
+            for mapped in path.glob("*.npy"):
+                move(mapped, folder / mapped.name)
+        move(path, folder / "old")
 
 
 @contextmanager
@@ -73,8 +77,17 @@ def scratch() -> Iterator[Path]:
     for left in area("scratch").iterdir():
         owner = left.name.partition("-")[0]
         if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-            shutil.rmtree(left, ignore_errors=True)
-    with tempfile.TemporaryDirectory(
-        None, f"{os.getpid()}-", area("scratch"), ignore_cleanup_errors=True
-    ) as name:
-        yield Path(name)
+            _clear(left)
+    folder = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=area("scratch")))
+    try:
+        yield folder
+    finally:
+        _clear(folder)
+
+
+def _clear(folder: Path) -> None:
+    if sys.platform == "win32":  # which cannot delete a mapped file now, but can once its last user lets go
+        for mapped in folder.rglob("*.npy"):
+            with suppress(OSError):
+                os.close(os.open(mapped, os.O_RDONLY | os.O_TEMPORARY))
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,6 +1,7 @@
 """From uploaded files or a path to a saved study."""
 
 import os
+import re
 import weakref
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
@@ -46,7 +47,8 @@ class Uploads:
     def _write(self, name: str, content: bytes) -> Path:
         given = PureWindowsPath(name)  # which knows both kinds of slash, and drives
         escapes = any(not part.strip(". ") or "\0" in part for part in given.parts)
-        if given.anchor or escapes or not given.parts or (os.name == "nt" and ":" in name):
+        not_for_windows = re.search(r'[:*?"<>|]|[. ]([/\\]|$)', given.as_posix())
+        if given.anchor or escapes or not given.parts or (os.name == "nt" and not_for_windows):
             raise InputError(f"The uploaded file {name!r} has a name that cannot be used. Rename it.")
         path = self._folder.joinpath(*given.parts)
         try:

@@ -25,6 +25,12 @@ ANALYSIS = "analysis"
 """The name of the task that ranks a study's tests."""
 MOST_WAITING = 12
 _KILLED = "The job's process was stopped, by a restart or a lack of memory or disk space. It can be resumed."
+_DETACHED: dict[str, Any] = {"start_new_session": True}
+if (
+    sys.platform == "win32"
+):  # a hidden console of its own, so that closing the dashboard's does not end the job
+    _DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS}
+_BY_VISITOR = "visitor"
 
 
 @dataclass(frozen=True)
@@ -78,22 +84,31 @@ class Job:
     def ranks_tests(self) -> bool:
         return self.task == ANALYSIS
 
+    @property
+    def by_visitor(self) -> bool:
+        """Whether only people who had not signed in asked for it."""
+        return (self.folder / _BY_VISITOR).exists()
+
     def save(self, **changes: Any) -> "Job":
         job = replace(self, **changes)
         write_json(self.folder / "job.json", job, durable=False)
         return job
 
 
-def submit(request: Request) -> Job:
+def submit(request: Request, by_visitor: bool = False) -> Job:
     """Queue the request, unless it is queued or running already."""
     with FileLock(area("locks") / "jobs"):
         active = {job.id: job for job in list_jobs() if job.active}
+        folder = entry("jobs", request.id)
+        if not by_visitor:
+            (folder / _BY_VISITOR).unlink(missing_ok=True)
         if request.id in active:
             return active[request.id]
         if len(active) >= MOST_WAITING:
             raise InputError(f"{len(active)} jobs are waiting already. Let some finish, or cancel some.")
-        folder = entry("jobs", request.id)
         folder.mkdir(exist_ok=True)
+        if by_visitor:
+            (folder / _BY_VISITOR).touch()
         write_json(folder / "request.json", request)
         process = subprocess.Popen(
             [sys.executable, "-m", "ttt_core.commands.worker", request.id],
@@ -102,7 +117,7 @@ def submit(request: Request) -> Job:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **_DETACHED,
         )
         born = psutil.Process(process.pid).create_time()
         threading.Thread(target=process.wait, daemon=True).start()
@@ -142,6 +157,9 @@ def cancel(job_id: str) -> None:
     with FileLock(area("locks") / "jobs"):
         job = find_job(job_id)
         if job and job.active and (process := _process(job)):
+            with suppress(psutil.Error):
+                for child in process.children():  # in a virtual environment on Windows, one does the work
+                    child.kill()
             with suppress(psutil.NoSuchProcess):
                 process.kill()
             while _process(job):

@@ -31,15 +31,16 @@ def delete_analysis(analysis: Analysis) -> None:
 def delete_study(study_id: str) -> None:
     """The study itself goes last, so that an interrupted deletion can be repeated."""
     folder = entry("studies", study_id)
-    for job in jobs.list_jobs():
-        if job.study == study_id:
-            forget_job(job)
-    for analysis in list_analyses():
-        if analysis.study == study_id:
-            delete_analysis(analysis)
     try:
         digest = StudyFile.read(folder).connectomes.digest
     except (InputError, OSError):
         digest = None
-    forget_results(digest)
-    remove_folder(folder)
+    for _ in range(2):  # another tab can start a job for as long as the study is there
+        for job in jobs.list_jobs():
+            if job.study == study_id:
+                forget_job(job)
+        for analysis in list_analyses():
+            if analysis.study == study_id:
+                delete_analysis(analysis)
+        forget_results(digest)
+        remove_folder(folder)

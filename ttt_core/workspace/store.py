@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ttt_core.base.errors import InputError
-from ttt_core.workspace.files import replacing
+from ttt_core.workspace.files import patiently, replacing
 
 FORMAT = 2
 """The version of everything that is stored."""
@@ -58,14 +58,14 @@ def write_json(path: Path, content: Any, durable: bool = True) -> None:
 
 
 def read_json(path: Path, kind: type[Stored], upgrade: Upgrade = dict) -> Stored:
-    return decode(path.read_bytes(), kind, path, upgrade)
+    return decode(patiently(path.read_bytes), kind, path, upgrade)
 
 
 def write_arrays(path: Path, about: Any, arrays: Mapping[str, Any], durable: bool = True) -> None:
     """An `.npz` file of these arrays, with the JSON of `about` as one more."""
     import numpy as np  # a waiting job does without
 
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.parent.mkdir(mode=0o700, exist_ok=True)  # but not its parents, which may have just been deleted
     with replacing(path, durable) as file:
         np.savez(file, allow_pickle=False, about=np.frombuffer(encode(about), dtype=np.uint8), **arrays)
 
@@ -76,7 +76,7 @@ def open_arrays(path: Path) -> Iterator[Mapping[str, Any]]:
     import numpy as np
 
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+        with patiently(lambda: path.open("rb")) as file, np.load(file, allow_pickle=False) as stored:
             yield stored
     except InputError:
         raise

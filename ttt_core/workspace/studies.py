@@ -14,6 +14,7 @@ from filelock import BaseFileLock, FileLock
 from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
+from ttt_core.base.mapped import map_array
 from ttt_core.base.paths import area, entry
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.data.cohort import Cohort, Connectomes
@@ -225,7 +226,7 @@ def read_study(folder: Path, study_id: str) -> Study:
     except Damaged as error:
         raise damaged from error
     try:
-        about, edges = dict(vars(stored.connectomes)), np.load(folder / EDGES_FILE, "r", allow_pickle=False)
+        about, edges = dict(vars(stored.connectomes)), map_array(folder / EDGES_FILE)
         present = np.ones(edges.shape[:2], dtype=bool)
         for place in about.pop("absent"):
             present[tuple(place)] = False

@@ -124,6 +124,7 @@ class DerivedTask(Task[Arrays]):
                 return _read_arrays(path)
             arrays = compute()
             with suppress(OSError):  # a step that cannot be kept costs only time
+                folder.parent.mkdir(mode=0o700, exist_ok=True)
                 write_arrays(path, {}, arrays, durable=False)
             return arrays
 

@@ -1,4 +1,4 @@
-"""A study with its analyses, or one analysis, as a single file that another workspace can import."""
+"""A study with its analyses, or with one of them, as a single file that another workspace can import."""
 
 import hashlib
 import re
@@ -16,8 +16,9 @@ from ttt_core.base.limits import MAX_ARCHIVE_BYTES, check_limit
 from ttt_core.base.mapped import each_row
 from ttt_core.base.paths import entry
 from ttt_core.base.progress import Progress, silent
+from ttt_core.data.cohort import Connectomes
 from ttt_core.workspace.analyses import ABOUT_FILE, About, list_analyses, open_analysis
-from ttt_core.workspace.files import new_folder, scratch
+from ttt_core.workspace.files import move, new_folder, scratch
 from ttt_core.workspace.outputs import output_file
 from ttt_core.workspace.results import load_result, save_result
 from ttt_core.workspace.store import decode, encode, read_json, write_json
@@ -32,15 +33,22 @@ _MEMBER = re.compile(r"(study|analyses/[a-z0-9]{1,40})(/[^/\\:.\0][^/\\:\0]*)+")
 @dataclass(frozen=True)
 class _Manifest:
     id: str
+    study: str | None = None
+    """The ID of the study that comes with an analysis."""
+
+
+def study_of(item: str) -> str | None:
+    """An analysis travels with its study, which has its composites and the edges for its controls."""
+    studies = study_names()
+    study = item if item in studies else open_analysis(item).study
+    return study if study in studies else None
 
 
 def exported_files(item: str) -> dict[str, Path]:
     """For a study's or an analysis's ID: each file's name in the archive, and where it is."""
-    if item in study_names():
-        own = [analysis for analysis in list_analyses() if analysis.study == item]
-        folders = {"study": open_study(item).folder} | {f"analyses/{one.id}": one.folder for one in own}
-    else:
-        folders = {f"analyses/{item}": open_analysis(item).folder}
+    study = study_of(item)
+    folders = {"study": open_study(study).folder} if study else {}
+    folders |= {f"analyses/{one.id}": one.folder for one in list_analyses() if item in (one.id, one.study)}
     found = {
         f"{name}/{path.relative_to(folder).as_posix()}": path
         for name, folder in folders.items()
@@ -54,7 +62,7 @@ def export(item: str, file: IO[bytes], progress: Progress = silent) -> None:
     """Uncompressed, because edges barely shrink."""
     files = exported_files(item)
     with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
-        archive.writestr(_MANIFEST, encode(_Manifest(item)))
+        archive.writestr(_MANIFEST, encode(_Manifest(item, study_of(item))))
         for count, (name, path) in enumerate(files.items()):
             progress(count / len(files), "Writing the file")
             archive.write(path, name)
@@ -76,7 +84,7 @@ def import_file(file: Path | IO[bytes], name: str, progress: Progress = silent) 
     with scratch() as staged:
         try:
             with zipfile.ZipFile(file) as archive:
-                item = decode(archive.read(_MANIFEST), _Manifest, Path(name)).id
+                manifest = decode(archive.read(_MANIFEST), _Manifest, Path(name))
                 _unpack(archive, name, staged, progress)
         except (
             zipfile.BadZipFile,
@@ -88,6 +96,7 @@ def import_file(file: Path | IO[bytes], name: str, progress: Progress = silent) 
         ) as error:
             raise InputError(f"{name} is damaged, or is not an exported study. Export it again.") from error
         progress(1, "Checking the contents")
+        item = manifest.study or manifest.id
         moves = [*_staged_study(staged / "study", item, name)]
         study_id = moves[0][1].name if moves else None
         moves += [_staged_analysis(folder, study_id, item) for folder in sorted(staged.glob("analyses/*"))]
@@ -96,8 +105,8 @@ def import_file(file: Path | IO[bytes], name: str, progress: Progress = silent) 
         for source, target in moves:
             with new_folder(target) as folder:
                 for path in source.iterdir():
-                    path.rename(folder / path.name)
-    return moves[0][1].name
+                    move(path, folder / path.name)
+    return moves[0 if manifest.id == item else -1][1].name
 
 
 def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, progress: Progress) -> None:
@@ -120,14 +129,10 @@ def _staged_study(folder: Path, item: str, name: str) -> Iterator[tuple[Path, Pa
         return
     if not (folder / STUDY_FILE).is_file():
         raise InputError(f"{name} lacks the study's description. Export it again.")
-    connectomes, digest = read_study(folder, item).connectomes, hashlib.sha256()
-    for row in each_row(connectomes.edges, range(len(connectomes.edges))):
-        digest.update(row.tobytes())
-    if digest.hexdigest() != connectomes.digest:  # cached results are filed under it
+    if not _has_its_digest(read_study(folder, item).connectomes):  # cached results are filed under it
         raise InputError(
             f"{name}: the connectomes are not those that the study was saved with. Export it again."
         )
-    del connectomes, row  # Windows cannot move a mapped file
     if (
         item == DEMO or entry("studies", item).exists()
     ):  # visitors may see the demo, so nothing may pose as it
@@ -135,6 +140,13 @@ def _staged_study(folder: Path, item: str, name: str) -> Iterator[tuple[Path, Pa
         write_json(folder / STUDY_FILE, replace(stored, name=f"{stored.name} (imported)"))
         item = secrets.token_hex(6)
     yield folder, entry("studies", item)
+
+
+def _has_its_digest(connectomes: Connectomes) -> bool:
+    digest = hashlib.sha256()
+    for row in each_row(connectomes.edges, range(len(connectomes.edges))):
+        digest.update(row.tobytes())
+    return digest.hexdigest() == connectomes.digest
 
 
 def _staged_analysis(folder: Path, study_id: str | None, item: str) -> tuple[Path, Path]:

@@ -16,6 +16,7 @@ from numpy.lib import format as npy
 from threadpoolctl import threadpool_limits
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.mapped import map_array
 from ttt_core.base.progress import Progress
 from ttt_core.data.cohort import Connectomes
 from ttt_core.readers.connectomes import findings
@@ -52,7 +53,7 @@ def assemble(plan: ReadingPlan, into: Path | None, jobs: int | None, progress: P
         finally:
             if partial.exists():
                 partial.unlink()
-        edges = np.load(into, mmap_mode="r")
+        edges = map_array(into)
     present = np.array([[fact is not None for fact in row] for row in table])
     present.flags.writeable = False
     return Connectomes(
