@@ -1,12 +1,15 @@
 """A composite's scoring sheet on a page: the workbook, and scoring a new table."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
 
 from pages.widgets.access import require_sign_in
 from pages.widgets.display import download, download_table
+from pages.widgets.questions import show_questions
 from pages.widgets.text import bullets, md, say
+from ttt_core.base.questions import OpenQuestions
 from ttt_core.base.wording import listed
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.sheet import Sheet, apply_sheet, scoring_sheet, unmatched
@@ -34,21 +37,28 @@ def sheet_section(result: Result, composite: Composite) -> None:
     st.subheader("Score a new table", anchor=False)
     require_sign_in()
     if upload := st.file_uploader("A table with a row for each person. It is not kept.", TABLE_SUFFIXES):
-        _score(sheet, upload.name, upload.getvalue())
+        _score(sheet, upload.name, upload.getvalue(), f"decimal.{upload.file_id}")
 
 
-def _score(sheet: Sheet, name: str, content: bytes) -> None:
-    table = _read(name, content, TableOptions())
+def _score(sheet: Sheet, name: str, content: bytes, slot: str) -> None:
+    options = TableOptions(decimal=st.session_state.get(slot))
+    table = _read(name, content, options)
     if len(table.parts) > 1:
         part = st.selectbox("Sheet or variable", table.parts, table.parts.index(_part(table)), width=360)
-        table = _read(name, content, TableOptions(sheet=part, variable=part))
+        table = _read(name, content, replace(options, sheet=part, variable=part))
     columns = {
         wanted: st.selectbox(md(f"Which column holds '{wanted}'?"), list(table.texts), None, width=360)
         for wanted in unmatched(sheet, table)
     }
     if None in columns.values():
         return
-    scored = apply_sheet(sheet, table, {wanted: str(column) for wanted, column in columns.items()})
+    try:
+        scored = apply_sheet(sheet, table, {wanted: str(column) for wanted, column in columns.items()})
+    except OpenQuestions as asked:  # the sheet knows the codes, so only the decimal mark can be open
+        show_questions(
+            asked.questions, lambda given: st.session_state.update({slot: given[0][1].value}), slot
+        )
+        return
     bullets(scored.notes)
     st.dataframe(scored.table.round(3), hide_index=True)
     st.caption("**composite_z** is on the scale of the study: 0 is its average, and 1 is one SD above.")

@@ -10,14 +10,19 @@ import pytest
 
 from tests import plain
 from tests.cohorts import simulate
-from ttt_core import InputError, write_outputs
+from ttt_core import InputError, Settings, write_outputs
 from ttt_core.cli import main
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.sheet import AVERAGE, MISSING, OUTSIDE, SCORED, UNSEEN, apply_sheet, scoring_sheet
 from ttt_core.composites.workbook import read_sheet, workbook_bytes
+from ttt_core.data.choices import Choices, Measure
+from ttt_core.readers.tables import TableOptions, table_from_frame
+from ttt_core.results.analysis import analyse
+from ttt_core.results.preparation import prepare
 
 ODD = "{=1+1}"
 PAIR = Composite((("memory", 1), (ODD, -0.5)), name="=2+2")
+ANSWERS = {"missing_codes": ["memory=996", "age=0", "refused"], "true_values": ["memory=-888"]}
 COVARIATES = ["age", "site", "wave"]
 
 
@@ -31,7 +36,9 @@ def cohort():
 
 
 def ranked(cohort, covariates=COVARIATES):
-    return cohort.rank(tests=["memory", ODD], covariates=covariates, categories=["wave"], repeats=1)
+    return cohort.rank(
+        tests=["memory", ODD], covariates=covariates, categories=["wave"], repeats=1, **ANSWERS
+    )
 
 
 def newcomers(cohort):
@@ -40,6 +47,13 @@ def newcomers(cohort):
     table.loc[1:4, "site"] = ["=west", AVERAGE, None, "=w*"]
     table.loc[6, "age"], table.loc[7, "wave"] = 95, 2
     return table, [SCORED, UNSEEN, SCORED, MISSING, SCORED, MISSING, OUTSIDE, SCORED, MISSING]
+
+
+def coded(cohort):
+    table = cohort.table[10:17].astype({"memory": object}).copy()
+    table["memory"] = [996, -9999, "refused", -888, 100, 100, 100]
+    table.loc[14, ODD], table.loc[15, "age"], table.loc[16, ODD] = 996, 0, 0
+    return table, [MISSING, MISSING, MISSING, OUTSIDE, OUTSIDE, MISSING, OUTSIDE]
 
 
 @pytest.mark.parametrize(("covariates", "raw_points"), [(COVARIATES, False), (COVARIATES, True), ([], False)])
@@ -70,6 +84,38 @@ def test_every_row_gets_an_outcome(cohort):
         apply_sheet(sheet, table.drop(columns="age"))
 
 
+def test_the_studys_answers_go_with_the_sheet(cohort, tmp_path, capsys):
+    (table, outcomes), book = coded(cohort), tmp_path / "sheet.xlsx"
+    options = {"tests": ["memory", ODD], "covariates": ["age"], "repeats": 1} | ANSWERS
+    write_outputs(cohort.rank(measures={"memory": Measure("Recall")}, **options), tmp_path / "out")
+    table.rename(columns={"memory": "Recall"}).to_csv(tmp_path / "new.csv", index=False)
+    assert main(["sheet", str(tmp_path / "out"), "--tests", f"Recall,{ODD}=1", "--out", str(book)]) == 0
+    assert main(["sheet", str(book), "--scores", str(tmp_path / "new.csv")]) == 0
+    assert pd.read_csv(io.StringIO(capsys.readouterr().out))["outcome"].tolist() == outcomes
+
+
+def test_a_code_of_one_table_is_not_one_of_another(cohort):
+    study = cohort.study()
+    frames = cohort.table[["id", "memory"]], cohort.table[["id", ODD]]
+    tables = [
+        table_from_frame(frames[0], "a", TableOptions(missing_codes=("99",))),
+        table_from_frame(frames[1]),
+    ]
+    result = analyse(
+        prepare(study.connectomes, tables, Choices(), study.networks), Settings(repeats=1, permutations=0)
+    )
+    new = pd.DataFrame({"memory": [99, 100], ODD: [100, 99]})
+    assert apply_sheet(scoring_sheet(result, PAIR), new).table["outcome"].tolist() == [MISSING, SCORED]
+
+
+def test_a_sheet_without_its_codes_still_knows_the_impossible_ones(cohort, tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(scoring_sheet(ranked(cohort), PAIR))))
+    del book["Missing"]
+    book.save(tmp_path / "old.xlsx")
+    scored = apply_sheet(read_sheet(tmp_path / "old.xlsx"), coded(cohort)[0][:2])
+    assert scored.table["outcome"].tolist() == [OUTSIDE, MISSING]
+
+
 def test_names_stay_text_and_the_sheet_says_what_it_is(cohort):
     sheet = scoring_sheet(replace(ranked(cohort), simulated=True), PAIR)
     book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(sheet)))
@@ -83,7 +129,7 @@ def test_names_stay_text_and_the_sheet_says_what_it_is(cohort):
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_the_formulas_give_the_same_when_recalculated(cohort, tmp_path):
     sheets = {"all": ranked(cohort), "none": ranked(cohort, [])}
-    table = newcomers(cohort)[0]
+    table = pd.concat([newcomers(cohort)[0], coded(cohort)[0]], ignore_index=True)
     for name, result in sheets.items():
         book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(scoring_sheet(result, PAIR))))
         book["Weights"]["G2"] = 2.5  # the formulas must follow a changed weight
@@ -102,7 +148,7 @@ def test_the_formulas_give_the_same_when_recalculated(cohort, tmp_path):
         assert sheet.inputs[2:] == list(result.sample.covariates)
         expected = apply_sheet(sheet, table).table
         assert worked["outcome"].dropna().tolist() == expected["outcome"].tolist()
-        found = worked[["composite", "composite z"]].reindex(range(9))
+        found = worked[["composite", "composite z"]].reindex(table.index)
         np.testing.assert_allclose(found, expected[["composite", "composite_z"]], atol=1e-9)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,10 @@ from ttt_core.composites.composite import Composite, parse_composite, residual_s
 from ttt_core.composites.evaluate import check_composite
 from ttt_core.model.covariates import Floats, expected_scores
 from ttt_core.readers.tables import Table, table_from_frame
-from ttt_core.readers.tables.columns import find_column, levels, numbers
+from ttt_core.readers.tables.columns import Numbers, as_numbers, declared, find_column, levels, numbers
 from ttt_core.readers.tables.ids import is_id_name
-from ttt_core.readers.tables.spelling import level_key
+from ttt_core.readers.tables.missing_codes import impossible_codes
+from ttt_core.readers.tables.spelling import is_number, level_key
 from ttt_core.results.design import cubes, design_matrix, knots_of, spline_terms
 from ttt_core.results.result import Result
 
@@ -76,6 +77,8 @@ class Sheet:
         For each other covariate and each of its categories, each member's adjustment in points.
     mean, sd : float
         The composite's mean and SD in the study.
+    missing_codes : mapping
+        For each member and numeric covariate, the numbers and words that mean missing.
     """
 
     name: str
@@ -86,10 +89,23 @@ class Sheet:
     categories: Mapping[str, Mapping[str, Floats]]
     mean: float
     sd: float
+    missing_codes: Mapping[str, tuple[float | str, ...]] = field(default_factory=dict)
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The study's lowest and highest value of each member and numeric covariate."""
+        members = zip(self.members.index, self.members["lowest"], self.members["highest"], strict=True)
+        return {name: (low, high) for name, low, high in members} | {
+            q.name: (q.low, q.high) for q in self.quantities
+        }
 
     @property
     def inputs(self) -> list[str]:
-        return [*self.members.index, *(quantity.name for quantity in self.quantities), *self.categories]
+        return [*self.ranges, *self.categories]
+
+    def codes(self, name: str) -> tuple[float | str, ...]:
+        """What means missing in a numeric input: by default, the usual codes that its range rules out."""
+        return self.missing_codes.get(name, tuple(sorted(impossible_codes(*self.ranges[name]))))
 
     @property
     def warning(self) -> str:
@@ -161,9 +177,26 @@ def scoring_sheet(result: Result, composite: Composite | str) -> Sheet:
     }
     sums = pd.Series((weights / sds) @ (scores - fitted[:, :n]))
     name, table = composite.name or "Composite", pd.DataFrame(members, list(composite.tests))
-    return Sheet(
+    sheet = Sheet(
         name, result.simulated, sums.count(), table, tuple(quantities), categories, sums.mean(), sums.std()
     )
+    return replace(sheet, missing_codes={name: _answered_codes(sheet, result, name) for name in sheet.ranges})
+
+
+def _answered_codes(sheet: Sheet, result: Result, name: str) -> tuple[float | str, ...]:
+    """An input's codes, as the user's answers for the study's tables add to them and overrule them."""
+    provenance = result.provenance
+    columns = dict(zip(result.sample.scores, provenance.choices.tests or (), strict=False))  # by their labels
+    column = columns.get(name, name)
+    missing: set[str] = set()
+    true: set[str] = set()
+    for table in provenance.inputs.scores:
+        if column in table.columns:
+            said = declared(table.options, table.name, column.removesuffix(f" ({table.name})"))
+            missing, true = missing | said[0], true | said[1]
+    usual = [code for code in sheet.codes(name) if code not in as_numbers(true)]
+    words = sorted(code for code in missing if not is_number(code))
+    return tuple(dict.fromkeys([*as_numbers(missing), *words, *usual]))
 
 
 def apply_sheet(
@@ -187,8 +220,8 @@ def apply_sheet(
     """
     table = table_from_frame(scores) if isinstance(scores, pd.DataFrame) else scores
     column = _columns(sheet, table, columns or {})
-    numeric = [*sheet.members.index, *(quantity.name for quantity in sheet.quantities)]
-    read = {name: numbers(table, column[name]) for name in numeric}
+    numeric = list(sheet.ranges)
+    read = {name: _numbers(table, column[name], sheet.codes(name)) for name in numeric}
     values = np.array([one.values for one in read.values()]).T
     members, notes = sheet.members, list(table.notes)
     expected = np.tile(members["mean"].to_numpy(), (len(values), 1))
@@ -208,8 +241,7 @@ def apply_sheet(
                 f"{listed([key for key in adjustments if key != AVERAGE], 12)}, or {AVERAGE} for no "
                 "adjustment."
             )
-    low = [*members["lowest"], *(quantity.low for quantity in sheet.quantities)]
-    high = [*members["highest"], *(quantity.high for quantity in sheet.quantities)]
+    low, high = np.transpose(list(sheet.ranges.values()))
     outside = (values < low) | (values > high)
     cases = [np.any(list(lacking.values()), axis=0), unseen, outside.any(axis=1)]
     outcome = np.select(cases, [MISSING, UNSEEN, OUTSIDE], SCORED)
@@ -230,6 +262,15 @@ def apply_sheet(
     made = {"composite": composite, "composite_z": (composite - sheet.mean) / sheet.sd}
     given = {"row": table.cells.index} | {name: table.texts[name] for name in ids}
     return Scored(pd.DataFrame(given | made | {"outcome": outcome, "check": details}), tuple(notes))
+
+
+def _numbers(table: Table, column: str, codes: tuple[float | str, ...]) -> Numbers:
+    """The sheet decides which values are codes, so nobody's score depends on who else is in the table."""
+    if words := tuple(code for code in codes if isinstance(code, str)):
+        table = replace(
+            table, options=replace(table.options, missing_codes=(*table.options.missing_codes, *words))
+        )
+    return numbers(table, column, find_codes=lambda _: [code for code in codes if not isinstance(code, str)])
 
 
 def unmatched(sheet: Sheet, table: Table) -> list[str]:

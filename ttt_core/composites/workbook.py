@@ -2,6 +2,7 @@
 
 import io
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,13 @@ _FIRST, _FACTS = len(_TITLES), 1 + len(_MEMBER_ROWS)  # the members' first colum
 _FACT_ROWS = ("composite mean", "composite sd", "participants", "name", "simulated")
 _TERMS = _FACTS + len(_FACT_ROWS)
 _BEND = "per cubed unit above value"
+_SPARE_CODES = 5  # empty rows of the Missing tab that the formulas read too
 _HOW = (
     "Type or paste one person a row, in the shaded cells. Each test's z is its score, less what is expected "
     "from the covariates, over its SD. The composite is their weighted sum, and 'composite z' puts it on the "
     f"scale of the study (mean 0, SD 1). For a category that the study lacked, type {AVERAGE}. The formulas "
-    "read the Weights tab; copy the last row down for more people."
+    "read the Weights tab, and pass over the codes on the Missing tab; copy the last row down for more "
+    "people."
 )
 
 
@@ -44,34 +47,48 @@ def workbook_bytes(sheet: Sheet) -> bytes:
     Returns
     -------
     bytes
-        The content of an `.xlsx` file, with a Scores tab to fill in and a Weights tab.
+        The content of an `.xlsx` file, with a Scores tab to fill in, a Weights tab, and a Missing tab of
+        codes.
     """
     data = io.BytesIO()
     # Names come from users' files, so nothing is taken for a formula or a link unless it is written as one.
     with xlsxwriter.Workbook(
         data, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     ) as book:
-        scores, weights = book.add_worksheet("Scores"), book.add_worksheet("Weights")
+        scores, weights, missing = map(book.add_worksheet, ("Scores", "Weights", "Missing"))
         bold = book.add_format({"bold": True, "text_wrap": True, "bottom": 1})
-        for tab in scores, weights:
+        for tab in scores, weights, missing:
             tab.add_write_handler(str, lambda tab, *cell: tab.write_string(*cell))  # even `{=…}`
         for number, row in enumerate(_weight_rows(sheet)):
             weights.write_row(number, 0, row, None if number else bold)
         weights.set_column(0, _FIRST + len(sheet.members), 16)
+        missing.write_row(0, 0, list(sheet.ranges), bold)
+        for column, name in enumerate(sheet.ranges):
+            missing.write_column(1, column, sheet.codes(name))
+        missing.set_column(0, len(sheet.ranges) - 1, 16)
         _write_scores(book, scores, sheet, bold)
     return data.getvalue()
 
 
 def read_sheet(path: str | Path) -> Sheet:
-    """From the Weights tab of a workbook that `workbook_bytes` made, with any numbers changed since."""
+    """From a workbook that `workbook_bytes` made, with any weights and codes changed since."""
     path = Path(path)
     check_limit(path.name, path.stat().st_size, MAX_TABLE_BYTES, "bytes", "Give a scoring sheet.")
     try:
         with CalamineWorkbook.from_path(path) as book:
-            return _sheet_from(book.get_sheet_by_name("Weights", load_merged_cells=False).to_python())
+            sheet = _sheet_from(book.get_sheet_by_name("Weights", load_merged_cells=False).to_python())
+            if "Missing" not in book.sheet_names:  # as in a sheet of release 0.1.0
+                return sheet
+            rows = book.get_sheet_by_name("Missing", load_merged_cells=False).to_python()
+        codes = [
+            tuple(cell if isinstance(cell, int | float) else str(cell) for cell in column[1:] if cell != "")
+            for column in zip(*rows, strict=True)
+        ]
+        return replace(sheet, missing_codes=dict(zip(sheet.ranges, codes, strict=True)))
     except (CalamineError, ValueError, LookupError, TypeError) as error:
         raise InputError(
-            f"{path.name} is not a scoring sheet, or its Weights tab has been damaged. Write the sheet again."
+            f"{path.name} is not a scoring sheet, or its Weights or Missing tab has been damaged. Write "
+            "the sheet again."
         ) from error
 
 
@@ -146,13 +163,14 @@ def _write_scores(book: Any, tab: Any, sheet: Sheet, bold: Any) -> None:
     tab.freeze_panes(_HEADER + 1, 0)
     shaded = book.add_format({"bg_color": "#FFF8E1", "border": 1, "border_color": "#DDDDDD"})
     number = book.add_format({"num_format": "0.00"})
+    n_code_rows = max(len(sheet.codes(name)) for name in sheet.ranges) + _SPARE_CODES
     for row in range(_HEADER + 1, _HEADER + 1 + PEOPLE):
         tab.write_row(row, 0, [None] * first, shaded)
-        for column, formula in enumerate(_formulas(sheet, row), first):
+        for column, formula in enumerate(_formulas(sheet, row, n_code_rows), first):
             tab.write_formula(row, column, formula, number, "")
 
 
-def _formulas(sheet: Sheet, row: int) -> list[str]:
+def _formulas(sheet: Sheet, row: int, n_code_rows: int) -> list[str]:
     """One person's composite, composite z, outcome, and each member's z."""
     k, n_numbers, n_inputs = len(sheet.members), len(sheet.members) + len(sheet.quantities), len(sheet.inputs)
 
@@ -184,7 +202,9 @@ def _formulas(sheet: Sheet, row: int) -> list[str]:
         known, number = f"LOWER(TRIM({down(lines, 2)}))", f'IFERROR(VALUE({typed})&"","")'
         matches.append((f"--(EXACT({known},LOWER({typed}))+EXACT({known},{number})>0)", lines))
         blanks.append(f'{typed}=""')
-    missing = ",".join([f"COUNT({own(1, n_numbers)})<{n_numbers}", *blanks])
+    codes = "Missing!" + xl_range_abs(1, 0, n_code_rows, n_numbers - 1)
+    is_code = f"SUMPRODUCT(ISNUMBER({codes})*({codes}={own(1, n_numbers)}))>0"
+    missing = ",".join([f"COUNT({own(1, n_numbers)})<{n_numbers}", is_code, *blanks])
     unseen = ",".join([f"SUMPRODUCT({match})=0" for match, _ in matches] or ["FALSE"])
     outside = [f"SUMPRODUCT(({own(1, k)}<{across('lowest')})+({own(1, k)}>{across('highest')}))>0"]
     outside += [f"{cell}<{fixed(line, 4)},{cell}>{fixed(line, 5)}" for cell, line in quantities]

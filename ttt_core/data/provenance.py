@@ -30,6 +30,8 @@ class TableInput:
     sha256: str
     options: TableOptions = field(default_factory=TableOptions)
     """Those that were given or guessed."""
+    columns: tuple[str, ...] = ()
+    """The tests and covariates that were read from it."""
 
 
 @dataclass(frozen=True)

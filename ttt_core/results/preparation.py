@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.names import fold
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.data.network import Network
-from ttt_core.data.options import TableOptions
 from ttt_core.data.provenance import AtlasInput, ConnectomeInput, Inputs, Provenance, TableInput
 from ttt_core.data.settings import METHOD_VERSION
 from ttt_core.networks.atlas import Atlas
@@ -64,7 +64,7 @@ def prepare(
     provenance = Provenance(
         inputs=Inputs(
             origin or ConnectomeInput(connectomes.digest),
-            tuple(TableInput(table.name, table.digest, _without_paths(table.options)) for table in tables),
+            tuple(_table_input(table, used) for table in tables),
             AtlasInput(atlas.name, atlas.source, atlas.orientation) if atlas else None,
             study,
         ),
@@ -102,8 +102,13 @@ def _choices_used(choices: Choices, cohort: Cohort) -> Choices:
     )
 
 
-def _without_paths(options: TableOptions) -> TableOptions:
-    return replace(options, names_file=options.names_file and Path(options.names_file).name)
+def _table_input(table: Table, used: Choices) -> TableInput:
+    names_file = table.options.names_file
+    options = replace(table.options, names_file=names_file and Path(names_file).name)
+    own = set(map(fold, table.texts))
+    names = (*(used.tests or ()), *used.covariates)
+    columns = tuple(name for name in names if fold(name.removesuffix(f" ({table.name})")) in own)
+    return TableInput(table.name, table.digest, options, columns)
 
 
 def _labelled(cohort: Cohort, measures: Mapping[str, Measure]) -> tuple[Cohort, dict[str, Measure]]:
