@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ttt_core import __version__
-from ttt_core.base.errors import NeedsAnswer, explain
+from ttt_core.base.errors import explain
 
 COMMANDS = {
     "open": "open the dashboard, on a folder of results if one is given; `ttt` alone does this",
@@ -53,9 +53,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if (message := explain(error, "command")) is None:
             raise
-        if isinstance(error, NeedsAnswer):
-            flag = "image-kind" if error.option == "kind" else error.option.replace("_", "-")
-            message += f" The option is --{flag}."
         import_module("ttt_core.commands.console").note(f"ttt: {message}".splitlines())
         return 2
     return 0

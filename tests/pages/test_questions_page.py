@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.cohorts import analysed, simulate
 from tests.dashboard import app_test, serve, settle, text_of, wait_until
-from tests.pages.test_data_page import labelled, only_study
+from tests.pages.test_data_page import give, labelled, only_study
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.saved import save_composite
 from ttt_core.workspace.jobs import list_jobs
@@ -53,6 +53,16 @@ def test_those_set_aside_are_asked_about_only_on_confirming(signed_in):
     assert "'memory' holds 996 in 2 cells" in text_of(test)
     assert "9000" not in text_of(test)
     assert not list_jobs()
+
+
+def test_a_table_to_be_scored_asks_for_its_decimal_mark(signed_in):
+    analysis = analysed(simulate().study(), repeats=1, permutations=0)
+    save_composite(analysis.folder, load_result(analysis.folder), Composite((("memory", 1.0),)), "One")
+    test = app_test("confirm", step="sheet", analysis=analysis.id)
+    give(test, "A table", "new.csv", b"id,memory,age,site\na,956,30,east\nb,1.364,40,west\n")
+    labelled(test.button, "It means 1364").click().run()
+    first, second = test.dataframe[0].value["composite"]
+    assert second > first
 
 
 def test_an_import_asks_about_covariances_and_about_a_late_file(signed_in, tmp_path):

@@ -43,3 +43,7 @@ class NeedsAnswer(InputError):
         super().__init__(message)
         self.option = option
         self.choices = dict(choices or {})
+
+    def worded(self, interface: Interface) -> str:
+        flag = "image-kind" if self.option == "kind" else self.option.replace("_", "-")
+        return f"{self} The option is --{flag}." if interface == "command" else str(self)

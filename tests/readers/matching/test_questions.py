@@ -57,7 +57,9 @@ def test_the_command_exits_with_options_that_can_be_pasted(tmp_path, capsys, nam
     cohort.table = cohort.table.rename(columns={"memory": name})
     run = ["run", *cohort.save(tmp_path), "--repeats=1", "--permutations=0", f"--out={tmp_path / 'out'}"]
     assert main(run) == 2
-    answers = re.findall("--missing-codes .*", capsys.readouterr().err)
+    message = capsys.readouterr().err
+    answers = re.findall("--missing-codes .*", message)
+    assert message.endswith("--true-values speed=-99\n")
     assert main([*run, *shlex.split(" ".join(answers))]) == 0
     assert load_result(tmp_path / "out").sample.scores[[name, "speed"]].isna().sum().tolist() == [1, 1]
 

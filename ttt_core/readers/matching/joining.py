@@ -56,6 +56,13 @@ def join_tables(
     `positions` gives each one's row, from 1, for matching by order. By default none is skipped.
     """
     order = positions or range(1, count + 1)
+    if ids is None and tables and not choices.match_by_order:
+        why = " CONN's numbers, as in Subject004, are positions in its project." if positions else ""
+        raise InputError(
+            f"{', '.join(table.name for table in tables)}: the connectomes carry no IDs to match the rows "
+            f"with.{why} If the rows are in the same order as the connectomes, say so by choosing to match "
+            "by order (--match-by-order, or match_by_order=True in Python)."
+        )
     if not tables:
         raise InputError("There is no table of scores. Add one, with a row for each participant.")
     source = ", ".join(table.name for table in tables)
@@ -107,12 +114,6 @@ def _match_tables(
     filters: Sequence[Filters],
     source: str,
 ) -> list[TableRows]:
-    if ids is None and not choices.match_by_order:
-        raise InputError(
-            f"{source}: the connectomes carry no IDs to match the rows with. If the rows are in the same "
-            "order as the connectomes, say so by choosing to match by order (--match-by-order, or "
-            "match_by_order=True in Python)."
-        )
     chosen = [own_column(table, choices.id_column) if choices.id_column else None for table in tables]
     if choices.id_column and not any(chosen):
         find_name((column for table in tables for column in table.texts), choices.id_column, source)
