@@ -13,6 +13,7 @@ from urllib.parse import quote
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
 from pages.widgets import display
@@ -56,4 +57,7 @@ async def announce(_: object) -> AsyncIterator[None]:
 
 
 hosts = Middleware(TrustedHostMiddleware, allowed_hosts(st.get_option("server.address")), www_redirect=False)
-app = st.App(main, middleware=[hosts, Middleware(Guard)], lifespan=announce, on_script_error=show_error)
+routes = [Route(display.SCRIPT_PATH, display.script)]
+app = st.App(
+    main, routes=routes, middleware=[hosts, Middleware(Guard)], lifespan=announce, on_script_error=show_error
+)

@@ -33,7 +33,7 @@ members = verdict.composite.tests if verdict.composite else ()
 time = "" if lacking else f", {sum(result.measure(test).minutes or 0 for test in members):g} minutes"
 show_verdict(search, verdict, f"Best battery ({counted(len(members), 'test')}{time})")
 
-chart(battery_figure(result, by_budget, unit, budget), f"best battery {search.network}")
+chart(battery_figure(result, by_budget, unit, budget), "best battery", search.network)
 reach = (
     f"All {2 ** len(result.tests) - 1:,} batteries were tried."
     if len(result.tests) <= ALL_UP_TO

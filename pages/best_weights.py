@@ -41,7 +41,7 @@ show_verdict(search, verdict, "Weighted sum")
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader("The weights", anchor=False)
-    chart(weights_figure(search.result, verdict), f"weights {search.network}")
+    chart(weights_figure(search.result, verdict), "weights", search.network)
     st.caption(
         "Where a test's dots scatter or sit at 0, its weight owes much to who happened to take part. Tests "
         "with less than a fifth of the largest weight are dropped."
@@ -49,7 +49,9 @@ with left:
 with right:
     st.subheader("Which networks predict the sum", anchor=False)
     chart(
-        held_out_figure(search.result, held_out_r2(search.splits, verdict.chosen), search.network), "networks"
+        held_out_figure(search.result, held_out_r2(search.splits, verdict.chosen), search.network),
+        "the sum by network",
+        search.network,
     )
     st.caption("A box spans the splits, each with its own weights.")
 footer(search, "best weights", verdict)

@@ -13,4 +13,4 @@ if test := ranking_page(result, "test"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.subheader("The networks, coloured by how well they predict this test", anchor=False)
             three_d = st.toggle("3D")
-        chart(power_brain(result, test, three_d), "networks by R2")
+        chart(power_brain(result, test, three_d), "networks by R²", test)

@@ -70,7 +70,7 @@ if within in names_of(result, side):
 
 if own["p"].count():
     st.subheader("The first against each of the others", anchor=False)
-    chart(difference_figure(own, result.simulated), "differences")
+    chart(difference_figure(own, result.simulated), "difference from each of the others", a, within)
     untested = len(own) - own["p"].count()
     st.caption(
         "Right of 0, the first has the higher R². Lines are 95% intervals. Filled points are clear "

@@ -110,7 +110,12 @@ def confirm_step(opened: Opened) -> None:
         verdict, *details = confirmation_sentences(found)
         (st.success if verdict.startswith("Confirmed") else st.info)(md(verdict))
         say(*details)
-        chart(networks_figure(found.table, found.network, result.simulated), "confirmation")
+        chart(
+            networks_figure(found.table, found.network, result.simulated),
+            "confirmation",
+            composite.name or formula(composite),
+            found.network,
+        )
         st.caption(
             "Only the network that was named beforehand was put to the test. The others are for comparison."
         )

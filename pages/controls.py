@@ -76,13 +76,13 @@ def control_choice(opened: Opened, kind: str) -> ControlTask:
 
 def show(control: Control, opened: Opened) -> None:
     st.info(md(control.reading))
-    chart(control.figure, f"control {control.kind}")
+    chart(control.figure, control.title)
     explain(control, opened)
 
 
 def explain(control: Control, opened: Opened) -> None:
     st.caption(md(control.settings))
-    numbers(control.table, f"control {control.kind}", opened.result.simulated)
+    numbers(control.table, control.title, opened.result.simulated)
 
 
 def show_random(control: Control, r2: Array, opened: Opened) -> None:
@@ -94,7 +94,11 @@ def show_random(control: Control, r2: Array, opened: Opened) -> None:
         return
     rows = control.table[control.table["network"] == network]
     st.info(md(random_reading(rows, len(r2) - 1)))
-    chart(random_sets_figure(rows, r2[1:, names.index(network)], opened.result.simulated), "random sets")
+    chart(
+        random_sets_figure(rows, r2[1:, names.index(network)], opened.result.simulated),
+        "random sets",
+        network,
+    )
     explain(control, opened)
 
 

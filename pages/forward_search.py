@@ -19,7 +19,7 @@ show_verdict(search, verdict, "Chosen tests")
 
 st.subheader("Each size of composite, as published", anchor=False)
 say(f"The paper's rule stops at {counted(curve.optimum, 'test')}. {AS_PUBLISHED} Go by the verdict above.")
-chart(forward_figure(search.result, curve), f"forward search {search.network}")
+chart(forward_figure(search.result, curve), "forward search", search.network)
 st.caption(
     "A box spans the splits. **Gaining:** beats the best single test, and then the size before it, by the "
     "paper's t-test over splits. **Random** and **worst tests** are composites of the same size, which "
@@ -36,5 +36,5 @@ if numbers(table, f"forward sizes {search.network}", search.result.simulated):
 
 st.subheader("How steady the choice is", anchor=False)
 say("A test that is chosen in nearly every split is a safe member. Tests never chosen are left out.")
-chart(rank_figure(search.result, curve, verdict), f"ranks {search.network}")
+chart(rank_figure(search.result, curve, verdict), "ranks", search.network)
 footer(search, "forward search", verdict)

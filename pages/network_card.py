@@ -29,5 +29,5 @@ with right:
         st.caption("To see this network on a brain, give the study an atlas and run the analysis again.")
     else:
         st.subheader("Its nodes", anchor=False)
-        chart(own_brain(result, card.name), "nodes of the network")
+        chart(own_brain(result, card.name), "nodes of the network", card.name)
 numbers(card.table, "network card", result.simulated)

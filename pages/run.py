@@ -64,7 +64,7 @@ def show_job(job: jobs.Job, analysis_id: str) -> None:
         st.warning(
             f"Partial: {len(result.arrays.r2)} of {result.settings.repeats} repeats. Stars come at the end."
         )
-    chart(ranking_figure(result, "network", [network], "r2"), "partial ranking")
+    chart(ranking_figure(result, "network", [network], "r2"), "partial ranking", network)
     legend(result, "network")
 
 

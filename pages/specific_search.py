@@ -30,7 +30,7 @@ say(
     f"The paper's rule pools the discovery parts (the two thirds who choose) of all splits. {AS_PUBLISHED}",
     *[failure_sentence(search.network, pooled.failed)] if pooled.failed else [],
 )
-chart(pairs_figure(search.result, pooled), f"pairs {search.network}")
+chart(pairs_figure(search.result, pooled), "pairs", search.network)
 st.caption(
     "**Isolated difference:** this network's R² less that of the best other network. A pair **qualifies** "
     "when it is in the top 5% on both sides, its isolated difference is above 0, and it beats both its tests."
@@ -46,7 +46,7 @@ if pooled.paths:
         builder_button(search, path[-1].composite, "grown")
     if len(path) == 3:
         say("No third test raises R² while keeping the isolated difference above 0.")
-    chart(growth_figure(search.result, path), f"growth {search.network}")
+    chart(growth_figure(search.result, path), "growth", search.network)
     rises = "; ".join(f"{len(step.composite.tests)} tests, {p_text(step.p_published)}" for step in path[2:])
     st.caption(f"A box spans the splits. As published, the held-out rise over one test fewer: {rises}.")
 footer(search, "specific search", found.verdict)

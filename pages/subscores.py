@@ -98,7 +98,12 @@ with bar:
 first, *verdicts = subscore_sentences(found, network)
 say(first)
 bullets(verdicts)
-chart(subscores_figure(found, result.network_names if together else [network]), "subscores")
+chart(
+    subscores_figure(found, result.network_names if together else [network]),
+    "subscores",
+    name,
+    "every network" if together else network,
+)
 st.caption(
     "**Box:** the result over repeated splits. **Line under it:** the 95% interval; judge by this. **Star:** "
     "clearly different from the whole. "

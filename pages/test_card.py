@@ -25,7 +25,12 @@ with right:
             label_visibility="collapsed",
             width=220,
         )
-    chart(fit_figure(result, network, card.name, participants=True), "observed against predicted")
+    chart(
+        fit_figure(result, network, card.name, participants=True),
+        "observed against predicted",
+        card.name,
+        network,
+    )
     st.caption(f"Grey points are participants. {FIT_LEGEND}")
     link("network_card", "This network's card", analysis=opened.analysis.id, network=network)
 
@@ -33,5 +38,5 @@ if result.centres is None:
     st.caption("To see these networks on a brain, give the study an atlas and run the analysis again.")
 else:
     st.subheader("The networks, coloured by how well they predict it", anchor=False)
-    chart(power_brain(result, card.name), "networks by R2")
+    chart(power_brain(result, card.name), "networks by R²", card.name)
 numbers(card.table, "test card", result.simulated)

@@ -64,7 +64,7 @@ def steps(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
 
 
 def brain(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
-    chart(r2_brain(opened.result, evaluation.r2), "composite on the brain")
+    chart(r2_brain(opened.result, evaluation.r2), "composite on the brain", formula(evaluation.composite))
 
 
 def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
@@ -127,9 +127,18 @@ def tables(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
 
 def figures(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
     """The live bars are plain HTML, for speed. These are the same as figures, which can be saved."""
-    chart(networks_figure(evaluation.table, advice.network, opened.result.simulated), "composite by network")
+    chart(
+        networks_figure(evaluation.table, advice.network, opened.result.simulated),
+        "composite by network",
+        formula(evaluation.composite),
+    )
     if advice.changes["change"].count():
-        chart(steps_figure(advice.changes, advice.network, opened.result.simulated), "composite steps")
+        chart(
+            steps_figure(advice.changes, advice.network, opened.result.simulated),
+            "composite steps",
+            formula(evaluation.composite),
+            advice.network,
+        )
 
 
 TABS = {

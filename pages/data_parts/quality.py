@@ -74,7 +74,11 @@ def quality_section(study: Study) -> None:
         with spread:
             test = st.selectbox("Test", list(sample.scores), key=f"quality.{study.id}.test", width=360)
             label = study.measures[test].label if test in study.measures else None
-            chart(score_histogram(sample.scores[test], label or test, simulated=simulated), "scores")
+            chart(
+                score_histogram(sample.scores[test], label or test, simulated=simulated),
+                "scores",
+                label or test,
+            )
     elif table.open:
         table.dataframe(report.scores, hide_index=True, column_config=_SCORE_COLUMNS)
     else:

@@ -65,7 +65,7 @@ def brain_section(study: Study, atlas: Atlas | None, editable: bool) -> None:
     for trace in figure.data:
         if trace.legendrank and (not network or study.networks[trace.legendrank - 1] is not network):
             trace.opacity = 0.2
-    chart(figure, f"networks {turn('brain')}", on_click=toggle)
+    chart(figure, "networks", key=str(turn("brain")), on_click=toggle)
 
 
 def _controls(study: Study, network: Network | None, by_nodes: bool, change: Callable[..., None]) -> None:

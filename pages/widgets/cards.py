@@ -37,5 +37,5 @@ def verdict_box(headline: str, sentences: Sequence[str], small_print: Sequence[s
 
 def profile(result: Result, card: Card, title: str) -> None:
     st.subheader(title, anchor=False)
-    chart(profile_figure(result, card), f"{card.side} profile")
+    chart(profile_figure(result, card), f"{card.side} profile", card.name)
     st.caption(profile_legend(card))

@@ -2,11 +2,17 @@
 
 import hashlib
 import re
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
+from starlette.requests import Request
+from starlette.responses import Response
+
+from pages.widgets.links import PAGES, page
+from ttt_core.figures.saving import SCRIPT, saving_meta
 
 from pages.widgets.access import signed_in
 from ttt_core.server import FOR_VISITORS
@@ -15,13 +21,13 @@ if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
-_LARGE_TYPE, _IMAGE_FORMAT = "display.large_type", "display.image_format"
+SCRIPT_PATH = "/display.js"
+_LARGE_TYPE = "display.large_type"
 _STYLE = """[data-testid=stMainBlockContainer]{padding:4.2rem 3rem 3rem;max-width:110rem}
 h1{font-size:2rem!important} h3{font-size:1.35rem!important} [data-testid=stCaptionContainer]{opacity:.8}"""
+_STYLE += "[data-testid=stElementContainer]:has(script){display:none}"
 # Plotly's dark grey cannot be read on the dark theme. A style follows the theme, and spares saved images.
 _STYLE += '.main-svg text[style*="fill: rgb(68, 68, 68)"]:not(.hoverlayer *){fill:currentColor!important}'
-# Likewise, a figure's white paper shows only in saved images, whose dark text needs it on a dark slide.
-_STYLE += ".main-svg{background:none!important}"
 
 
 def apply() -> None:
@@ -33,36 +39,46 @@ def apply() -> None:
     elif in_address and not large:
         del st.query_params["type"]
     st.html(f"<style>{_STYLE}{'html{font-size:21px!important}' if large else ''}</style>")
+    paths = ",".join(page(name).url_path for names in PAGES.values() for name in names)
+    tag = f'<script type="module" src="{SCRIPT_PATH}?paths={paths}"></script>'
+    st.html(tag, unsafe_allow_javascript=True)
 
 
 def settings() -> None:
     with st.popover("Display"):
         st.toggle("Large type for a projector", key=_LARGE_TYPE, persist_state="session")
-        label = "The camera button on a figure saves"
-        st.radio(label, ("PNG", "SVG"), key=_IMAGE_FORMAT, horizontal=True, persist_state="session")
+
+
+def script(_: Request) -> Response:
+    """Served at `SCRIPT_PATH`, since the content security policy lets no inline script run."""
+    own = Path(__file__).with_suffix(".js").read_text("utf-8")
+    return Response(SCRIPT + own, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
 
 
 def chart(
-    figure: "go.Figure", name: str, clickable: bool = False, on_click: Callable[[Any], None] | None = None
+    figure: "go.Figure",
+    name: str,
+    *of: str,
+    key: str = "",
+    clickable: bool = False,
+    on_click: Callable[[Any], None] | None = None,
 ) -> list[dict[str, Any]]:
-    """Show a figure, and return the points just clicked. `name` must be unique on the page.
+    """Show a figure, and return the points just clicked. `name`, with `key`, must be unique on the page.
 
-    `on_click` is given them before the page is drawn again, so it has them even if the figure has changed.
+    `of` is the test, the network or both. A saved image and its file are titled "Test, Network: name".
+    `on_click` is given the points before the page is drawn again, even if the figure has changed.
     """
     from ttt_core.figures.style import CONFIG
 
+    title = f"{', '.join(of)}: {name}" if of else name[0].upper() + name[1:]
+    figure.layout.meta = meta = saving_meta(figure, title)
     zoom = 1.35 if st.session_state.get(_LARGE_TYPE) else 1
     figure.layout.font.size = 13 * zoom
-    figure.layout.paper_bgcolor = "white"
-    height = round((figure.layout.height or 420) * zoom)
-    figure.layout.height = height
-    saving = {
-        "format": st.session_state.get(_IMAGE_FORMAT, "PNG").lower(),
-        "filename": _file_name(name),
-        "scale": 2,
-    }
-    config = CONFIG | {"toImageButtonOptions": saving}
-    shown: dict[str, Any] = {"theme": None, "key": f"chart.{name}", "config": config, "height": height}
+    if zoom > 1 and (label := figure.layout.xaxis.title.text):
+        # Plotly would clip it where the figure has half of the page.
+        figure.layout.xaxis.title.text = "<br>".join(textwrap.wrap(label, 30, break_long_words=False))
+    figure.layout.height = height = round(meta["height"] * zoom)
+    shown: dict[str, Any] = {"theme": None, "key": f"chart.{name}{key}", "config": CONFIG, "height": height}
     if on_click:
         shown["on_select"] = lambda: on_click(st.session_state[shown["key"]]["selection"]["points"])
         shown["selection_mode"] = "points"

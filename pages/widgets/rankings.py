@@ -46,7 +46,11 @@ def ranking_page(result: Result, by: Side) -> str | None:
     if name != _ALL:
         say(*ranking_sentences(result, by, name))
         onward_links(by, name, f"{by}_card", "Its card")
-    chart(ranking_figure(result, by, panels, metric), f"ranking by {by}")
+    chart(
+        ranking_figure(result, by, panels, metric),
+        f"{OTHER[by]}s ranked",
+        name if name != _ALL else f"Every {by}",
+    )
     legend(result, by)
     table = pd.concat(
         [standing(result, by, panel).loc[ranked(result, by, panel, metric).index] for panel in panels]

@@ -139,10 +139,11 @@ def test_the_report_opens_offline_shows_odd_names_and_saves_figures(odd_folder, 
     assert not page.locator("b, i, img").count()
     assert "These data are simulated" in page.inner_text("body")
     for kind, start in ("SVG", b"<svg"), ("PNG", b"\x89PNG"):
+        page.get_by_role("button", name="Save").last.click()
         with page.expect_download() as saved:
-            page.get_by_role("button", name=kind).last.click()
+            page.get_by_role("button", name=f"Single column {kind}").click()
         assert saved.value.path().read_bytes().startswith(start)
-        assert saved.value.suggested_filename.endswith(f"simulated.{kind.lower()}")
+        assert saved.value.suggested_filename.endswith(f"simulated-89mm.{kind.lower()}")
     assert page.pdf().startswith(b"%PDF")
     assert not page.locator(".plot:not(:has(.main-svg))").count()
     assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [address]

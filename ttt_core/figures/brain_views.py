@@ -52,18 +52,18 @@ def _flat_background() -> tuple[list[Trace], dict[str, Any]]:
         for main in _LINES
     ]
     marks = [
-        {"text": text, "x": _OFFSETS[view][0] + x, "y": 88, "showarrow": False, "font": {"size": 13}}
+        {"text": text, "x": _OFFSETS[view][0] + x, "y": 88, "showarrow": False}
         for view, sides in _SIDES.items()
         for text, x in sides
     ]
     titles = [
         {"text": view, "x": x - 15 if view == "sagittal" else x, "y": 106, "showarrow": False}
-        | {"font": {"color": GREY, "size": 12}}
+        | {"font": {"color": GREY}}
         for view, (x, _) in _OFFSETS.items()
     ]
     return lines, {
-        "xaxis": {"visible": False, "range": [-114, 414]},
-        "yaxis": {"visible": False, "range": [-98, 114], "scaleanchor": "x"},
+        "xaxis": {"visible": False, "range": [-114, 414], "constrain": "domain"},
+        "yaxis": {"visible": False, "range": [-98, 114], "scaleanchor": "x", "constrain": "domain"},
         "annotations": marks + titles,
         "height": 420,
     }

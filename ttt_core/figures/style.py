@@ -62,7 +62,7 @@ def figure(traces: Sequence[dict[str, Any]], *, simulated: bool, **layout: Any) 
         # Names along the top would run through the mark, and a colour bar leaves room beside them.
         beside = layout.get("xaxis", {}).get("side") == "top" and any("colorbar" in one for one in traces)
         notes.append(
-            {"text": "simulated data", "showarrow": False, "font": {"color": GREY}}
+            {"text": "simulated data", "showarrow": False, "font": {"color": GREY, "size": 12}}
             | {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
             | {"yshift": shift, "xshift": -60}  # clear of the toolbar
             | ({"xanchor": "left", "xshift": -16} if beside else {})
@@ -76,5 +76,6 @@ def figure(traces: Sequence[dict[str, Any]], *, simulated: bool, **layout: Any) 
         "modebar": {"bgcolor": _CLEAR, "color": GREY, "activecolor": ACCENT},
         "hoverlabel": {"align": "left"},
         "annotations": notes,
+        "meta": {"simulated": simulated},
     }
     return go.Figure({"data": list(traces), "layout": defaults | layout}, _validate=False)

@@ -17,6 +17,7 @@ from ttt_core.composites.figures import networks_figure
 from ttt_core.figures.heatmap import heatmap
 from ttt_core.figures.rankings import ranking_figure
 from ttt_core.figures.result_brain import power_brain
+from ttt_core.figures.saving import SCRIPT
 from ttt_core.report import card_figures as cards
 from ttt_core.report.cards import card_of, probes
 from ttt_core.report.comparisons import CHOSEN_HERE
@@ -35,7 +36,7 @@ _DRAWING = (
 def report_html(contents: Contents, participants: bool = False) -> str:
     """With `participants` it holds IDs, individual points and the notes on the input files."""
     result = contents.result
-    scripts = [get_plotlyjs(), _source("report.js")]
+    scripts = [get_plotlyjs(), SCRIPT, _source("report.js")]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters |= {"cell": _cell, "heading": column_title}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

@@ -6,6 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.io.json import to_json_plotly
 
+from ttt_core.figures.saving import saving_meta
 from ttt_core.figures.style import CONFIG
 
 
@@ -16,17 +17,21 @@ class Figures:
         self._traces: dict[str, int] = {}
         self._figures: list[dict[str, Any]] = []
 
-    def add(self, figure: go.Figure, height: int | None = None, hover: bool = True) -> dict[str, int]:
-        """The figure's number and its height in pixels."""
+    def add(
+        self, figure: go.Figure, title: str, height: int | None = None, hover: bool = True
+    ) -> dict[str, int]:
+        """The figure's number and its height in pixels. A saved image and its file bear the `title`."""
         content = figure.to_dict()
-        height = height or content["layout"].get("height", 420)
+        meta = saving_meta(figure, title)
+        height = height or meta["height"]
         places = []
         for trace in content["data"]:
             if not hover:
                 trace = {key: value for key, value in trace.items() if key not in ("hovertext", "customdata")}
                 trace["hoverinfo"] = "skip"
             places.append(self._traces.setdefault(to_json_plotly(trace), len(self._traces)))
-        self._figures.append({"traces": places, "layout": content["layout"] | {"height": height}})
+        layout = content["layout"] | {"height": height, "meta": meta}
+        self._figures.append({"traces": places, "layout": layout})
         return {"number": len(self._figures) - 1, "height": height}
 
     def data(self) -> dict[str, Any]:

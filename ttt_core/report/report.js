@@ -20,11 +20,8 @@ waiting.forEach((plot) => near.observe(plot));
 addEventListener("beforeprint", () => waiting.forEach(draw));
 
 document.addEventListener("click", ({ target }) => {
-  if (!target.dataset.format) return;
+  if (!target.matches("figcaption button")) return;
   const plot = target.closest("figure").querySelector(".plot");
-  const filename = plot.ariaLabel.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 80);
-  const size = { width: plot.clientWidth, height: plot.clientHeight };
-  const scale = target.dataset.format === "png" ? 3 : 1;
   draw(plot);
-  Plotly.downloadImage(plot, { format: target.dataset.format, filename, scale, ...size });
+  offerSaving(plot);
 });

@@ -1,0 +1,20 @@
+// A figure's camera button offers the journal widths of saving.js, in place of Plotly's own snapshot.
+document.addEventListener(
+  "click",
+  (event) => {
+    const camera = event.target.closest('.modebar-btn[data-title^="Download plot"]');
+    if (!camera) return;
+    event.stopPropagation();
+    offerSaving(camera.closest(".js-plotly-plot"));
+  },
+  { capture: true },
+);
+
+// Streamlit remembers a theme only for the path at which the tab was opened. Give it to every page's path.
+const PATHS = new URL(import.meta.url).searchParams.get("paths").split(",");
+const store = Storage.prototype.setItem;
+Storage.prototype.setItem = function (key, value) {
+  const version = key.match(/^stActiveTheme-.*(-v\d+)$/)?.[1];
+  if (version) PATHS.forEach((path) => store.call(this, `stActiveTheme-/${path}${version}`, value));
+  store.call(this, key, value);
+};
