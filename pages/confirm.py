@@ -5,11 +5,12 @@ import streamlit as st
 from pages.confirm_parts.scoring import sheet_section
 from pages.widgets import shelf
 from pages.widgets.access import require_sign_in
-from pages.widgets.context import Opened, may_see, results_page, study_page
+from pages.widgets.context import Opened, results_page, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.progress import offer
 from pages.widgets.questions import is_asking
+from pages.widgets.state import button, confirmed_button
 from pages.widgets.tables import numbers
 from pages.widgets.text import bullets, md, say
 from pages.widgets.view import choose, hold
@@ -20,8 +21,7 @@ from ttt_core.composites.sentences import formula
 from ttt_core.confirmation import record as confirmation
 from ttt_core.confirmation.sentences import confirmation_sentences, record_cautions, record_lines
 from ttt_core.confirmation.task import ConfirmationTask, both_parts, find_confirmation
-from ttt_core.workspace.analyses import list_analyses
-from ttt_core.workspace.studies import Study, open_study
+from ttt_core.workspace.studies import DEMO, Study, open_study
 
 STEPS = {"sample": "1. Set people aside", "confirm": "2. Confirm a composite", "sheet": "3. Scoring sheet"}
 
@@ -37,15 +37,8 @@ def warn(study: Study) -> None:
         st.warning(md(caution))
 
 
-def follow_analysis() -> None:
-    """Unless a study has been chosen, start from that of the analysis that the user comes from."""
-    wanted = st.query_params.get("analysis")
-    if not wanted and "view.study" not in st.session_state:
-        wanted = st.session_state.get("view.analysis")
-    if wanted and "study" not in st.query_params:
-        study = next((one.study for one in list_analyses() if one.id == wanted), None)
-        if study and may_see(study):
-            hold("study", study)
+def use_copy(demo: Study) -> None:
+    hold("study", confirmation.set_aside_in_copy(demo, "My copy of the demo (simulated)", "democopy").id)
 
 
 def sample_step(study: Study) -> None:
@@ -59,11 +52,18 @@ def sample_step(study: Study) -> None:
         st.success(f"{len(study.set_aside)} participants are set aside.")
         warn(study)
         link("run", "Analyse the others", study=study.id)
-        with st.popover("Release them"):
-            st.write("They return to new analyses. This goes on record, and is shown with every later look.")
-            if st.button("Release, and record it"):
-                confirmation.release(study.id)
-                st.rerun()
+        confirmed_button(
+            "Release them",
+            "Release, and record it",
+            (study.id, study.set_aside),
+            lambda: confirmation.release(study),
+            "They return to new analyses. This goes on record, and is shown with every later look.",
+        )
+    elif study.id == DEMO:
+        st.info("Everyone can see the demo, so people are set aside in a copy of it that is yours alone.")
+        button(
+            "Set a random third aside in a copy of the demo", DEMO, partial(use_copy, study), type="primary"
+        )
     else:
         if confirmation.has_been_analysed(study):
             st.warning(
@@ -73,10 +73,8 @@ def sample_step(study: Study) -> None:
             )
         if study.choices.groups:
             say(f"Each '{study.choices.groups}' is kept whole.")
-        if st.button(md(f"Set a random third aside in '{study.name}'"), type="primary"):
-            with st.spinner("Drawing the sample…"):
-                confirmation.set_aside(study.id)
-            st.rerun()
+        label = md(f"Set a random third aside in '{study.name}'")
+        button(label, study.id, lambda: confirmation.set_aside(study.id), type="primary")
     record(study)
 
 
@@ -160,7 +158,6 @@ with steps:
         label_visibility="collapsed",
     )
 if step == "sample":
-    follow_analysis()
     with heading:
         chosen = study_page("Confirm and score")
     sample_step(chosen)

@@ -11,7 +11,7 @@ from pages.widgets.access import offer_sign_in, require_sign_in, signed_in
 from pages.widgets.context import study_page
 from pages.widgets.links import link
 from pages.widgets.questions import table_questions
-from pages.widgets.state import remember, saved, show_messages
+from pages.widgets.state import remember, saved
 from pages.widgets.text import bullets, explained, md
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import OpenQuestions
@@ -78,7 +78,6 @@ def show_study() -> None:
         return
     steps, quality = st.tabs(["Set up", "Quality report"], key=f"data.tab.{study.id}", on_change="rerun")
     with quality if quality.open else steps, explained():
-        show_messages()
         try:
             (quality_section if quality.open else set_up)(study)
         except OpenQuestions as asked:

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets.access import may_stop, offer_sign_in, signed_in, submit
 from pages.widgets.context import demo_button, may_see
 from pages.widgets.links import link
-from pages.widgets.progress import say_why_stopped, watch
+from pages.widgets.progress import resume_pressed, say_why_stopped, watch
 from pages.widgets.text import md
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import is_finished
@@ -30,7 +30,7 @@ def show(job: jobs.Job) -> None:
             link("overview", "Open the analysis", analysis=job.analysis)
         elif job.active and job.ranks_tests:
             link("run", "Watch", job=job.id)
-        elif job.state in ("failed", "cancelled") and st.button("Resume", key=f"resume.{job.id}"):
+        elif job.state in ("failed", "cancelled") and resume_pressed(job):
             submit(jobs.request_of(job))
             st.rerun()
     if job.active:

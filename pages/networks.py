@@ -9,7 +9,7 @@ from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import study_page
 from pages.widgets.display import download_table
 from pages.widgets.links import link
-from pages.widgets.state import attempt, button, renew, show_messages, turn
+from pages.widgets.state import attempt, button, renew, turn
 from pages.widgets.text import explained, md, say
 from ttt_core.base.wording import counted
 from ttt_core.networks.atlas import Atlas
@@ -110,7 +110,6 @@ with st.container():
         link("run", f"Run the analysis with {counted(len(study.networks), 'network')}", study=study.id)
     else:
         st.info("This study has no networks yet. Add some below.")
-show_messages()
 # An empty brain would push the upload, which is the next step, off a laptop's screen.
 above, adding, below = st.container(), st.container(), st.container()
 with above if study.networks else below, explained():

@@ -2,32 +2,40 @@ from dataclasses import replace
 
 import streamlit as st
 
+from pages.run_parts.checks import check
 from pages.run_parts.settings import advanced_settings, network_choice
 from pages.widgets.access import signed_in
 from pages.widgets.context import may_see, start, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import go, link
-from pages.widgets.progress import duration, say_why_stopped, watch
-from pages.widgets.questions import is_asking
+from pages.widgets.progress import duration, resume_pressed, say_why_stopped, watch
+from pages.widgets.questions import table_questions
 from pages.widgets.rankings import legend
-from pages.widgets.text import explained, say
-from pages.widgets.view import choose
+from pages.widgets.state import button
+from pages.widgets.text import say, show_error
+from pages.widgets.view import choose, hold
 from ttt_core.base.errors import InputError
+from ttt_core.base.questions import OpenQuestions
+from ttt_core.data.settings import Settings
 from ttt_core.figures.rankings import ranking_figure
-from ttt_core.model.cost import Size, seconds
+from ttt_core.model.cost import seconds
 from ttt_core.model.memory import threads_that_fit
+from ttt_core.readers.matching.cohort import count_reasons
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, is_finished, partial_folder
 from ttt_core.workspace.reopening import uses_set_aside
 from ttt_core.workspace.results import RESULT_FILE, load_result
+from ttt_core.workspace.studies import Study, open_study
 
 VISITOR_SECONDS = 900
+PRESSED = st.session_state.pop("run.pressed", False)
 
 
 def show_job(job: jobs.Job, analysis_id: str) -> None:
     st.title("Run", anchor=False)
     if is_finished(analysis_id):
         go("by_network", analysis=analysis_id)
+    hold("study", job.study, in_address=False)
     say(job.title)
     partial = partial_folder(analysis_id)
 
@@ -43,7 +51,7 @@ def show_job(job: jobs.Job, analysis_id: str) -> None:
     else:
         say_why_stopped(job)
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Resume", type="primary"):
+            if resume_pressed(job):
                 start(jobs.request_of(job))
             link("run", "Change the settings", study=job.study or "")
     if drawn is None:
@@ -85,33 +93,51 @@ def show_settings() -> None:
         return
     summary = st.container()
     choices, settings, scheduler = advanced_settings(study)
-    connectomes = study.connectomes
-    runs = len(choices.runs or connectomes.runs)
-    edges = [network.edge_mask(connectomes.n_nodes) for network in networks]
-    size = Size.of(len(connectomes.present) - len(study.set_aside), len(choices.tests or ()), runs, edges)
-    if choices.fold_column:
-        settings = replace(settings, repeats=1)
+    chosen = replace(study, choices=choices, networks=networks)
     with summary:
-        say(
-            f"Tests: {size.tests}. Networks: {size.networks}. Runs: {runs}.",
-            f"Participants: up to {size.participants:,}.",
-            f"Effects removed first: {', '.join(choices.covariates) or 'none'}.",
-        )
-        say(
-            f"{settings.repeats} × {settings.folds}-fold cross-validation with {settings.permutations:,} "
-            f"permutations will take about {duration(seconds(size, settings))} on this computer.",
-            "The cluster may be quicker." if scheduler else "",
-        )
-        with explained():
-            threads_that_fit(size, settings, 0 if scheduler else None)
-            if not signed_in() and seconds(size, settings) > VISITOR_SECONDS:
-                raise InputError(
-                    "That would keep this computer busy for long. Sign in, or choose fewer repeats."
-                )
-            chosen = replace(study, choices=choices, networks=networks)
-            pressed = st.button("Run the analysis", type="primary", disabled=not size.tests)
-            if not is_asking(study, "run", chosen.cohort, pressed) and pressed:
-                start(analysis_request(chosen, settings, scheduler))
+        try:
+            offer_run(study, chosen, settings, scheduler)
+        except OpenQuestions as asked:
+            table_questions(study, study.read_tables(), asked.questions)
+        except InputError as refusal:
+            show_error(refusal)
+            link("data", "Check the data", study=study.id)
+
+
+def offer_run(study: Study, chosen: Study, settings: Settings, scheduler: str | None) -> None:
+    """`chosen` is the study with this page's choices."""
+    if not chosen.choices.tests:
+        raise InputError("Every test is left out. Keep at least one, under Advanced.")
+    prepared, size, settings = check(chosen, settings)
+    record, cohort = prepared.provenance, prepared.cohort
+    fewest = int(cohort.scores[list(prepared.tests)].count().min())
+    say(
+        f"Tests: {size.tests}. Networks: {size.networks}. Runs: {len(cohort.runs)}.",
+        f"Participants: {size.participants:,}"
+        + (f" (as few as {fewest:,} for a test with missing scores)." if fewest < size.participants else "."),
+        f"Effects removed first: {', '.join(chosen.choices.covariates) or 'none'}.",
+    )
+    left_out = [f"Left out: {count_reasons(record.left_out)}."] if record.left_out else []
+    left_out += [f"The test '{test.name}' is left out: {test.reason}." for test in record.tests_left_out]
+    if left_out:
+        say(*left_out)
+    say(
+        f"{settings.repeats} × {settings.folds}-fold cross-validation with {settings.permutations:,} "
+        f"permutations will take about {duration(seconds(size, settings))} on this computer.",
+        "The cluster may be quicker." if scheduler else "",
+    )
+    threads_that_fit(size, settings, 0 if scheduler else None)
+    if not signed_in() and seconds(size, settings) > VISITOR_SECONDS:
+        raise InputError("That would keep this computer busy for long. Sign in, or choose fewer repeats.")
+
+    def press() -> None:
+        if open_study(study.id).setup != study.setup:
+            raise InputError("The study has changed since this page was drawn. Check it, and start again.")
+        st.session_state["run.pressed"] = True
+
+    button("Run the analysis", study.id, press, type="primary")
+    if PRESSED:
+        start(analysis_request(chosen, settings, scheduler))
 
 
 own_jobs = [job for job in jobs.list_jobs() if job.ranks_tests and may_see(job.study)]
@@ -124,6 +150,10 @@ if job := next((job for job in own_jobs if job.id == wanted), None):
     show_job(job, job.analysis)
     if job.active:
         link("run", "Set up another analysis", study=job.study or "")
+elif wanted:
+    st.title("Run", anchor=False)
+    st.warning("This run is not here. It may have been deleted with its study, or may need you to sign in.")
+    link("overview", "See the results")
 else:
     show_settings()
     for job in (job for job in own_jobs if job.active):

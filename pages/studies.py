@@ -10,9 +10,11 @@ from pages.widgets.access import require_sign_in
 from pages.widgets.display import download
 from pages.widgets.links import link
 from pages.widgets.text import as_path, explained, md, say
+from pages.widgets.view import held, hold
 from ttt_core.base.changes import Change
 from ttt_core.base.paths import workspace
 from ttt_core.workspace.analyses import Analysis, list_analyses, rename_analysis
+from ttt_core.workspace.analysis_titles import analysis_titles
 from ttt_core.workspace.removal import delete_analysis, delete_study
 from ttt_core.workspace.studies import DEMO, open_study, rename_study, study_names
 from ttt_core.workspace.transfer import SUFFIX, export, export_to, exported_files, study_of
@@ -20,17 +22,26 @@ from ttt_core.workspace.transfer import SUFFIX, export, export_to, exported_file
 MOST_DOWNLOAD_BYTES = 1e9  # a download is held in memory
 
 
+def is_gone(item: str) -> bool:
+    """A dialog outlives what it was opened for, if another tab deletes that."""
+    if gone := item not in (*study_names(), *(one.id for one in list_analyses())):
+        st.warning("This study or analysis no longer exists.")
+    return gone
+
+
 @st.dialog("Rename")
-def rename(name: str, save: Callable[[str], object]) -> None:
-    with st.form("rename", border=False):
+def rename(name: str, save: Callable[[Change], object]) -> None:
+    with explained(), st.form("rename", border=False):
         new = st.text_input("Name", name, max_chars=120).strip()
         if st.form_submit_button("Save", type="primary") and new:
-            save(new)
+            save(Change(name, new))
             st.rerun()
 
 
 @st.dialog("Export")
 def offer_export(item: str, name: str) -> None:
+    if is_gone(item):
+        return
     holds = {item: "the study and its analyses", None: "this result"}.get(
         study_of(item), "this analysis and its study, with the connectomes, tables and composites"
     )
@@ -57,10 +68,16 @@ def offer_export(item: str, name: str) -> None:
 
 
 @st.dialog("Delete")
-def confirm_delete(question: str, delete: Callable[[], None]) -> None:
+def confirm_delete(item: str, question: str, delete: Callable[[], None]) -> None:
+    if is_gone(item):
+        return
     say(question, "This cannot be undone. Your original files are not touched.")
-    if st.button("Delete for good", type="primary"):
+    if st.button("Delete for good", type="primary", key=f"sure.{item}"):
         delete()
+        if held("study") == item:
+            hold("study", None)
+        if held("analysis") not in [one.id for one in list_analyses()]:
+            hold("analysis", None)
         st.cache_resource.clear()
         st.cache_data.clear()
         st.rerun()
@@ -70,26 +87,26 @@ def show_analysis(analysis: Analysis) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         made = time.strftime("%d %b %Y %H:%M", time.localtime(analysis.created))
         with st.container():
-            link("overview", md(f"{analysis.name}, {made}"), analysis=analysis.id)
+            link("overview", md(f"{titles[analysis.id]}, {made}"), analysis=analysis.id)
         if st.button("Rename", key=f"rename.{analysis.id}", type="tertiary"):
-            rename(analysis.name, partial(rename_analysis, analysis))
+            rename(analysis.name, partial(rename_analysis, analysis.id))
         if st.button("Export", key=f"export.{analysis.id}", type="tertiary"):
             offer_export(analysis.id, analysis.name)
         if st.button("Delete", key=f"delete.{analysis.id}", type="tertiary"):
-            question = f"Delete '{analysis.name}', with its searches and controls?"
-            confirm_delete(question, partial(delete_analysis, analysis))
+            question = f"Delete '{titles[analysis.id]}', with its searches and controls?"
+            confirm_delete(analysis.id, question, partial(delete_analysis, analysis))
 
 
 def show_study(study_id: str, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(md(name), anchor=False)
         if study_id != DEMO and st.button("Rename", key=f"rename.{study_id}"):
-            rename(name, lambda new: rename_study(study_id, Change(name, new)))
+            rename(name, partial(rename_study, study_id))
         if st.button("Export", key=f"export.{study_id}"):
             offer_export(study_id, name)
         if st.button("Delete", key=f"delete.{study_id}"):
             question = f"Delete '{name}', with its networks, composites, analyses, jobs and cached results?"
-            confirm_delete(question, partial(delete_study, study_id))
+            confirm_delete(study_id, question, partial(delete_study, study_id))
     with explained():
         study = open_study(study_id)
         people, runs = study.connectomes.present.shape
@@ -105,6 +122,7 @@ def show_study(study_id: str, name: str) -> None:
 st.title("Studies", anchor=False)
 require_sign_in()
 names, analyses = study_names(), list_analyses()
+titles = analysis_titles(analyses)
 if not names and not analyses:
     st.info("Nothing is saved yet. Add your own data, or import an exported study below.")
     link("data", "Add your data")

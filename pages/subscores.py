@@ -44,12 +44,19 @@ def declare(opened: Opened) -> Scale | None:
                 (
                     part,
                     st.number_input(
-                        md(f"Weight of {part}"), value=1.0, step=1.0, key=f"{key}.{part}", width=200
+                        md(f"Weight of {part}"),
+                        value=1.0,
+                        step=1.0,
+                        key=f"{key}.weight.{part}",
+                        width=200,
+                        persist_state="session",
                     ),
                 )
                 for part in parts
             ]
-            standardised = st.toggle("Standardise the parts first", key=f"{key}.standardised")
+            standardised = st.toggle(
+                "Standardise the parts first", key=f"{key}.standardised", persist_state="session"
+            )
         scale = Scale(Composite(tuple(weights), raw_points=not standardised), column)
         shelf.save_form(opened, scale)
     return scale

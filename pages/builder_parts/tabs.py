@@ -1,5 +1,7 @@
 """What the builder shows under its headline figures, one tab at a time."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -10,6 +12,7 @@ from pages.widgets.context import Opened
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import link
 from pages.widgets.progress import offer
+from pages.widgets.state import button
 from pages.widgets.tables import numbers
 from pages.widgets.text import explained, md, say
 from ttt_core.base.wording import p_text
@@ -37,7 +40,7 @@ def steps(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
         if weights.pop(best["test"], None) is None:
             weights[best["test"]] = opened.result.measure(best["test"]).direction
         label = md(f"{best['action'].title()} {best['test']} ({best['change']:+.3f})")
-        st.button(label, key="best_step", on_click=put, args=(opened, weights, composite.raw_points))
+        button(label, weights, partial(put, opened, weights, composite.raw_points))
     else:
         say("No single step would raise R².")
     drawn = possible.drop(possible.index[MOST_STEPS:-MOST_STEPS])
@@ -80,9 +83,7 @@ def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None
         with st.container(horizontal=True, vertical_alignment="center"):
             wanted = st.checkbox(md(name), True, key=f"compare.{name}")
             say(formula(one))
-            st.button(
-                "Open", key=f"open.{name}", on_click=put, args=(opened, dict(one.weights), one.raw_points)
-            )
+            button("Open", one, partial(put, opened, dict(one.weights), one.raw_points))
             shelf.delete_button(opened, one)
         if wanted:
             with explained():

@@ -8,7 +8,9 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.context import Opened
+from pages.widgets.state import saved
 from pages.widgets.text import md
+from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.composites.composite import Composite, composite_text, parse_composite
 
@@ -38,42 +40,43 @@ def compose(opened: Opened, network: str) -> Composite | None:
     put(opened, weights, raw)
 
     # Several controls can change before the page is drawn again, so each starts from the latest state.
-    def tick(tests: list[str]) -> None:
+    def tick(change: Change) -> None:
         now, raw_now = _current(opened, network)
+        tests = change.onto(now, "the tests")
         put(opened, {test: now.get(test, result.measure(test).direction) for test in tests}, raw_now)
 
-    def set_units(raw_points: bool) -> None:
-        put(opened, _current(opened, network)[0], raw_points)
+    def set_units(raw_points: Change) -> None:
+        put(opened, _current(opened, network)[0], raw_points.new)
 
-    def set_weight(test: str, new: Callable[[float, Any], float], chosen: Any) -> None:
+    def set_weight(test: str, new: Callable[[float, Any], float], chosen: Change) -> None:
         now, raw_now = _current(opened, network)
-        put(opened, {name: new(old, chosen) if name == test else old for name, old in now.items()}, raw_now)
+        put(
+            opened,
+            {name: new(old, chosen.new) if name == test else old for name, old in now.items()},
+            raw_now,
+        )
 
-    st.multiselect(
-        "Tests", result.tests, wrap=True, select_all=False, **_bound("builder.tests", list(weights), tick)
-    )
-    st.segmented_control(
+    tests = {"options": result.tests, "wrap": True, "select_all": False}
+    saved(st.multiselect, "Tests", "builder.tests", list(weights), tick, **tests)
+    saved(
+        st.segmented_control,
         "Weights apply to",
-        list(_UNITS),
+        "builder.raw",
+        raw,
+        set_units,
+        options=list(_UNITS),
         format_func=_UNITS.__getitem__,
         required=True,
         help="Standardised: a weight of 1 gives each test the same say. Raw points: scores are added as they "
         "are, as most published totals do, so a test with a wider spread has more say.",
-        **_bound("builder.raw", raw, set_units),
     )
     for test, weight in weights.items():
-        size = _bound(f"weight.{test}", abs(float(weight)), partial(set_weight, test, _resized))
-        sign = _bound(f"subtract.{test}", weight < 0, partial(set_weight, test, _signed))
+        resize, sign = partial(set_weight, test, _resized), partial(set_weight, test, _signed)
+        scale = {"min_value": 0.0, "max_value": float(max(2, math.ceil(abs(weight)))), "step": _STEP}
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.slider(md(test), 0.0, float(max(2, math.ceil(abs(weight)))), step=_STEP, format="%.2f", **size)
-            st.toggle("Subtract", **sign)
+            saved(st.slider, md(test), f"weight.{test}", abs(float(weight)), resize, format="%.2f", **scale)
+            saved(st.toggle, "Subtract", f"subtract.{test}", weight < 0, sign)
     return Composite(tuple(weights.items()), raw) if weights else None
-
-
-def _bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
-    """A widget's arguments, so that it shows `value` and reports a new one."""
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: change(st.session_state[key])}
 
 
 def _resized(weight: float, size: float) -> float:

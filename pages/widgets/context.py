@@ -10,12 +10,15 @@ import streamlit as st
 from pages.widgets import display
 from pages.widgets.access import offer_sign_in, signed_in, submit
 from pages.widgets.links import go, link
-from pages.widgets.view import choose
+from pages.widgets.state import show_messages
+from pages.widgets.text import md
+from pages.widgets.view import held, hold, show_choice, unlink
 from ttt_core.data.settings import Settings
 from ttt_core.demo.study import DEMO_NAME, demo_study
 from ttt_core.results.result import Result
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished, list_analyses
+from ttt_core.workspace.analysis_titles import analysis_titles, changed_since
 from ttt_core.workspace.reopening import uses_set_aside
 from ttt_core.workspace.results import RESULT_FILE, load_result
 from ttt_core.workspace.studies import DEMO, Study, open_study, study_names
@@ -50,27 +53,47 @@ def demo_button() -> None:
 
 
 def study_page(title: str) -> Study:
-    """The page's heading, with the choice of study."""
+    """The page's heading, with the choice of study. If the one that was asked for has gone, it stops."""
     names = (study_names() if signed_in() else {}) | {DEMO: DEMO_NAME}
+    wanted, lack = st.query_params.get("study"), "This study no longer exists. Choose another."
+    if wanted is None and (linked := st.query_params.get("analysis")):
+        wanted = next((one.study for one in list_analyses() if one.id == linked), None)
+        lack = "This link's analysis has no study here. Choose one."
+    else:
+        wanted = wanted or held("study") or next(iter(names))
     with _heading(title):
-        study_id = _choose_from("Study", "study", names)
-    return _open(study_id)
+        _show_choice("Study", "study", names, wanted)
+    show_messages()
+    if wanted not in names:
+        _stop(lack if signed_in() else "This link's study may be deleted, or may need you to sign in.")
+    unlink("analysis")
+    return _open(wanted)
 
 
 def results_page(title: str) -> Opened:
     """The page's heading, with the choice of analysis. Without one, it says what to do and stops."""
     analyses = {analysis.id: analysis for analysis in list_analyses() if may_see(analysis.study)}
-    wanted = st.query_params.get("analysis")
-    if not analyses or (wanted and wanted not in analyses):
-        st.title(title, anchor=False)
-        _nothing_to_show(bool(wanted))
+    study = st.query_params.get("study") or held("study")
+    wanted = st.query_params.get("analysis") or _last_analysis(analyses, study)
     names = {
-        key: f"{one.name}, {time.strftime('%d %b %H:%M', time.localtime(one.created))}"
-        for key, one in analyses.items()
+        key: f"{name}, {time.strftime('%d %b %H:%M', time.localtime(analyses[key].created))}"
+        for key, name in analysis_titles(list(analyses.values())).items()
     }
     with _heading(title):
-        analysis = analyses[_choose_from("Analysis", "analysis", names)]
-        display.settings()
+        if analyses:
+            _show_choice("Analysis", "analysis", names, wanted)
+            display.settings()
+    show_messages()
+    if wanted not in analyses:
+        _nothing_to_show(bool(wanted), study)
+    analysis = analyses[wanted]
+    hold("study", analysis.study, in_address=False)
+    with st.container():
+        if changed := changed_since(analysis):
+            st.caption(
+                f":orange-badge[Study since changed] This analysis is from before a change to the study's "
+                f"{'; '.join(changed)}. Run it again to take that in."
+            )
     result = stored_result(analysis.folder)
     if uses_set_aside(result):
         st.info("This analysis is hidden: it includes people who have since been set aside for confirmation.")
@@ -101,27 +124,48 @@ def _heading(title: str) -> st.delta_generator.DeltaGenerator:
     return row
 
 
-def _choose_from(label: str, key: str, names: dict[str, str]) -> str:
+def _last_analysis(analyses: dict[str, Analysis], study: str | None) -> str | None:
+    """The one that this session last saw, or else the newest. It is never another study's."""
+    own = [key for key, one in analyses.items() if study in (None, one.study)]
+    last = held("analysis")
+    is_gone = last and last not in analyses
+    return last if last in own or is_gone else next(iter(own), None)
+
+
+def _show_choice(label: str, key: str, names: dict[str, str], wanted: str | None) -> None:
     # Streamlit tells options apart by what they show.
     repeated = len(set(names.values())) < len(names)
     shown = {one: f"{name} [{one[:4]}]" if repeated else name for one, name in names.items()}
-    return choose(label, key, list(names), format_func=shown.get, label_visibility="collapsed", width=480)
+    width = 480 if max(map(len, shown.values())) < 65 else 760
+    show_choice(
+        label, key, list(names), wanted, format_func=shown.get, label_visibility="collapsed", width=width
+    )
 
 
-def _nothing_to_show(linked: bool) -> NoReturn:
+def _nothing_to_show(named: bool, study: str | None) -> NoReturn:
     running = [job for job in jobs.list_jobs() if job.active and job.ranks_tests and may_see(job.study)]
-    if linked:
-        st.info(
-            "This link's analysis is not here. It may be unfinished or deleted, or may need you to sign in."
-        )
-        link("overview", "See the available results")
-    elif running:
+    running = [job for job in running if study in (None, job.study)]
+    if named:
+        st.session_state.pop("view.analysis", None)  # said once; the address, if it names it, still does
+        _stop("This analysis is not here. It may be unfinished or deleted, or may need you to sign in.")
+    if running:
         st.info("An analysis is running. Its results will be here when it has finished.")
         link("run", "Watch it fill in", job=running[0].id)
-    else:
+    elif study in (None, DEMO) or not signed_in():
         st.info("There are no results yet. Try the demo, or add your own data and run an analysis.")
         demo_button()
-        link("data", "Add your own data")
+        link("data", "Add your own data", new="1")
+    elif name := study_names().get(study):
+        st.info(md(f"The study '{name}' has no results yet."))
+        link("run", "Run its analysis", study=study)
+    else:
+        _stop("This study no longer exists.")
+    _stop()
+
+
+def _stop(message: str = "") -> NoReturn:
+    if message:
+        st.warning(message)
     if not signed_in():
         offer_sign_in()
     st.stop()

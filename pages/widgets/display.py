@@ -11,10 +11,9 @@ import streamlit as st
 from starlette.requests import Request
 from starlette.responses import Response
 
+from pages.widgets.access import signed_in
 from pages.widgets.links import PAGES, page
 from ttt_core.figures.saving import SCRIPT, saving_meta
-
-from pages.widgets.access import signed_in
 from ttt_core.server import FOR_VISITORS
 
 if TYPE_CHECKING:
@@ -28,6 +27,9 @@ h1{font-size:2rem!important} h3{font-size:1.35rem!important} [data-testid=stCapt
 _STYLE += "[data-testid=stElementContainer]:has(script){display:none}"
 # Plotly's dark grey cannot be read on the dark theme. A style follows the theme, and spares saved images.
 _STYLE += '.main-svg text[style*="fill: rgb(68, 68, 68)"]:not(.hoverlayer *){fill:currentColor!important}'
+# A refusal stays in sight, however far down the page the change was made.
+_STYLE += """div:has(>.st-key-messages [data-testid=stAlertContentError])
+{position:sticky;top:4rem;z-index:99;backdrop-filter:blur(40px)}"""
 
 
 def apply() -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.widgets.access import may_stop, submit
 from pages.widgets.text import md
 from ttt_core.workspace import jobs
-from ttt_core.workspace.analyses import Analysis
+from ttt_core.workspace.analyses import Analysis, why_not_resumable
 from ttt_core.workspace.tasks import Task
 
 
@@ -54,6 +54,14 @@ def say_why_stopped(job: jobs.Job) -> None:
         st.error(md(job.error or ""))
     elif job.state == "cancelled":
         st.info("Cancelled. Whatever had been finished is kept, and is not computed again.")
+
+
+def resume_pressed(job: jobs.Job) -> bool:
+    """A button for a stopped job, or the reason why there is none."""
+    if reason := why_not_resumable(job):
+        st.caption(f"It cannot be resumed. {reason}")
+        return False
+    return st.button("Resume", key=f"resume.{job.id}")
 
 
 def _state(job: jobs.Job) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from pages.widgets.state import button, show_messages
+from pages.widgets.state import button
 from pages.widgets.text import md
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
@@ -72,7 +72,6 @@ def is_asking(study: Study, slot: str, check: Callable[[], object], pressed: boo
     """Whether `check` raises questions, which are then shown from the press of a button until answered."""
     key = f"asking.{study.id}.{slot}"
     if st.session_state.pop(key, False) or pressed:
-        show_messages()
         try:
             check()
         except OpenQuestions as asked:

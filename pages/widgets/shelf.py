@@ -6,7 +6,9 @@ import streamlit as st
 
 from pages.widgets.access import signed_in
 from pages.widgets.context import Opened
+from pages.widgets.state import confirmed_button
 from pages.widgets.text import explained, md
+from pages.widgets.view import held, hold
 from ttt_core.base.wording import listed
 from ttt_core.composites import saved as store
 from ttt_core.composites.saved import Saved
@@ -16,9 +18,7 @@ def saved(opened: Opened, kind: type) -> dict[str, Any]:
     """The composites, or the scales, that this analysis can show, by name."""
     own = [one for one in _everything(opened) if isinstance(one, kind)]
     if unfit := [one.name for one in own if not store.fits(one, opened.result)]:
-        st.caption(
-            md(f"Saved, but with a test that this analysis lacks or names differently: {listed(unfit)}.")
-        )
+        st.caption(md(f"Saved, but with a test that this analysis lacks: {listed(unfit)}."))
     return {one.name: one for one in own if store.fits(one, opened.result)}
 
 
@@ -40,15 +40,16 @@ def save_form(opened: Opened, item: Saved) -> None:
 
 
 def delete_button(opened: Opened, item: Saved) -> None:
-    own = _in_session(opened)
-    if item in own or signed_in():
-        with st.popover("Delete"):
-            if st.button(md(f"Delete '{item.name}' for good"), key=f"delete.{item.name}"):
-                if item in own:
-                    own[:] = [one for one in own if one != item]
-                else:
-                    store.delete_composite(opened.analysis.folder, opened.result, item)
-                st.rerun()
+    def delete() -> None:
+        if signed_in():
+            store.delete_composite(opened.analysis.folder, opened.result, item)
+        elif item in (own := _in_session(opened)):
+            own.remove(item)
+        for key in "composite", "scale":
+            if held(key) == item.name:
+                hold(key, None)
+
+    confirmed_button("Delete", md(f"Delete '{item.name}' for good"), (opened.analysis.id, item), delete)
 
 
 def _everything(opened: Opened) -> list[Saved]:

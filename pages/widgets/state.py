@@ -77,22 +77,29 @@ def saved(
     `value` is the widget's default. Given through the session, it would reach the browser only once, and a
     widget whose script loaded after that would start empty and send its emptiness as a change.
     """
-    if _unordered(st.session_state.get(f"{key}.{turn(key)}", value)) != _unordered(value):
+    own, shown = _turned(key), value
+    if _unordered(st.session_state.get(own, value)) != _unordered(value):
         renew(key)  # it was changed elsewhere, or the change was refused
-    own, shown = f"{key}.{turn(key)}", value
+        own = _turned(key)
 
     def send() -> None:
         nonlocal shown  # a quick second choice can come before the page is drawn again
         change = Change(shown, shown := st.session_state[own])
         attempt(lambda: save(change))
 
-    widget(label, key=own, on_change=send, **starting_at(widget, value, more))
+    widget(label, key=own, on_change=send, **_starting_at(widget, value, more))
 
 
-def starting_at(widget: Callable[..., Any], value: Any, more: dict[str, Any]) -> dict[str, Any]:
+def _turned(key: str) -> str:
+    return f"{key}.{turn(key)}" if turn(key) else key
+
+
+def _starting_at(widget: Callable[..., Any], value: Any, more: dict[str, Any]) -> dict[str, Any]:
     """A widget's arguments, with `value` as its default."""
     if widget.__name__ == "multiselect":
         return more | {"default": list(value)}
+    if widget.__name__ == "segmented_control":
+        return more | {"default": value}
     if "options" not in more:
         return more | {"value": value}
     if value is None:
@@ -114,8 +121,21 @@ def button(label: str, subject: object, action: Callable[[], object], **more: An
     `action` runs before the page reads anything again. The subject is in the key, so the second of a double
     click cannot reach whatever has taken its place.
     """
-    key = f"button.{content_hash(label, repr(subject))[:16]}"
-    st.button(label, key=key, on_click=attempt, args=[action], **more)
+    st.button(label, key=_key_for(label, subject), on_click=attempt, args=[action], **more)
+
+
+def confirmed_button(
+    label: str, confirm: str, subject: object, action: Callable[[], object], warning: str = ""
+) -> None:
+    """A `button` behind a first click, for what cannot be undone. It closes when its subject has gone."""
+    with st.popover(label, key=_key_for(label, subject)):
+        if warning:
+            st.write(warning)
+        button(confirm, subject, action)
+
+
+def _key_for(label: str, subject: object) -> str:
+    return f"for.{content_hash(label, repr(subject))[:16]}"
 
 
 def attempt(action: Callable[[], object]) -> None:
@@ -134,6 +154,8 @@ def tell(*sentences: str, kind: str = "info") -> None:
 
 
 def show_messages() -> None:
-    with st.container():  # always there, so that a message does not shift and so reset what follows
+    with st.container(
+        key="messages"
+    ):  # always there, so that a message does not shift and so reset what follows
         for kind, text in st.session_state.pop(_MESSAGES, ()):
             getattr(st, kind)(md(text))

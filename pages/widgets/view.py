@@ -5,17 +5,30 @@ from typing import Any
 
 import streamlit as st
 
+from pages.widgets.state import saved
+from pages.widgets.text import md
+from ttt_core.base.changes import Change
 
-def in_view(key: str, options: Sequence[str]) -> str:
-    """The option in the address bar, or else the last one chosen in this session, or else the first."""
-    wanted = (st.query_params.get(key), st.session_state.get(f"view.{key}"), options[0])
-    return next(str(option) for option in wanted if option in options)
+_OUTDATED = "view.outdated"
 
 
-def hold(key: str, value: str) -> None:
+def held(key: str) -> str | None:
+    """What this session last chose, on any page."""
+    return st.session_state.get(f"view.{key}")
+
+
+def hold(key: str, value: str | None, in_address: bool = True) -> None:
+    """None forgets the choice."""
     st.session_state[f"view.{key}"] = value
-    if st.query_params.get(key) != value:
+    if value is None or not in_address:
+        unlink(key)
+    elif st.query_params.get(key) != value:
         st.query_params[key] = value
+
+
+def unlink(key: str) -> None:
+    if key in st.query_params:
+        del st.query_params[key]
 
 
 def choose(
@@ -23,12 +36,36 @@ def choose(
 ) -> str:
     """A selectbox, or another widget for one choice, whose value is the address's `key`.
 
-    Pages that use the same key share the choice: `analysis`, `study`, `test`, `network`, `metric`.
+    Pages that use the same key share the choice: `test`, `network`, `metric`. Where the address names
+    something that is not there, the page says so and stops.
     """
-    own = f"widget.{key}"
-    st.session_state[own] = value = in_view(key, options)
-    (widget or st.selectbox)(
-        label, options, key=own, on_change=lambda: hold(key, st.session_state[own]), **more
-    )
-    hold(key, value)
-    return value
+    wanted = st.query_params.get(key)
+    outdated = st.session_state.get(_OUTDATED, {}).pop(key, None)
+    if wanted is None or (wanted not in options and wanted == outdated):
+        wanted = last if (last := held(key)) in options else options[0]
+    show_choice(label, key, options, wanted, widget, **more)
+    if wanted not in options:
+        st.warning(md(f"'{wanted}' is not here. It may have been renamed or deleted. Choose another."))
+        st.stop()
+    return str(wanted)
+
+
+def show_choice(
+    label: str,
+    key: str,
+    options: Sequence[str],
+    wanted: str | None,
+    widget: Callable[..., Any] | None = None,
+    **more: Any,
+) -> None:
+    """The widget of `choose`, which is empty unless `wanted` is among the options."""
+
+    def take(change: Change) -> None:
+        # The user's own choice, as of another analysis, may leave the address's others without an option.
+        st.session_state[_OUTDATED] = st.query_params.to_dict()
+        hold(key, change.new)
+
+    value = wanted if wanted in options else None
+    saved(widget or st.selectbox, label, f"widget.{key}", value, take, options=options, **more)
+    if value is not None:
+        hold(key, value)

@@ -150,7 +150,7 @@ def test_every_draw_release_and_look_is_on_record():
     assert confirm(result, replace(PAIR, name="Other"), "back").time == first.time
     confirm(result, Composite((("noise", 1),), name="Noise"), "front")
     assert "has had 2 looks" in record_cautions(history(study), sample_name(study))[0]
-    release(study.id)
+    release(study)
     with pytest.raises(InputError, match="Nobody is set aside"):
         confirm(result, PAIR, "back")
     again = set_aside(study.id)

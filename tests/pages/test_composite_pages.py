@@ -49,7 +49,7 @@ def test_the_builder_follows_its_controls_and_its_address(demo_analysis):
     assert "pull against each other" in text_of(test)
     assert in_tab(test, "On the brain").get("plotly_chart")
     assert len(in_tab(test, "Numbers").dataframe) == 2
-    assert "Choose one or more tests" in text_of(test.multiselect("builder.tests").set_value([]).run())
+    assert "Choose one or more tests" in text_of(test.multiselect[0].set_value([]).run())
     assert "no test named 'gone'" in text_of(app_test("builder", tests="gone"))
 
 

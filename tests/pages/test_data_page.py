@@ -33,7 +33,7 @@ def test_a_visitor_sees_the_demos_report_and_nothing_else(demo_analysis):
     study = simulate().study("Patients")
     for view in {}, {"study": study.id}, {"new": "1"}:
         test = app_test("data", **view)
-        assert ("Matched and usable: 302" in text_of(test)) == ("new" not in view)
+        assert ("Matched and usable: 302" in text_of(test)) == (not view)
         assert "sign in" in text_of(test)
         assert not (test.file_uploader or test.text_input or test.multiselect)
         assert not any("Patients" in option for box in test.selectbox for option in box.options)

@@ -63,7 +63,8 @@ def shen_page(signed_in):
 
 
 def test_a_visitor_can_look_at_the_demo_and_change_nothing(demo_analysis):
-    test = app_test("networks", study=simulate().study().id)
+    assert "may need you to sign in" in text_of(app_test("networks", study=simulate().study().id))
+    test = app_test("networks")
     assert "Atlas in force: Shen-268" in text_of(test)
     assert len(test.dataframe[0].value) == 6
     assert not (test.file_uploader or test.button or test.multiselect or test.tabs)

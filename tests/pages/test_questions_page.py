@@ -20,7 +20,6 @@ def study_with_codes(**fields):
 def test_the_run_page_asks_before_it_starts(signed_in):
     study = study_with_codes()
     test = app_test("run", study=study.id)
-    labelled(test.button, "Run the analysis").click().run()
     assert "4 questions to answer first" in text_of(test)
     labelled(test.button, "9000 is a true value").click().run()
     assert "3 questions to answer first" in text_of(test)

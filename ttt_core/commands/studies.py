@@ -37,7 +37,7 @@ def run(options: Namespace) -> None:
         case "rename" if options.id in studies:
             rename_study(options.id, Change(studies[options.id], options.name))
         case "rename":
-            rename_analysis(analyses[options.id], options.name)
+            rename_analysis(options.id, Change(analyses[options.id].name, options.name))
         case "export":
             export_to(options.id, options.file, progress_lines())
             note([f"Wrote {options.file}. It holds participants' data."])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ttt_core.base.errors import explain
+from ttt_core.base.errors import InputError, explain
 from ttt_core.base.paths import area, entry
 from ttt_core.base.progress import Progress, silent
 from ttt_core.workspace.jobs import Job, Request, find_job, list_jobs, request_of
@@ -46,7 +46,10 @@ def work(job: Job) -> None:
     try:
         carry_out(request_of(job), progress)
     except Exception as error:
-        job.save(state="failed", ended=time.time(), error=explain(error) or _unexpected(error))
+        refused = isinstance(error, InputError) and not request_of(job).scheduler  # a cluster can come back
+        job.save(
+            state="failed", ended=time.time(), error=explain(error) or _unexpected(error), refused=refused
+        )
     else:
         job.save(state="finished", ended=time.time(), share=1.0)
 

@@ -1,17 +1,22 @@
-"""Saved composites and declared scales, a file each."""
+"""Saved composites and declared scales, a file each. A file names its tests by their columns."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from ttt_core.base.changes import StudyChanged
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
 from ttt_core.base.paths import area, entry
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.subscores import Scale
 from ttt_core.results.result import Result
+from ttt_core.workspace import migrations
+from ttt_core.workspace.reopening import columns_of_tests, labels_of_format_1
 from ttt_core.workspace.results import DERIVED
 from ttt_core.workspace.store import read_json, write_json
 
@@ -25,11 +30,16 @@ def saved_composites(folder: Path, result: Result) -> list[Composite]:
 
 
 def all_saved(folder: Path, result: Result) -> list[Saved]:
+    """With their tests under the names that this result shows."""
     found: list[Any] = []
+    names = {column: name for name, column in columns_of_tests(result).items()}
+    # One test's label may be another's column, and must not pass for it.
+    names = {name: f"{name} (not analysed)" for name in names.values()} | names
+    upgrade = partial(migrations.saved_composite, labels_of_format_1(result))
     for kind in Composite, Scale:
         for path in _home(folder, result).glob(f"saved-{kind.__name__.lower()}-*.json"):
             try:
-                found.append(read_json(path, kind))
+                found.append(_with_names(read_json(path, kind, upgrade), names))
             except FileNotFoundError:  # another session has just deleted it
                 continue
             except InputError as error:
@@ -66,11 +76,21 @@ def save_composite(folder: Path, result: Result, saved: Saved, name: str) -> Non
     with FileLock(area("locks") / "composites"):
         check_name_is_free(saved, all_saved(folder, result))
         home.mkdir(mode=0o700, exist_ok=True)
-        write_json(home / _file_name(saved), saved)
+        write_json(home / _file_name(saved), _with_names(saved, columns_of_tests(result)))
 
 
 def delete_composite(folder: Path, result: Result, saved: Saved) -> None:
-    (_home(folder, result) / _file_name(saved)).unlink(missing_ok=True)
+    """Never a different composite that has taken its name."""
+    with FileLock(area("locks") / "composites"):
+        if saved not in all_saved(folder, result):
+            raise StudyChanged(f"'{saved.name}' was deleted or replaced")
+        (_home(folder, result) / _file_name(saved)).unlink()
+
+
+def _with_names(saved: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(saved, Scale):
+        return Scale(_with_names(saved.parts, names), saved.column and names.get(saved.column, saved.column))
+    return replace(saved, weights=tuple((names.get(test, test), weight) for test, weight in saved.weights))
 
 
 def _home(folder: Path, result: Result) -> Path:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from ttt_core.base.changes import StudyChanged
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
 from ttt_core.composites.composite import Composite
@@ -15,7 +16,7 @@ from ttt_core.workspace import migrations
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.jobs import list_jobs
 from ttt_core.workspace.store import Damaged, read_json, write_json
-from ttt_core.workspace.studies import Study, edit_study, study_lock
+from ttt_core.workspace.studies import DEMO, Study, copy_study, edit_study, study_lock
 
 RECORD_FILE = "confirmation.json"
 
@@ -76,8 +77,11 @@ def sample_name(study: Study) -> str:
     return content_hash(study.set_aside)[:16]
 
 
-def set_aside(study_id: str) -> Study:
+def set_aside(study_id: str, analysed_elsewhere: bool = False) -> Study:
     """Set a random third aside. Nobody can choose the seed, and so nobody the sample."""
+
+    if study_id == DEMO:
+        raise InputError("That would hide the demo's results from everyone. Use a copy of the demo.")
 
     def edit(study: Study) -> Study:
         if study.set_aside:
@@ -86,19 +90,31 @@ def set_aside(study_id: str) -> Study:
         places = np.sort(cohort.rows[draw_third(cohort.group_codes, np.random.default_rng())])
         study = replace(study, set_aside=tuple(places.tolist()))
         # The record comes first, so that a crash between the two can never hide a draw.
-        add_event(study, Event.now("drawn", study, analysed_before=has_been_analysed(study)))
+        add_event(
+            study, Event.now("drawn", study, analysed_before=analysed_elsewhere or has_been_analysed(study))
+        )
         return study
 
     return edit_study(study_id, edit)
 
 
-def release(study_id: str) -> Study:
+def set_aside_in_copy(study: Study, name: str, copy_id: str) -> Study:
+    """The copy is made once, and a second call leaves it as it is."""
+    with study_lock():
+        copy = copy_study(study, name, copy_id)
+        return copy if copy.set_aside else set_aside(copy.id, has_been_analysed(study))
+
+
+def release(drawn: Study) -> Study:
+    """Release the sample that `drawn` has, and no other."""
+
     def edit(study: Study) -> Study:
-        if study.set_aside:
-            add_event(study, Event.now("released", study))
+        if not study.set_aside or study.set_aside != drawn.set_aside:
+            raise StudyChanged("that sample has been released already")
+        add_event(study, Event.now("released", study))
         return replace(study, set_aside=())
 
-    return edit_study(study_id, edit)
+    return edit_study(drawn.id, edit)
 
 
 def has_been_analysed(study: Study) -> bool:

@@ -16,7 +16,7 @@ from ttt_core.data.cohort import Cohort
 from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.results.ranking import place_of
 from ttt_core.results.result import Result
-from ttt_core.workspace.reopening import uses_set_aside
+from ttt_core.workspace.reopening import columns_of_tests, uses_set_aside
 from ttt_core.workspace.studies import Study, open_study
 from ttt_core.workspace.tasks import Context, Task
 
@@ -82,10 +82,10 @@ def both_parts(study: Study, result: Result, tests: tuple[str, ...]) -> tuple[Co
     """The result's cohort, those set aside as that analysis would have read them, and who was left out."""
     sample, tables = result.sample, study.read_tables()
     recorded = result.provenance.choices
-    columns = {measure.label: column for column, measure in study.measures.items() if measure.label}
+    columns = columns_of_tests(result)
     choices = replace(
         study.choices,
-        tests=tuple(columns.get(test, test) for test in tests),
+        tests=tuple(columns[test] for test in tests),
         covariates=recorded.covariates,
         categories=recorded.categories,
         groups=recorded.groups or study.choices.groups,

@@ -2,23 +2,25 @@
 
 import shutil
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
 from ttt_core.base.paths import area, entry
-from ttt_core.base.wording import counted
+from ttt_core.base.wording import counted, listed
 from ttt_core.data.settings import METHOD_VERSION, Settings
 from ttt_core.results.analysis import analyse
 from ttt_core.results.result import Result
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.files import new_folder, remove_folder, replacing
-from ttt_core.workspace.jobs import ANALYSIS, Request
+from ttt_core.workspace.jobs import ANALYSIS, Job, Request, request_of
 from ttt_core.workspace.reopening import uses_set_aside
 from ttt_core.workspace.results import DERIVED, RESULT_FILE, load_result, save_result
-from ttt_core.workspace.store import as_json, read_json, write_json
-from ttt_core.workspace.studies import Setup, Study, open_study
+from ttt_core.workspace.store import as_json, from_json, read_json, write_json
+from ttt_core.workspace.studies import Setup, Study, open_study, study_lock
 from ttt_core.workspace.tasks import Context, Task
 
 ABOUT_FILE = "analysis.json"
@@ -32,9 +34,13 @@ class About:
     created: float
     study: str | None
     """None for a result that was opened from a folder."""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """A phrase on each topic in which analyses can differ."""
+    setup: Setup | None = None
+    """The study as it was saved when the analysis was started."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Analysis(About):
     """A finished analysis. Its folder is one that the commands take as DIR."""
 
@@ -53,6 +59,7 @@ class AnalysisTask(Task[Result]):
     study_id: str
     setup: Setup
     settings: Settings
+    saved: Setup | None = None
 
     @property
     def title(self) -> str:
@@ -75,14 +82,31 @@ class AnalysisTask(Task[Result]):
     def store(self, context: Context, output: Result) -> None:
         with new_folder(context.folder) as folder:
             save_result(output, folder)
-            _describe(folder, f"{open_study(self.study_id).name}: {_shape(output)}", self.study_id)
+            _describe(folder, open_study(self.study_id).name, output, self.study_id, self.saved)
         remove_folder(partial_folder(context.folder.name))
 
 
 def analysis_request(study: Study, settings: Settings, scheduler: str | None = None) -> Request:
     """The job that analyses the study as it is given here. The same analysis always has the same ID."""
     analysis_id = content_hash(METHOD_VERSION, study.revision, vars(settings))[:16]
-    return AnalysisTask(study.id, study.setup, settings).request(analysis_id, study.id, scheduler)
+    task = AnalysisTask(study.id, study.setup, settings, open_study(study.id).setup)
+    return task.request(analysis_id, study.id, scheduler)
+
+
+def why_not_resumable(job: Job) -> str | None:
+    """Why a stopped job could not end well, or would analyse a study that is no more."""
+    if job.refused:
+        return "It would stop at the same point again."
+    if not job.ranks_tests:
+        return None if is_finished(job.analysis) else "Its analysis no longer exists."
+    try:
+        task = from_json(request_of(job).parameters, AnalysisTask)
+        now = open_study(task.study_id).setup
+    except (InputError, FileNotFoundError):
+        return "Its study no longer exists."
+    # Format 1 did not record the saved study.
+    then = task.saved or replace(task.setup, choices=now.choices, networks=now.networks)
+    return None if then == now else "The study has changed since it was started."
 
 
 def partial_folder(analysis_id: str) -> Path:
@@ -98,7 +122,7 @@ def add_analysis(source: Path) -> Analysis:
     with new_folder(entry("analyses", analysis_id)) as folder:
         shutil.copyfile(source / RESULT_FILE, folder / RESULT_FILE)
         mark = " (simulated)" if result.simulated else ""
-        _describe(folder, f"{source.resolve().name}{mark}: {_shape(result)}", None)
+        _describe(folder, f"{source.resolve().name}{mark}", result)
     analysis = open_analysis(analysis_id)
     for path in (source / DERIVED).glob("*"):
         if path.is_file() and not (copy := analysis.folder / DERIVED / path.name).exists():
@@ -109,11 +133,21 @@ def add_analysis(source: Path) -> Analysis:
 
 
 def open_analysis(analysis_id: str) -> Analysis:
-    return Analysis(**vars(read_json(entry("analyses", analysis_id) / ABOUT_FILE, About)), id=analysis_id)
+    return Analysis(**vars(_read_about(analysis_id)), id=analysis_id)
 
 
-def rename_analysis(analysis: Analysis, name: str) -> None:
-    write_json(analysis.folder / ABOUT_FILE, About(name, analysis.created, analysis.study))
+def rename_analysis(analysis_id: str, name: Change) -> None:
+    with study_lock():
+        about = _read_about(analysis_id)
+        about = replace(about, name=name.onto(about.name, "this analysis's name"))
+        write_json(entry("analyses", analysis_id) / ABOUT_FILE, about)
+
+
+def _read_about(analysis_id: str) -> About:
+    try:
+        return read_json(entry("analyses", analysis_id) / ABOUT_FILE, About)
+    except FileNotFoundError:
+        raise InputError("This analysis no longer exists.") from None
 
 
 def is_finished(analysis_id: str) -> bool:
@@ -127,7 +161,9 @@ def list_analyses() -> list[Analysis]:
         try:
             found.append(open_analysis(folder.parent.name))
         except (InputError, OSError):
-            found.append(Analysis(f"Unreadable analysis {folder.parent.name}", 0, None, folder.parent.name))
+            found.append(
+                Analysis(f"Unreadable analysis {folder.parent.name}", 0, None, id=folder.parent.name)
+            )
     return sorted(found, key=lambda analysis: analysis.created, reverse=True)
 
 
@@ -139,10 +175,36 @@ def refuse_set_aside(folder: Path) -> None:
         )
 
 
-def _describe(folder: Path, name: str, study: str | None) -> None:
-    write_json(folder / ABOUT_FILE, About(name, time.time(), study))
-
-
-def _shape(result: Result) -> str:
+def _describe(
+    folder: Path, source: str, result: Result, study: str | None = None, saved: Setup | None = None
+) -> None:
+    shape = f"{counted(len(result.networks), 'network')} × {counted(len(result.tests), 'test')}"
     quick = ", quick" if result.settings.edge_scaling == "cohort" else ""
-    return f"{counted(len(result.networks), 'network')} × {counted(len(result.tests), 'test')}{quick}"
+    name = f"{source}: {shape}{quick}, n = {len(result.sample.rows):,}"
+    write_json(folder / ABOUT_FILE, About(name, time.time(), study, _facts(result, saved), saved))
+
+
+def _facts(result: Result, saved: Setup | None) -> dict[str, str]:
+    """Most are empty where the analysis does the usual thing."""
+    choices, usual = result.provenance.choices, Settings()
+    tables = [
+        f"{table.name} ({table.options.sheet})" if table.options.sheet else table.name
+        for table in result.provenance.inputs.scores
+    ]
+    omitted = [test for test in (saved and saved.choices.tests) or () if test not in (choices.tests or ())]
+    return {
+        "rows": choices.filter_text(3) or "all rows",
+        "covariates": f"covariates {', '.join(choices.covariates)}"
+        if choices.covariates
+        else "no covariates",
+        "groups": f"grouped by {choices.groups}" if choices.groups else "",
+        "runs": f"runs {listed(result.run_names, 3)}",
+        "tests": f"without {listed(omitted, 3)}" if omitted else "",
+        **{
+            name: f"{name.replace('_', ' ')} {'on' if value is True else value}"
+            for name, value in vars(result.settings).items()
+            if value != getattr(usual, name) and name != "edge_scaling"
+        },
+        "tables": " + ".join(tables),
+        "networks": listed(result.network_names, 2),
+    }

@@ -71,6 +71,8 @@ class Job:
     started: float | None = None
     ended: float | None = None
     error: str | None = None
+    refused: bool = False
+    """Whether it failed for its input, and not for the state of the computer."""
 
     @property
     def folder(self) -> Path:

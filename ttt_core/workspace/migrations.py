@@ -1,6 +1,7 @@
 """Format 1 as this format. Files are converted as they are read, and stay as they are on disk."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from ttt_core.workspace.store import Json
@@ -27,7 +28,19 @@ def study(old: Json) -> Json:
         )
         positions = [int(number[1]) for number in numbers if number]
         about |= {"participants": None, "positions": positions, "notes": [*about["notes"], note]}
+    measures = old["setup"]["measures"].items()
+    old["setup"]["labels_of_format_1"] = {one["label"]: column for column, one in measures if one["label"]}
     return old
+
+
+def saved_composite(columns: Mapping[str, str], old: Json) -> Json:
+    """A composite or a scale named its tests by their labels. `columns` has the column of each."""
+    if "parts" in old:
+        return {
+            "parts": saved_composite(columns, old["parts"]),
+            "column": columns.get(old["column"], old["column"]),
+        }
+    return old | {"weights": [[columns.get(test, test), weight] for test, weight in old["weights"]]}
 
 
 def result(old: Json) -> Json:

@@ -1,9 +1,12 @@
 """Finding a saved result's inputs again."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.paths import entry
 from ttt_core.base.progress import Progress, silent
 from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.data.options import ConnectomeOptions
@@ -12,7 +15,7 @@ from ttt_core.networks.resolve import choose_atlas
 from ttt_core.readers.connectomes import read_connectomes
 from ttt_core.results.result import Result
 from ttt_core.workspace.files import scratch
-from ttt_core.workspace.studies import open_study
+from ttt_core.workspace.studies import StudyFile, open_study
 
 
 def read_for_now(path: Path, options: ConnectomeOptions, jobs: int | None, progress: Progress) -> Connectomes:
@@ -53,3 +56,17 @@ def uses_set_aside(result: Result) -> bool:
     """Whether the result is from before its study set participants aside, and so includes them."""
     aside = open_study(result.study).set_aside if result.study else ()
     return not set(aside).isdisjoint(result.sample.rows.tolist())
+
+
+def columns_of_tests(result: Result) -> dict[str, str]:
+    """The column behind each name that the result shows. A column identifies a test; its label can change."""
+    columns = dict(zip(result.sample.scores, result.provenance.choices.tests or (), strict=True))
+    labels = labels_of_format_1(result) if result.provenance.method == 1 else {}
+    return {name: labels.get(column, column) for name, column in columns.items()}
+
+
+def labels_of_format_1(result: Result) -> Mapping[str, str]:
+    with suppress(FileNotFoundError):
+        if result.study:
+            return StudyFile.read(entry("studies", result.study)).setup.labels_of_format_1
+    return {}

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import shutil
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -60,6 +61,8 @@ class Setup:
     atlas_orientation: Orientation | None = None
     set_aside: tuple[int, ...] = ()
     """The confirmation sample, as places among the connectomes. No analysis uses them."""
+    labels_of_format_1: Mapping[str, str] = field(default_factory=dict)
+    """The column behind each display name. Results and composites of format 1 recorded only the names."""
 
 
 @dataclass(frozen=True)
@@ -165,6 +168,15 @@ def create_study(
         write_study(finish(study, folder), folder)
         del study  # Windows cannot move a folder while a file in it is mapped
     return open_study(study_id)
+
+
+def copy_study(study: Study, name: str, copy_id: str) -> Study:
+    """With its files and saved composites, but no analysis. A copy that exists already is left as it is."""
+    if not entry("studies", copy_id).exists():
+        with new_folder(entry("studies", copy_id)) as folder:
+            shutil.copytree(study.folder, folder, dirs_exist_ok=True)
+            write_study(replace(study, name=name, created=time.time()), folder)
+    return open_study(copy_id)
 
 
 def keep_file(folder: Path, name: str, content: bytes) -> str:

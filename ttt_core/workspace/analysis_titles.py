@@ -1,0 +1,52 @@
+"""Telling a study's analyses apart, and saying which of them the study has moved on from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import fields
+
+from ttt_core.base.errors import InputError
+from ttt_core.base.paths import entry
+from ttt_core.workspace.analyses import Analysis
+from ttt_core.workspace.studies import Setup, StudyFile
+
+CHANGED = "(study since changed)"
+_PARTS = {
+    "choices": "rows, runs or roles",
+    "measures": "descriptions of tests",
+    "atlas_orientation": "atlas",
+    "set_aside": "confirmation sample",
+}
+
+
+def analysis_titles(analyses: Sequence[Analysis]) -> dict[str, str]:
+    """For each ID: the name, with whatever sets it apart from its study's other analyses."""
+    siblings = defaultdict(list)
+    for one in analyses:
+        siblings[one.study].append(one)
+    setups = {study: _setup_now(study) for study in siblings}
+    titles = {}
+    for one in analyses:
+        others = [other.facts for other in siblings[one.study] if other.facts] if one.study else []
+        apart = [fact for topic, fact in one.facts.items() if any(its.get(topic) != fact for its in others)]
+        title = "; ".join([one.name, *filter(None, apart)])
+        titles[one.id] = f"{CHANGED} {title}" if _differences(one.setup, setups[one.study]) else title
+    return titles
+
+
+def changed_since(analysis: Analysis) -> list[str]:
+    """The parts of its study that are not as they were when it was started."""
+    return _differences(analysis.setup, _setup_now(analysis.study))
+
+
+def _setup_now(study_id: str | None) -> Setup | None:
+    with suppress(InputError, OSError):
+        return StudyFile.read(entry("studies", study_id)).setup if study_id else None
+    return None
+
+
+def _differences(then: Setup | None, now: Setup | None) -> list[str]:
+    if then is None or now is None:
+        return []
+    changed = [part.name for part in fields(Setup) if getattr(then, part.name) != getattr(now, part.name)]
+    return list(dict.fromkeys(_PARTS.get(name, name) for name in changed))
