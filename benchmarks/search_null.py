@@ -29,9 +29,9 @@ def published(splits, network):
     yield "specific, as published", any(pair.p_published < LEVEL for pair in pairs), r2
 
 
-def one_cohort(seed, **settings):
+def one_cohort(seed, patients, **settings):
     n, families = (60, 100, 150, 300)[seed // 2 % 4], seed % 5 == 4
-    whole = split(*simulate(seed, n, families=families), families, **settings)
+    whole = split(*simulate(seed, n, families=families, patients=patients), families, **settings)
     for case, networks in CASES.items():
         splits = battery(whole, case)
         for network in networks:
@@ -51,11 +51,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in ("cohorts", 160), ("repeats", 2), ("folds", 5):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--patients", action="store_true", help="half the tests are had by patients alone")
     parser.add_argument("--out", help="a CSV file for every search of every cohort")
     options, rows, targets = parser.parse_args(), [], Targets()
     with threadpool_limits(1):
         for seed in range(options.cohorts):
-            rows += one_cohort(seed, repeats=options.repeats, folds=options.folds)
+            rows += one_cohort(seed, options.patients, repeats=options.repeats, folds=options.folds)
             if options.out:
                 pd.DataFrame(rows).to_csv(options.out, index=False)
     table = pd.DataFrame(rows).astype({"r2": float})

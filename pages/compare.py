@@ -79,7 +79,7 @@ if own["p"].count():
         + (f" {counted(untested, 'other')} cannot be compared with it." if untested else "")
     )
 
-titles = {"within": None, "n": "Participants with both", "difference": "First less second"}
+titles = {"within": None, "higher_r2": None, "n": "Participants with both", "difference": "First less second"}
 if numbers(pairs, f"pairs of {between}", result.simulated, True, **titles):
     st.caption(
         "Judge by q, the false discovery rate over these pairs. The published t-test treats repeated splits "

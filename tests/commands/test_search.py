@@ -37,7 +37,7 @@ def test_the_searches_share_one_job_and_feed_the_report(ttt, tmp_path):
     headlines = search_headlines(out, load_result(out))
     for kind in "forward", "specific", "weights", "battery":
         status, table, notes = ttt("search", out, "--kind", kind, *QUICK)
-        assert (status, list(table)) == (0, ["network", "tests", "r2_held_out", "gain", "p"])
+        assert (status, list(table)) == (0, ["network", "tests", "r2_held_out", "gain", "p", "r2_single"])
         assert "chose on about 40 participants and was judged on the other 20" in notes
         assert table["gain"].tolist() == pytest.approx(headlines.query("search == @kind")["gain"].tolist())
         assert table["tests"].isna().sum() == notes.count("Nothing qualifies for")
@@ -89,6 +89,7 @@ def test_abide(ttt, tmp_path, real_data):
     for kind in "forward", "weights", "battery":
         status, table, notes = ttt("search", tmp_path, "--kind", kind, *QUICK)
         assert "it reverses 'ADOS_TOTAL' and 'SRS_RAW_TOTAL'" in notes
-        # In the few who have both ADOS and SRS, one alone does worse than a guess. To beat it is no gain.
+        # Those who have both ADOS and SRS lie far above SRS's mean, which must not count against SRS alone.
+        assert table["gain"].abs().max() < 0.05
         assert table["r2_held_out"].abs().max() < 0.05
         assert table["p"].min() > 0.05

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.metrics import r2_score
+from sklearn.metrics import explained_variance_score, r2_score
 
 import ttt_core
 from tests import plain
@@ -121,10 +121,12 @@ def test_each_step_equals_building_that_composite(weights, raw_points):
             assert np.isnan(step.r2)
         else:
             assert (step.n, step.r2) == (built["n"][1], pytest.approx(built["r2"][1], abs=1e-6))
+    left_out = result.sample.scores[list(weights)][~now.have].notna().any(axis=None)
+    score = explained_variance_score if left_out else r2_score
     alone = {
         test: np.mean(
             [
-                r2_score(y[at, now.have], p[1, at, now.have])
+                score(y[at, now.have], p[1, at, now.have])
                 for y, p in zip(result.arrays.observed, result.arrays.predicted, strict=True)
             ]
         )

@@ -2,6 +2,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import minimize
 from scipy.stats import ttest_rel
@@ -13,7 +14,9 @@ from ttt_core.composites.battery import battery_curve, best_batteries
 from ttt_core.composites.composite import composite_arrays, parse_composite
 from ttt_core.composites.forward import forward_curve, forward_search, size_states
 from ttt_core.composites.held_out import WIDENING, difference_over_splits, held_out_r2, published_rise
+from ttt_core.composites.search_figures import weights_figure
 from ttt_core.composites.searches import SEARCHES
+from ttt_core.composites.sheet import apply_sheet, scoring_sheet
 from ttt_core.composites.specific import pooled_pairs, specific_search
 from ttt_core.composites.splits import draw_split
 from ttt_core.data.choices import Measure
@@ -40,7 +43,8 @@ def by_hand(part, weights, network):
     """R² pooled over repeats, straight from its definition."""
     people = part.have[weights != 0].all(axis=0)
     observed, errors = (np.tensordot(weights, x, 1)[:, people] for x in (part.observed, part.errors[network]))
-    return 1 - np.square(errors).mean() / observed.var()
+    left_out = part.have[weights != 0][:, ~people].any()
+    return 1 - (errors.var() if left_out else np.square(errors).mean()) / observed.var()
 
 
 def test_a_part_is_an_analysis_of_its_participants_alone(cohort, splits):
@@ -128,6 +132,52 @@ def test_r2_is_the_builders(splits):
     np.testing.assert_allclose(splits.everyone.r2(own, slice(None))[:, 0], expected, atol=1e-5)
 
 
+@pytest.fixture(scope="module")
+def outvoted():
+    """The planted tests run against the five others, so it is they that the search reverses."""
+    matrices, table = simulate(5, 150, ("gain",))
+    general = np.random.default_rng(0).normal(size=150)
+    for number in range(1, 9):
+        table[f"gain {number}"] += 0.5 * general if number <= 3 else -2 * general
+    splits = split(matrices, table, repeats=1)
+    assert splits.everyone.signs.tolist() == [-1] * 3 + [1] * 5
+    return splits, table
+
+
+@pytest.mark.parametrize("kind", SEARCHES)
+def test_higher_means_more_of_the_leading_test(outvoted, kind):
+    splits, table = outvoted
+    verdict = SEARCHES[kind](splits, "second")
+    leading, weight = verdict.composite.weights[0]
+    assert (leading in PLANTED, weight) == (True, 1)
+    for part, chosen in zip(splits.discovery, verdict.chosen, strict=True):
+        largest = np.abs(chosen) == np.abs(chosen).max()
+        assert chosen[np.where(largest, part.singles[1], -np.inf).argmax()] == 1
+    pair = pd.DataFrame([table.drop(columns="id").mean()] * 2)
+    pair.loc[1, list(PLANTED)] += 1
+    typical, strong = apply_sheet(scoring_sheet(splits.result, verdict.tests), pair).table["composite_z"]
+    assert strong > typical + 0.5
+
+
+def test_the_figures_and_the_pooled_list_are_oriented_too(outvoted):
+    splits, _ = outvoted
+    bars, dots = weights_figure(splits.result, weights.best_weights(splits, "second")).data
+    assert bars.x[0] == 1
+    assert min(dots.x[:: len(bars.x)]) >= 0
+    pooled = pooled_pairs(splits, "second")
+    assert set(pooled.table["first_weight"]) == {1}
+    alike = pooled.table["first"].isin(PLANTED) == pooled.table["second"].isin(PLANTED)
+    assert pooled.table["second_weight"].tolist() == np.where(alike, 1, -1).tolist()
+    assert {step.composite.weights[0][1] for path in pooled.paths for step in path} == {1}
+
+
+def test_a_leading_test_keeps_its_given_direction(cohort):
+    splits = split(*cohort, measures={f"gain {n}": Measure(direction=-1) for n in (1, 3)}, repeats=1, folds=3)
+    for search in SEARCHES.values():
+        leading, weight = search(splits, "second").composite.weights[0]
+        assert weight == splits.result.measure(leading).direction
+
+
 def test_repeating_one_split_adds_no_certainty(splits):
     part, (a, b) = splits.held_out[0], np.eye(8)[[0, 2]]
     pair = part.arrays(a, 1, b), part.arrays(b, 1, a)
@@ -158,9 +208,11 @@ def test_weights_match_a_general_optimiser(splits):
     people = part.have[members].all(axis=0)
     observed, errors = part.observed[members][..., people], part.errors[1, members][..., people]
 
+    assert not people.all()
+
     def loss(w):
         total = np.tensordot(w, observed, 1).var()
-        return (np.square(np.tensordot(w, errors, 1)).mean() - total) / (total + weights.RIDGE * w @ w)
+        return (np.tensordot(w, errors, 1).var() - total) / (total + weights.RIDGE * w @ w)
 
     best = minimize(loss, part.signs[members]).x
     np.testing.assert_allclose(found[members], best / np.abs(best).max(), atol=0.01)

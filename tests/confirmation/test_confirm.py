@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import r2_score
+from sklearn.metrics import explained_variance_score, r2_score
 
 from tests import plain
 from tests.cohorts import COVARIATES, NETWORKS, TESTS, analysed, simulate
@@ -65,8 +65,12 @@ def test_it_equals_the_plain_method_trained_on_the_rest(raw_points):
             sd = plain.residuals(np.nan_to_num(score), covariates, fit)[fit].std(ddof=1)
             both += weight * (sd if raw_points else 1) * np.array(members[label])
         judged, row = HELD & ~np.isnan(both[0]), table.iloc[place]
-        assert (row["n"], row["r2"]) == (29, pytest.approx(r2_score(*both[:, judged]), abs=1e-5))
-        single = r2_score(*np.array(members[row["best_member"]])[:, judged])
+        # One of those set aside lacks a member, so the rest are centred.
+        assert (row["n"], row["r2"]) == (
+            29,
+            pytest.approx(explained_variance_score(*both[:, judged]), abs=1e-5),
+        )
+        single = explained_variance_score(*np.array(members[row["best_member"]])[:, judged])
         assert row["gain"] == pytest.approx(row["r2"] - single, abs=1e-5)
     assert table["best_member"].tolist() == ["Recall", "speed"]
 

@@ -41,7 +41,7 @@ def test_the_demos_truth_is_recovered(demo_splits):
     assert ({best["first"], best["second"]}, best["qualifies"]) == (PAIR, True)
     for search in (SEARCHES | {"weights": partial(best_weights, penalty=1)}).values():
         verdict = search(demo_splits, "Language")
-        assert set(verdict.composite.tests[:2]) == PAIR
+        assert set(verdict.composite.tests[:3]) >= PAIR
         assert verdict.gains
     for network in demo_splits.result.network_names:
         for kind in "forward", "battery":

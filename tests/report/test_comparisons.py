@@ -1,4 +1,5 @@
 import io
+from dataclasses import astuple
 from itertools import combinations
 
 import numpy as np
@@ -40,7 +41,7 @@ def test_all_pairs_at_once_equal_one_pair_at_a_time(seed, tile, family):
         found = pairs.differences_within((observed, predicted), groups)
     a, b = ((observed[:, some], predicted[:, some]) for some in np.triu_indices(5, 1))
     expected = difference(a, b, groups)
-    np.testing.assert_allclose([found.estimate, found.error], [expected.estimate, expected.error], atol=1e-10)
+    np.testing.assert_allclose(astuple(found), astuple(expected), atol=1e-10)
 
 
 @pytest.mark.parametrize(("n", "widening"), [(100, 2.5**0.25), (250, 1), (302, 1)])
@@ -124,7 +125,7 @@ def test_the_command(result, tmp_path, capsys):
     for words, rows in (["tests"], 12), (["networks"], 4), (["networks", "--within", "=both"], 1):
         assert main(["compare", str(tmp_path), "--between", *words]) == 0
         out = capsys.readouterr().out
-        assert out.startswith("within,a,b,difference,low,high,p,q,p_published\n")
+        assert out.startswith("within,a,b,difference,low,high,p,q,p_published,n,r2_a,r2_b\n")
         assert len(out.splitlines()) == rows + 1
     assert main(["compare", str(tmp_path), "--between", "composites"]) == 0
     out, err = capsys.readouterr()

@@ -8,12 +8,13 @@ _TITLES = {
     **{"q_leader": "q against the leader", "tied_with_leader": "Cannot be told from the leader"},
     **{"found": "A finding", "p_published": "p, as published", "p_as_published": "p, as published"},
     # Comparisons
-    **{"a": "First", "b": "Second", "higher_r2": "The higher R²"},
+    **{"a": "First", "b": "Second", "r2_a": "R² of the first", "r2_b": "R² of the second"},
     # Composites and searches
     **{"isolated_difference": "Lead over other networks", "r2_refit": "R² when refitted"},
     **{"gain_low": "Gain, 95% from", "gain_high": "Gain, 95% to", "gain_p": "Gain, p"},
     **{"action": "Step", "change": "Change in R²", "state_as_published": "State, as published"},
     **{"r2_held_out": "Held-out R²", "r2_random": "Random tests", "r2_worst": "Worst tests"},
+    **{"r2_single": "Best single test's R²"},
     **{"first": "Test", "second": "With", "positive": "Beats other networks", "top_r2": "Top 5% by R²"},
     **{"top_isolated": "Top 5% by isolated difference", "beats_members": "Beats both tests"},
     # Controls and brain maps

@@ -11,7 +11,9 @@ from ttt_core.composites.evaluate import Evaluation
 from ttt_core.model.covariates import Floats
 from ttt_core.results.problem import MIN_PARTICIPANTS
 from ttt_core.results.ranking import place_of
+from ttt_core.stats.centring import on_shared, subset_offset
 from ttt_core.stats.differences import Difference, difference
+from ttt_core.stats.power import power
 
 _CLEARLY = 2.58  # standard errors; 1% two-sided
 
@@ -75,10 +77,11 @@ def advise(evaluation: Evaluation, network: str) -> Advice:
     observed[:, ~have] = errors[:, ~have] = 0
 
     own = evaluation.observed, evaluation.predicted[:, place]
-    best = members[_single_r2(observed, errors, evaluation.have)[members].argmax()]
+    alone = [on_shared(x[:, members], have[members]) for x in (arrays.observed, arrays.predicted[:, place])]
+    best = power(*alone)[0].mean(axis=0).argmax()
     gain = isolated = rival = None
     if len(members) > 1:
-        gain = difference(own, (arrays.observed[:, best], arrays.predicted[:, place, best]), groups)
+        gain = difference(own, (alone[0][:, best], alone[1][:, best]), groups)
     r2 = evaluation.r2.mean(axis=0)
     if len(r2) > 1:
         other = int(np.where(np.arange(len(r2)) == place, -np.inf, r2).argmax())
@@ -99,15 +102,7 @@ def advise(evaluation: Evaluation, network: str) -> Advice:
     against = _against_the_rest(observed.mean(axis=0)[members][:, evaluation.have] * weights[:, None])
     opposed = tuple(test for test, flagged in zip(tests, against, strict=True) if flagged)
     predicts = bool(evaluation.table["r2_low"][place] > 0)
-    return Advice(network, predicts, result.tests[best], gain, rival, isolated, changes, opposed)
-
-
-def _single_r2(observed: Floats, errors: Floats, among: NDArray[np.bool_]) -> Floats:
-    """Each test's mean R² among these participants, for the tests that they all have."""
-    counts = among.astype(np.float64)
-    squares, squared_errors = (np.einsum("rtp,rtp,p->rt", one, one, counts) for one in (observed, errors))
-    total = squares - np.square(observed @ counts) / counts.sum()
-    return 1 - (squared_errors / np.maximum(total, 1e-30)).mean(axis=0)
+    return Advice(network, predicts, tests[best], gain, rival, isolated, changes, opposed)
 
 
 def _stepped_r2(
@@ -131,7 +126,9 @@ def _stepped_r2(
         together = apart + 2 * steps * np.matvec(own, whole)
         return np.matvec(among, whole) + steps * np.vecdot(values, among), together, apart
 
-    (first, second, apart), squared_errors = sums(observed), sums(errors)[1]
+    (first, second, apart), (error_sum, squared_errors, _) = sums(observed), sums(errors)
+    stepped = member.T ^ np.eye(len(have), dtype=bool)  # steps × tests: the members after each step
+    squared_errors -= error_sum * subset_offset(error_sum, n, (stepped * have.sum(axis=1)).max(axis=1))
     total = second - np.square(first) / np.maximum(n, 1)
     usable = (n >= MIN_PARTICIPANTS) & (total > 1e-10 * apart).all(axis=0)
     r2 = 1 - (squared_errors / np.where(usable, total, 1)).mean(axis=0)

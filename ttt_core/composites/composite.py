@@ -14,6 +14,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
 from ttt_core.results.design import design_matrix
 from ttt_core.results.result import Result
+from ttt_core.stats.centring import on_shared
 
 WEIGHT_RANGE = (1e-30, 1e6)
 _RESIDUAL_SDS: WeakKeyDictionary[Result, Floats] = WeakKeyDictionary()
@@ -94,7 +95,7 @@ def composite_text(composite: Composite, result: Result) -> str:
 def composite_arrays(result: Result, composite: Composite) -> tuple[Floats, Floats]:
     """Observed (repeats × participants) and predicted (repeats × networks × participants) values.
 
-    Both are NaN for those who lack a member.
+    Both are NaN for those who lack a member, and are centred where that leaves out someone who has another.
     """
     arrays, members, weights = (
         result.arrays,
@@ -103,7 +104,13 @@ def composite_arrays(result: Result, composite: Composite) -> tuple[Floats, Floa
     )
     # A repeat at a time stays in the processor's cache.
     predicted = np.array([weights @ repeat.take(members, axis=1) for repeat in arrays.predicted])
-    return weights @ arrays.observed.take(members, axis=1), predicted
+    have = who_has(result, composite.tests)
+    return on_shared(weights @ arrays.observed.take(members, axis=1), have), on_shared(predicted, have)
+
+
+def who_has(result: Result, tests: tuple[str, ...]) -> NDArray[np.bool_]:
+    """tests × participants."""
+    return ~np.isnan(result.arrays.observed[0, places(result, tests)])
 
 
 def places(result: Result, tests: tuple[str, ...]) -> NDArray[np.intp]:

@@ -32,13 +32,14 @@ class Verdict:
     network : str
         The network that predicts.
     composite : Composite or None
-        The choice on all participants, or None where there is none.
+        The choice on all participants, with its leading test first, or None where there is none.
     tests : str
         The same, as the builder and `ttt composite` take it.
     chosen : ndarray of shape (splits, tests)
         The weights chosen in each discovery part.
     r2, single_r2 : ndarray of shape (splits,)
-        The held-out R² of that choice and of the best single test. NaN where too few have the members.
+        The held-out R² of that choice and of the best single test, on those who have both. NaN where they are
+        too few.
     gain : Difference
         The R² over the best single test of the same discovery part, on the participants who have both.
     over_guessing : Difference
@@ -81,12 +82,15 @@ def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) 
     single = single or (lambda part: part.unit_weights(part.ranking(network)[:1]))
     singles, found = (np.array([choose(part) for part in splits.discovery]) for choose in (single, rule))
     chosen = np.where(found.any(axis=1, keepdims=True), found, singles)
+    for part, weights in zip(splits.discovery, chosen, strict=True):
+        tests, turned = part.oriented(np.arange(len(weights)), weights, network)
+        weights[tests] = turned
     each = list(zip(splits.held_out, chosen, singles, strict=True))
-    r2 = np.array([part.r2(np.stack([own, alone]), network) for part, own, alone in each])
     pairs = [
         (part.arrays(own, network, alone), part.arrays(alone, network, own)) for part, own, alone in each
     ]
-    composite = as_composite(splits, rule(splits.everyone))
+    r2 = np.array([_both_r2(*pair) for pair in pairs])
+    composite = as_composite(splits, rule(splits.everyone), network)
     return Verdict(
         network=splits.result.network_names[network],
         composite=composite,
@@ -113,10 +117,19 @@ def held_out_r2(splits: Splits, weights: Array) -> Array:
     )
 
 
-def as_composite(splits: Splits, weights: Array) -> Composite | None:
-    order = np.argsort(-np.abs(weights), kind="stable")
-    members = tuple((splits.result.tests[test], float(weights[test])) for test in order if weights[test])
+def as_composite(splits: Splits, weights: Array, network: int) -> Composite | None:
+    """Oriented by its leading test among all participants, which comes first."""
+    each = zip(*splits.everyone.oriented(np.arange(len(weights)), weights, network), strict=True)
+    members = tuple((splits.result.tests[test], float(weight)) for test, weight in each if weight)
     return Composite(members) if members else None
+
+
+def _both_r2(first: Scored, second: Scored) -> tuple[float, float]:
+    """Of two composites on the same participants. NaN where those are too few, or a composite is empty."""
+    have = ~np.isnan(first[0][0])
+    if have.sum() < FEWEST_SCORED or not (first[0][:, have].any() and second[0][:, have].any()):
+        return np.nan, np.nan
+    return power(*first)[0].mean(), power(*second)[0].mean()
 
 
 def difference_over_splits(splits: Splits, pairs: Sequence[tuple[Scored, Scored]]) -> Difference:
@@ -128,17 +141,18 @@ def difference_over_splits(splits: Splits, pairs: Sequence[tuple[Scored, Scored]
     sample = splits.result.sample
     total, seen, estimates = np.zeros(len(sample.rows)), np.zeros(len(sample.rows), dtype=bool), []
     for part, (first, second) in zip(splits.held_out, pairs, strict=True):
-        have = ~np.isnan(first[0][0])
-        if have.sum() < FEWEST_SCORED or not (first[0][:, have].any() and second[0][:, have].any()):
+        if np.isnan(r2 := _both_r2(first, second)).any():
             continue
-        estimates.append((power(*first)[0] - power(*second)[0]).mean())
+        estimates.append(r2)
+        have = ~np.isnan(first[0][0])
         influence = (r2_influence(*first) - r2_influence(*second)).mean(axis=0)
         total[part.people[have]] += influence[have] / have.sum()
         seen[part.people[have]] = True
     if not estimates:
-        return Difference(np.array(np.nan), np.array(np.nan))
+        return Difference(*np.full(3, np.nan))
     influence = np.where(seen, total * seen.sum() / len(estimates), np.nan)
-    return Difference(np.array(np.mean(estimates)), WIDENING * standard_error(influence, sample.group_codes))
+    first_r2, second_r2 = np.mean(estimates, axis=0)
+    return Difference(first_r2, second_r2, WIDENING * standard_error(influence, sample.group_codes))
 
 
 def one_sided(difference: Difference) -> float:

@@ -2,12 +2,15 @@
 
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
+from ttt_core.composites.composite import Composite
 from ttt_core.composites.forward import ForwardCurve, State
 from ttt_core.composites.held_out import Verdict, over_splits
+from ttt_core.composites.sentences import members_text
 from ttt_core.composites.specific import PooledPairs, Step
 from ttt_core.figures import marks
 from ttt_core.figures.marks import LEGEND, axis
@@ -76,7 +79,7 @@ def pairs_figure(result: Result, pooled: PooledPairs) -> go.Figure:
             ("Qualifies", qualified, {"color": _SIZE_COLOURS[2], "size": 12, "symbol": "diamond"}),
         ):
             hover = [
-                f"<b>{plain(row.first)} + {plain(row.second)}</b><br>R² {row.r2:z.3f}, "
+                f"<b>{plain(_pair_text(row))}</b><br>R² {row.r2:z.3f}, "
                 f"isolated difference {row.isolated_difference:+z.3f}"
                 for row in rows.itertuples()
             ]
@@ -89,11 +92,15 @@ def pairs_figure(result: Result, pooled: PooledPairs) -> go.Figure:
     return figure(traces, simulated=result.simulated, height=400, hovermode="closest", **LEGEND, **axes)
 
 
+def _pair_text(row: Any) -> str:
+    return members_text(Composite(((row.first, row.first_weight), (row.second, row.second_weight))))
+
+
 def growth_figure(result: Result, path: list[Step]) -> go.Figure:
     """A pair's members, the pair and what it grew to: in discovery, held out, and isolated."""
     names = [step.composite.tests[0] for step in path[:2]] + ["Both"]
     for smaller, larger in pairwise(path[2:]):
-        names += [f"+ {test}" for test in larger.composite.tests if test not in smaller.composite.tests]
+        names += [f"With {test}" for test in larger.composite.tests if test not in smaller.composite.tests]
     traces = [
         _split_boxes(values[:, None], [row], _SIZE_COLOURS[len(step.composite.tests)], 0.5, xaxis=x)
         for row, step in enumerate(path)
@@ -111,10 +118,11 @@ def weights_figure(result: Result, verdict: Verdict) -> go.Figure:
     """Bars for the weights fitted on everyone, and dots for those of each discovery part."""
     final = dict(verdict.composite.weights if verdict.composite else ())
     weights = np.array([final.get(test, 0) for test in result.tests])
-    order = np.argsort(-np.abs(weights), kind="stable")[: len(final)]
+    order = np.array([result.tests.index(test) for test in final], dtype=np.intp)
     each = verdict.chosen[:, order]
-    # A composite and its negative are one and the same.
-    each = each * np.where(each @ weights[order] < 0, -1, 1)[:, None]
+    # Splits can differ in their leading test, so each is turned to agree with the bars' leading test.
+    leading = each[:, :1] @ weights[order[:1]]
+    each = each * np.where(np.where(leading != 0, leading, each @ weights[order]) < 0, -1, 1)[:, None]
     spread = np.arange(len(order)) + np.linspace(-0.25, 0.25, len(each))[:, None]
     bars = marks.bars(weights[order], ACCENT, name="All participants", opacity=0.6)
     dots = marks.scatter(each.ravel(), spread.ravel(), name="Each split", marker={"color": GREY, "size": 4})

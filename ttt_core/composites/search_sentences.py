@@ -3,7 +3,7 @@
 import numpy as np
 
 from ttt_core.base.wording import counted, listed, p_text
-from ttt_core.composites.held_out import Verdict, one_sided, over_splits
+from ttt_core.composites.held_out import Verdict, one_sided
 from ttt_core.composites.specific import Specific
 from ttt_core.composites.splits import Splits
 from ttt_core.results.sentences import people
@@ -35,7 +35,8 @@ def signs_sentence(splits: Splits) -> str:
     turned = [test for test, sign in zip(splits.result.tests, splits.everyone.signs, strict=True) if sign < 0]
     return (
         "No test is marked as higher-is-worse, so the search reverses any test that runs against the others. "
-        f"Among all participants it reverses {listed(turned) or 'none'}."
+        f"Among all participants it reverses {listed(turned) or 'none'}. Each composite is then turned as a "
+        "whole, so that a higher value means more of its first test."
     )
 
 
@@ -55,9 +56,9 @@ def number_sentences(verdict: Verdict) -> list[str]:
         return []
     gain, r2 = verdict.gain, verdict.over_guessing
     sentences = [
-        f"Held-out R² is {verdict.r2_held_out:z.3f} (standard error {r2.error:.3f}), against "
-        f"{over_splits(verdict.single_r2):z.3f} for the best single test.",
-        f"In the same people the gain is {gain.estimate:+z.3f} (standard error {gain.error:.3f}).",
+        f"Held-out R² is {gain.first:z.3f} (standard error {r2.error:.3f}), against "
+        f"{gain.second:z.3f} for the best single test in the same people.",
+        f"The gain is {gain.estimate:+z.3f} (standard error {gain.error:.3f}).",
         f"For R² and the gain both being above 0, one-sided {p_text(verdict.p)}.",
     ]
     if verdict.coverage < 0.9:
@@ -80,6 +81,7 @@ def specificity_sentences(found: Specific) -> list[str]:
         shown = "better" if one_sided(lead) < LEVEL else "not clearly better"
         sentences.append(
             f"Held out, {verdict.network} predicts those composites {shown} than its closest rival, "
-            f"{found.rival} (difference in R² {lead.estimate:+z.3f}, one-sided {p_text(one_sided(lead))})."
+            f"{found.rival} (R² {lead.first:z.3f} against {lead.second:z.3f}, "
+            f"one-sided {p_text(one_sided(lead))})."
         )
     return sentences

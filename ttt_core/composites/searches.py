@@ -25,8 +25,11 @@ SEARCHES: dict[str, Callable[[Splits, str], Verdict]] = {
 
 
 def verdict_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
-    rows = [(one.network, one.tests, one.r2_held_out, float(one.gain.estimate), one.p) for one in verdicts]
-    return pd.DataFrame(rows, columns=["network", "tests", "r2_held_out", "gain", "p"])
+    rows = [
+        (one.network, one.tests, one.r2_held_out, float(one.gain.estimate), one.p, float(one.gain.second))
+        for one in verdicts
+    ]
+    return pd.DataFrame(rows, columns=["network", "tests", "r2_held_out", "gain", "p", "r2_single"])
 
 
 def search_headlines(folder: Path, result: Result) -> pd.DataFrame | None:

@@ -32,12 +32,12 @@ def advice_sentences(advice: Advice) -> list[str]:
     if advice.gain:
         sentences.append(
             f"From {advice.network}, the composite is predicted {_compared(advice.gain)} its best member, "
-            f"{advice.best_member} ({p_text(float(advice.gain.p))})."
+            f"{advice.best_member} ({_both_values(advice.gain)})."
         )
     if advice.isolated:
         sentences.append(
             f"{advice.network} predicts it {_compared(advice.isolated)} the best other network, "
-            f"{advice.rival} ({p_text(float(advice.isolated.p))})."
+            f"{advice.rival} ({_both_values(advice.isolated)})."
         )
     return sentences
 
@@ -105,7 +105,9 @@ def subscore_sentences(found: Subscores, network: str) -> list[str]:
         elif row.verdict == "noise":
             effect += ", though not clearly"
         sentence = f"{row.part} {_verdict(row.verdict, row.adds, row.p)}: without it R² {effect}"
-        sentence += f" (corrected {p_text(row.p_bonferroni)})."
+        sentence += (
+            f" (from {row.r2_with:z.3f} to {row.r2_without:z.3f}; corrected {p_text(row.p_bonferroni)})."
+        )
         if own["p_bonferroni"] < LEVEL:
             how = "better" if own["difference"] > 0 else "worse"
             sentence += f" Alone it is predicted clearly {how} than the whole (R² {own['r2']:z.3f})."
@@ -119,6 +121,10 @@ def _verdict(verdict: str, adds: float, p: float) -> str:
     if p >= LEVEL:
         return "makes no clear difference"
     return f"may {'help' if adds > 0 else 'hurt'}, but not clearly"
+
+
+def _both_values(found: Difference) -> str:
+    return f"R² {found.first:z.3f} against {found.second:z.3f}, {p_text(float(found.p))}"
 
 
 def _compared(found: Difference) -> str:

@@ -73,7 +73,8 @@ class PooledPairs:
     """The search as published: discovery is pooled over splits, so everyone held out has helped to choose."""
 
     table: pd.DataFrame
-    """Pairs, best first: `first`, `second`, `r2`, `isolated_difference`, `CRITERIA` and `qualifies`."""
+    """Pairs, best first: `first`, `second`, `r2`, `isolated_difference`, `CRITERIA`, `qualifies`, and the
+    signs in `first_weight` and `second_weight`."""
     failed: str | None
     paths: list[list[Step]]
     """For the best qualifying pairs: both members, the pair, and what it grew to."""
@@ -115,12 +116,17 @@ def pooled_pairs(splits: Splits, network: str) -> PooledPairs:
     r2, lead, over_first, over_second = np.array([_pair_values(part, place) for part in parts]).swapaxes(0, 1)
     beats = (published_rise(over_first) < LEVEL) & (published_rise(over_second) < LEVEL)
     r2, lead = over_splits(r2), over_splits(lead)
-    met, (first, second) = _criteria(r2, lead, beats), np.triu_indices(len(tests), 1)
-    columns = {"first": tests[first], "second": tests[second], "r2": r2, "isolated_difference": lead}
-    table = pd.DataFrame(columns | met | {"qualifies": np.all([*met.values()], axis=0)})
+    met, pairs = _criteria(r2, lead, beats), np.column_stack(np.triu_indices(len(tests), 1))
+    pairs, weights = splits.everyone.oriented(pairs, signs[pairs], place)
+    table = pd.DataFrame(
+        {"first": tests[pairs[:, 0]], "second": tests[pairs[:, 1]], "r2": r2, "isolated_difference": lead}
+        | met
+        | {"qualifies": np.all([*met.values()], axis=0)}
+        | {"first_weight": weights[:, 0].astype(int), "second_weight": weights[:, 1].astype(int)}
+    )
     table = table.dropna(subset="r2").sort_values("r2", ascending=False, kind="stable")
     best = table.index[table["qualifies"]][:MOST_GROWN]
-    paths = [_path(splits, parts, place, np.array([first[pair], second[pair]])) for pair in best]
+    paths = [_path(splits, parts, place, pairs[pair]) for pair in best]
     return PooledPairs(table.reset_index(drop=True), _failed(met), paths)
 
 
@@ -189,7 +195,7 @@ def _with_best(weights: Array, signs: Array, gain: Array, allowed: NDArray[np.bo
 
 def _path(splits: Splits, parts: list[Subsample], network: int, pair: NDArray[np.intp]) -> list[Step]:
     def step(weights: Array, smaller: Array | None) -> Step:
-        composite = as_composite(splits, weights)
+        composite = as_composite(splits, weights, network)
         assert composite
         held_out = held_out_r2(splits, weights).T
         p = np.nan

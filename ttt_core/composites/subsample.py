@@ -1,7 +1,7 @@
 """Some participants' out-of-fold predictions, and the R² of composites among them.
 
 Weights have tests on the last axis, with 0 for a test that is no member. A composite is always scored on
-exactly the participants who have all its members.
+exactly the participants who have all its members, centred as `stats.centring` says.
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.results.problem import MIN_PARTICIPANTS
+from ttt_core.stats.centring import on_shared, subset_offset
 from ttt_core.stats.power import Array
 
 FEWEST_SCORED = 8
@@ -91,9 +92,28 @@ class Subsample:
     def unit_weights(self, tests: NDArray[np.intp]) -> Array:
         return self.signs * np.isin(np.arange(len(self.have)), tests)
 
-    def complete(self, weights: Array) -> NDArray[np.bool_]:
+    def complete(self, weights: Array | NDArray[np.bool_]) -> NDArray[np.bool_]:
         """… × people: who has every member."""
         return (weights != 0).astype(np.float32) @ (1 - self._has) == 0
+
+    def commonest(self, weights: Array | NDArray[np.bool_]) -> NDArray[np.intp]:
+        """…: how many have the member that most have."""
+        return np.where(weights != 0, self.have.sum(axis=1), 0).max(axis=-1)
+
+    def oriented(
+        self, tests: NDArray[np.intp], weights: Array, network: int
+    ) -> tuple[NDArray[np.intp], Array]:
+        """Composites' tests and their weights (both … × members), with the leading test first and positive.
+
+        A composite and its negative are predicted equally well, but only one reads as more of the ability.
+        The leading test has the largest weight, and among equals is the one that the network predicts best.
+        Where the user has given directions, it counts in its own direction instead.
+        """
+        r2 = np.nan_to_num(self.singles[network], nan=-np.inf)
+        order = np.lexsort((-r2[tests], -np.abs(weights)))
+        tests, weights = np.take_along_axis(tests, order, -1), np.take_along_axis(weights, order, -1)
+        wanted = 1 if self.directions is None else self.directions[tests[..., :1]]
+        return tests, np.where(weights[..., :1] * wanted < 0, 0 - weights, weights)
 
     def admit(self, tests: NDArray[np.intp], most: int) -> NDArray[np.intp]:
         """The first of these tests, passing over any that would leave too few participants."""
@@ -107,20 +127,23 @@ class Subsample:
 
     def r2(self, weights: Array, network: int | slice, among: Array | None = None) -> Array:
         """… × composites, as a mean over repeats, for those who have every member of `among` as well."""
-        kept = self.complete(weights) & self.complete(weights if among is None else among)
+        involved = _involved(weights, among)
+        kept = self.complete(involved)
         observed, errors = (_sum(weights, x) * kept[:, None] for x in (self.observed, self.errors[network]))
-        count = kept.sum(axis=-1, keepdims=True)
+        count, error_sum = kept.sum(axis=-1, keepdims=True), errors.sum(axis=-1)
         total = np.vecdot(observed, observed) - observed.sum(axis=-1) ** 2 / np.maximum(count, 1)
         total = np.where((count >= FEWEST_SCORED) & (total > 0), total, np.nan)
-        return 1 - (np.vecdot(errors, errors) / total).mean(axis=-1)
+        offset = subset_offset(error_sum, count, self.commonest(involved)[:, None])
+        return 1 - ((np.vecdot(errors, errors) - error_sum * offset) / total).mean(axis=-1)
 
     def arrays(self, weights: Array, network: int | slice, among: Array | None = None) -> tuple[Array, Array]:
         """One composite's observed and predicted values: repeats × … × people, NaN for those left out."""
-        kept = self.complete(weights) & self.complete(weights if among is None else among)
+        have = self.have[_involved(weights, among)]
         observed, errors = (
-            _sum(weights[None], x)[..., 0, :, :] for x in (self.observed, self.errors[network])
+            on_shared(_sum(weights[None], x)[..., 0, :, :].astype(np.float64), have)
+            for x in (self.observed, self.errors[network])
         )
-        observed = np.broadcast_to(np.where(kept, observed, np.float64(np.nan)), errors.shape)
+        observed = np.broadcast_to(observed, errors.shape)
         return np.moveaxis(observed, -2, 0), np.moveaxis(observed - errors, -2, 0)
 
     def extended(self, bases: Array, network: int | slice = slice(None)) -> Extensions:
@@ -129,17 +152,22 @@ class Subsample:
         count, counts = kept @ self._has.T, self.have.sum(axis=1)
         rows = np.maximum(count, 1) * repeats
         signs = self.signs.astype(np.float32)
+        most = np.maximum(self.commonest(bases)[:, None], counts)
 
-        def squares(values: Array, own: Array) -> tuple[Array, Array, Array]:
+        def moments(values: Array, own: Array) -> list[tuple[Array, Array]]:
+            """The sum and the sum of squares of each base alone, and with each test added."""
             base = _sum(bases, values) * kept[:, None]
-            alone = _squares(base) @ self._has.T
-            return base, alone, alone + 2 * signs * (_flat(base) @ _flat(values).mT) + kept @ own.mT
+            first, second = base.sum(axis=-2) @ self._has.T, _squares(base) @ self._has.T
+            added = second + 2 * signs * (_flat(base) @ _flat(values).mT) + kept @ own.mT
+            return [(first, second), (first + signs * (kept @ values.sum(axis=-2).mT), added)]
 
-        base, base_total, total = squares(self.observed, self._observed_squares)
-        _, base_error, error = squares(self.errors[network], self._error_squares[network])
-        base_sum = base.sum(axis=1) @ self._has.T
-        total -= (base_sum + signs * (kept @ self.observed.sum(axis=1).T)) ** 2 / rows
-        base_total -= base_sum**2 / rows
+        base_total, total = (
+            second - first**2 / rows for first, second in moments(self.observed, self._observed_squares)
+        )
+        base_error, error = (
+            second - first * subset_offset(first / repeats, count, most)
+            for first, second in moments(self.errors[network], self._error_squares[network])
+        )
         scarcest = np.minimum(np.where(bases != 0, counts, len(self.people)).min(axis=1)[:, None], counts)
         varies = total > CANCELS * rows * (np.square(bases).sum(axis=1, keepdims=True) + 1)
         allowed = enough(count, scarcest) & varies & (bases == 0)
@@ -172,6 +200,10 @@ def enough(count: NDArray[np.number], scarcest: NDArray[np.number] | int) -> NDA
 def isolated(r2: Array, network: int) -> Array:
     """A network's R² less the best other network's. Networks are on the first axis."""
     return r2[network] - np.delete(r2, network, axis=0).max(axis=0)
+
+
+def _involved(weights: Array, among: Array | None) -> NDArray[np.bool_]:
+    return weights != 0 if among is None else (weights != 0) | (among != 0)
 
 
 def _sum(weights: Array, values: Array) -> Array:

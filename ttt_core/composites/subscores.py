@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ttt_core.base.errors import InputError
-from ttt_core.composites.composite import Composite, composite_arrays, parse_composite
+from ttt_core.composites.composite import Composite, composite_arrays, parse_composite, who_has
 from ttt_core.composites.evaluate import Evaluation, check_composite, evaluation_of
 from ttt_core.model.covariates import Floats
 from ttt_core.results.result import Result
+from ttt_core.stats.centring import on_shared
 from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import difference, published_p
 
@@ -77,7 +78,7 @@ class Subscores:
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """For each network and part: the R² that it adds, and a verdict.
+        """For each network and part: the R² that it adds, a verdict, and the R² with and without it.
 
         A part `helps` or `hurts` where the whole clearly differs from the whole without it. Short of that, it
         looks like `noise` where the whole does no worse without it, and alone it is not predicted and is
@@ -90,7 +91,8 @@ class Subscores:
         noise &= whole["r2_low"].to_numpy() > 0
         verdict = np.select([clear & better, clear, noise], ["hurts", "helps", "noise"], "unclear")
         columns = less[["network", "part", "p", "p_bonferroni"]]
-        return columns.assign(adds=-less["difference"], verdict=verdict)
+        both = {"r2_with": less["r2"] - less["difference"], "r2_without": less["r2"]}
+        return columns.assign(adds=-less["difference"], verdict=verdict, **both)
 
 
 def compare_subscores(result: Result, scale: Scale | str, column: str | None = None) -> Subscores:
@@ -149,18 +151,18 @@ def _versions(result: Result, scale: Scale) -> tuple[dict[tuple[str, str], Evalu
     parts = scale.parts
     # Unequal weights, because this asks only who has them all.
     check_composite(result, Composite(tuple((test, np.pi + at) for at, test in enumerate(scale.tests))))
-    have = result.sample.scores[list(scale.tests)].notna().all(axis=1).to_numpy()
+    have = who_has(result, scale.tests)
 
     def judged(composite: Composite) -> Evaluation:
         check_composite(result, composite)
         observed, predicted = composite_arrays(result, composite)
-        return evaluation_of(result, composite, np.where(have, observed, np.nan), predicted)
+        return evaluation_of(result, composite, on_shared(observed, have), on_shared(predicted, have))
 
     formula, agreement = judged(parts), None
     versions = {(WHOLE, ""): formula}
     if scale.column:
         versions[WHOLE, ""] = whole = judged(Composite(((scale.column, 1),)))
-        pair = [one.observed.mean(axis=0)[have] for one in (whole, formula)]
+        pair = [one.observed.mean(axis=0)[have.all(axis=0)] for one in (whole, formula)]
         if (agreement := abs(float(np.corrcoef(pair)[0, 1]))) < SAME:
             versions[SUM, ""] = formula
     versions |= {(PART, test): judged(Composite(((test, 1),))) for test in parts.tests}

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.composites.subsample import CANCELS, Subsample, enough
+from ttt_core.stats.centring import subset_offset
 from ttt_core.stats.power import Array
 
 ALL_UP_TO = 16
@@ -56,14 +57,20 @@ def all_subsets(part: Subsample, network: int) -> Array:
         across = over_patterns(2 * through_high[:, :cut], low.T[None, :cut])
         return across + added((through_high * high.T).sum(axis=1), (through_low * low.T[:cut]).sum(axis=1))
 
+    def sums(values: Array) -> Array:
+        each = in_pattern @ values.sum(axis=1).T
+        return added(each @ high.T, each @ low.T)
+
     count = (high_whole.T * in_pattern.sum(axis=1) @ low_whole).ravel()
-    rows, sums = np.maximum(count, 1) * repeats, in_pattern @ part.observed.sum(axis=1).T
-    total = squares(part.observed) - added(sums @ high.T, sums @ low.T) ** 2 / rows
+    rows, error_sum = np.maximum(count, 1) * repeats, sums(part.errors[network])
+    total = squares(part.observed) - sums(part.observed) ** 2 / rows
+    most = np.maximum.outer(part.commonest(high), part.commonest(low)).ravel()
+    error = squares(part.errors[network]) - error_sum * subset_offset(error_sum / repeats, count, most)
     scarcest = np.minimum.outer(
         *(np.where(half != 0, part.have.sum(axis=1), len(part.people)).min(axis=1) for half in (high, low))
     )
     allowed = enough(count, scarcest.ravel()) & (total > CANCELS * rows * subset_sums(np.ones(n_tests)))
-    return 1 - squares(part.errors[network]) / np.where(allowed, total, np.nan)
+    return 1 - error / np.where(allowed, total, np.nan)
 
 
 def subset_numbers(members: NDArray[np.bool_]) -> NDArray[np.intp]:

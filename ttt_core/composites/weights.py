@@ -13,6 +13,7 @@ from ttt_core.composites.splits import Splits, check_rivals
 from ttt_core.composites.subsample import CANCELS, Subsample
 from ttt_core.results.ranking import place_of
 from ttt_core.results.result import Result
+from ttt_core.stats.centring import subset_offset
 from ttt_core.stats.power import Array
 
 RIDGE = 0.5
@@ -88,5 +89,7 @@ def _moments(part: Subsample, members: NDArray[np.intp], shares: Array) -> tuple
     people, used = np.flatnonzero(part.have[members].all(axis=0)), np.flatnonzero(shares)
     observed = part.observed[members].take(people, axis=-1).reshape(len(members), -1)
     errors = part.errors[np.ix_(used, members)].take(people, axis=-1).reshape(len(used), len(members), -1)
+    sums = errors.sum(axis=-1, keepdims=True) / part.observed.shape[1]  # as a mean over repeats
+    errors = errors - subset_offset(sums, len(people), part.have[members].sum(axis=1).max())
     total = np.atleast_2d(np.cov(observed, bias=True))
     return total, np.tensordot(shares[used], total - errors @ errors.mT / observed.shape[1], axes=1)

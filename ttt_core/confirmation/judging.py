@@ -18,6 +18,7 @@ from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.readers.tables.columns import one_spelling
 from ttt_core.results.design import design_matrix, levels_to_centre
 from ttt_core.results.problem import MIN_PARTICIPANTS, edge_source, network_columns
+from ttt_core.stats.centring import on_shared
 from ttt_core.stats.chance import fdr, permutation_p
 from ttt_core.stats.differences import Difference
 from ttt_core.stats.intervals import interval, sampling_error
@@ -79,7 +80,8 @@ def judge(
     The models are fixed, so the intervals hold the sampling error alone, and shuffling the set-aside
     composites against their predictions tests them against chance.
     """
-    whole, predictions = weights @ observed, weights @ predicted
+    has_member = ~np.isnan(observed)
+    whole, predictions = (on_shared(weights @ values, has_member) for values in (observed, predicted))
     have = ~np.isnan(whole)
     if have.sum() < MIN_PARTICIPANTS:
         raise InputError(
@@ -92,12 +94,14 @@ def judge(
     influence = r2_influence(whole, predictions)
     low, high = interval(r2, sampling_error(influence, groups))
     shuffled = np.nan_to_num(whole)[donors(draw_orders(groups, seed, 0, range(PERMUTATIONS)), groups, have)]
+    known = np.where(have, predictions, 0)
     # Of all the sums in R², a shuffle changes only this one. The allowance keeps ties from rounding away.
-    p = permutation_p(predictions @ np.nan_to_num(whole) - 1e-9, shuffled @ predictions.T)
+    p = permutation_p(known @ np.nan_to_num(whole) - 1e-9, shuffled @ known.T)
     table = {"n": have.sum(), "r2": r2, "r2_low": low, "r2_high": high, "r": r, "p": p, "q_networks": fdr(p)}
     if len(weights) > 1:
-        single = np.where(have, observed[best_members], np.nan), predicted[range(len(r2)), best_members]
-        gain = Difference(r2 - power(*single)[0], sampling_error(influence - r2_influence(*single), groups))
+        best = observed[best_members], predicted[range(len(r2)), best_members]
+        single = [on_shared(values, has_member) for values in best]
+        gain = Difference(r2, power(*single)[0], sampling_error(influence - r2_influence(*single), groups))
         table |= {"gain": gain.estimate, "gain_low": gain.low, "gain_high": gain.high, "gain_p": gain.p}
     return pd.DataFrame(table)
 

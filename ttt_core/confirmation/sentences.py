@@ -34,8 +34,8 @@ def confirmation_sentences(found: Confirmation) -> list[str]:
         how = "no clear difference" if row["gain_p"] >= LEVEL else "a gain" if row["gain"] > 0 else "a loss"
         gain = with_interval(row["gain"], row["gain_low"], row["gain_high"], "+")
         sentences.append(
-            f"Against {row['best_member']}, its best member in training, there is {how}: {gain}, "
-            f"{p_text(row['gain_p'])}."
+            f"Against {row['best_member']}, its best member in training, whose R² in the same people is "
+            f"{row['r2'] - row['gain']:z.3f}, there is {how}: {gain}, {p_text(row['gain_p'])}."
         )
     return [*sentences, *found.notes]
 

@@ -19,7 +19,6 @@ from ttt_core.results.repeats import run_repeats
 from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.differences import difference
-from ttt_core.stats.power import power
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.tasks import Arrays, Step, afresh
 
@@ -111,8 +110,8 @@ def _compare(
     observed = np.stack([repeat.observed for repeat in repeats])[:, None]
     a, b = np.split(np.stack([repeat.predicted for repeat in repeats]), 2, axis=1)
     found = difference((observed, a), (observed, b), result.sample.group_codes)
-    r2 = (power(observed, side)[0].mean(axis=0) for side in (a, b))
-    return dict(zip(_NUMBERS, (*r2, found.estimate, found.low, found.high, found.p), strict=True))
+    numbers = found.first, found.second, found.estimate, found.low, found.high, found.p
+    return dict(zip(_NUMBERS, numbers, strict=True))
 
 
 def _table(cells: pd.DataFrame, arrays: Arrays) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.wording import counted
+from ttt_core.base.wording import counted, with_interval
 from ttt_core.composites.composite import Composite, composite_arrays, composite_text
 from ttt_core.composites.evaluate import check_composite
 from ttt_core.results.ranking import LEAST_DIFFERENCE, Side, entries_of, names_of, place_of
@@ -19,15 +19,13 @@ from ttt_core.stats.pairs import MIN_SHARED, Entries, differences_within
 from ttt_core.stats.power import power
 
 Between = Literal["tests", "networks", "composites"]
-COLUMNS = ["within", "a", "b", "difference", "low", "high", "p", "q", "p_published"]
+COLUMNS = ["within", "a", "b", "difference", "low", "high", "p", "q", "p_published", "n", "r2_a", "r2_b"]
 WITHIN: dict[str, Side] = {"tests": "network", "networks": "test", "composites": "network"}
 CHOSEN_HERE = (
     "A composite that was chosen by looking at these participants has an unfair advantage here. Judge it by "
     "its search's held-out result, or confirm it in other people."
 )
-_ONLY_SHARED = (
-    " Only those with both scores count here, so the size and even the sign can differ from the ranking's."
-)
+_ONLY_SHARED = " Only those with both scores count here, so these values can differ from the ranking's."
 
 
 def compare(
@@ -50,9 +48,10 @@ def compare(
     Returns
     -------
     DataFrame
-        A row for each pair: `a`'s R² less `b`'s on the `n` who have both (`difference`), its 95% interval
-        (`low`, `high`), its two-sided `p`, and `q`, the false discovery rate over the pairs of one `within`.
-        `p_published` is the paper's t-test over repeats, which is far too ready to find a difference.
+        A row for each pair: the R² of `a` and of `b` on the `n` who have both (`r2_a`, `r2_b`), their
+        `difference`, its 95% interval (`low`, `high`), its two-sided `p`, and `q`, the false discovery rate
+        over the pairs of one `within`. `p_published` is the paper's t-test over repeats, which is far too
+        ready to find a difference.
     """
     if between not in get_args(Between):
         raise InputError(f"'between' must be 'tests', 'networks' or 'composites', but is {between!r}.")
@@ -81,7 +80,8 @@ def named_composites(result: Result, composites: Sequence[Composite]) -> dict[st
 
 def against(pairs: pd.DataFrame, name: str) -> pd.DataFrame:
     """The pairs that hold this entry, turned so that it is `a`."""
-    turned = pairs[pairs["b"] == name].rename(columns={"a": "b", "b": "a", "low": "high", "high": "low"})
+    swapped = {"a": "b", "b": "a", "r2_a": "r2_b", "r2_b": "r2_a", "low": "high", "high": "low"}
+    turned = pairs[pairs["b"] == name].rename(columns=swapped)
     turned[["difference", "low", "high"]] *= -1
     return pd.concat([pairs[pairs["a"] == name], turned]).sort_values("difference", ignore_index=True)
 
@@ -113,8 +113,8 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
     fewer = between != "networks" and bool((sizes > pair["n"]).any())
     return [
         verdict,
-        f"The R² of {a} less that of {b} is {gap:z.3f} "
-        f"(95% interval {pair['low']:z.3f} to {pair['high']:z.3f}), in {people(result, pair['n'])}."
+        f"R² is {pair['r2_a']:z.3f} for {a} and {pair['r2_b']:z.3f} for {b}, a difference of "
+        f"{with_interval(gap, pair['low'], pair['high'])}, in {people(result, pair['n'])}."
         + (_ONLY_SHARED if fewer else ""),
         f"p is {pair['p']:.2g}"
         + (f", or {pair['q']:.2g} allowing for all {counted(n_pairs, 'pair')}." if n_pairs > 1 else "."),
@@ -156,7 +156,7 @@ def _pairs(
         {"within": within, "a": np.take(names, a), "b": np.take(names, b), "difference": found.estimate}
         | {"low": found.low, "high": found.high, "p": found.p, "q": np.nan}
         | {"p_published": published_p(r2[:, a], r2[:, b]), "n": (have @ have.T)[a, b].astype(int)}
-        | {"higher_r2": np.maximum(r2.mean(axis=0)[a], r2.mean(axis=0)[b])}
+        | {"r2_a": found.first, "r2_b": found.second, "higher_r2": np.maximum(found.first, found.second)}
     )[a < (first or len(names))]
     tested = table["p"].notna()
     table.loc[tested, "q"] = fdr(table.loc[tested, "p"].to_numpy())

@@ -20,7 +20,7 @@ _GLOSSARY = {
     "q_tests, q_networks, q_table": "False discovery rates across tests, networks and the whole table.",
     "found": "R² is positive and beats chance, allowing for the whole table.",
     "tied_with_leader": f"Not shown to be {LEAST_DIFFERENCE} or more below the ranking's highest R².",
-    "difference, p, q": "a less b on those who have both; q allows for the pairs of one 'within'.",
+    "difference, p, q": "r2_a less r2_b, on those who have both; q allows for the pairs of one 'within'.",
     "p_published": "The t-test over repeats, as published. It finds differences that are not there.",
 }
 

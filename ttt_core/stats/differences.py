@@ -6,14 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, stdtr
 
+from ttt_core.stats.centring import on_shared
 from ttt_core.stats.intervals import Z_95, standard_error
 from ttt_core.stats.power import Array, power, r2_influence
 
 
 @dataclass(frozen=True, eq=False)
 class Difference:
-    estimate: Array
+    """Two values of R² on the same participants, and the standard error of the first less the second."""
+
+    first: Array
+    second: Array
     error: Array
+
+    @property
+    def estimate(self) -> Array:
+        return self.first - self.second
 
     @property
     def low(self) -> Array:
@@ -32,14 +40,14 @@ class Difference:
 def difference(
     a: tuple[Array, Array], b: tuple[Array, Array], groups: NDArray[np.intp] | None = None
 ) -> Difference:
-    """R² of `a` less that of `b`, on the participants who have both.
+    """R² of `a` less that of `b`, on the participants who have both, centred as `centring` says.
 
     Each is (observed, predicted), as repeats × … × participants with NaN where missing; the axes broadcast.
     """
-    both = ~np.isnan(a[0] + b[0])
-    first, second = ((np.where(both, observed, np.nan), predicted) for observed, predicted in (a, b))
-    influence = (r2_influence(*first) - r2_influence(*second)).mean(axis=0)
-    return Difference((power(*first)[0] - power(*second)[0]).mean(axis=0), standard_error(influence, groups))
+    have = np.stack(np.broadcast_arrays(*(~np.isnan(observed[0]) for observed, _ in (a, b))))
+    first, second = ([on_shared(values, have) for values in side] for side in (a, b))
+    error = standard_error((r2_influence(*first) - r2_influence(*second)).mean(axis=0), groups)
+    return Difference(power(*first)[0].mean(axis=0), power(*second)[0].mean(axis=0), error)
 
 
 def published_p(a: Array, b: Array) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.stats.centring import subset_offset
 from ttt_core.stats.differences import Difference
 from ttt_core.stats.intervals import standard_error
 from ttt_core.stats.power import Array
@@ -18,11 +19,10 @@ def differences_across(a: Entries, b: Entries, groups: NDArray[np.intp] | None =
     """Each of `a` less each of `b`, as a × b. NaN where too few have both, or those do not vary."""
     first, first_influence = _among(*a, _have(b))
     second, second_influence = _among(*b, _have(a))
-    estimate = first - second.T
-    known = ~np.isnan(estimate)
-    error = np.full(estimate.shape, np.nan)
+    known = ~np.isnan(first - second.T)
+    error = np.full(known.shape, np.nan)
     error[known] = standard_error((first_influence - second_influence.swapaxes(0, 1))[known], groups)
-    return Difference(estimate, error)
+    return Difference(np.where(known, first, np.nan), np.where(known, second.T, np.nan), error)
 
 
 def differences_within(entries: Entries, groups: NDArray[np.intp] | None = None) -> Difference:
@@ -31,12 +31,12 @@ def differences_within(entries: Entries, groups: NDArray[np.intp] | None = None)
     count, n = observed.shape[1:]
     side = max(1, int((_TILE_VALUES / n) ** 0.5))
     tiles = [slice(start, start + side) for start in range(0, count, side)]
-    found = np.empty((2, count, count))
+    found = np.empty((3, count, count))
     for place, rows in enumerate(tiles):
         for columns in tiles[place:]:
             a, b = ((observed[:, some], predicted[:, some]) for some in (rows, columns))
             tile = differences_across(a, b, groups)
-            found[:, rows, columns] = tile.estimate, tile.error
+            found[:, rows, columns] = tile.first, tile.second, tile.error
     return Difference(*(values[np.triu_indices(count, 1)] for values in found))
 
 
@@ -51,18 +51,19 @@ def _among(observed: Array, predicted: Array, subsets: NDArray[np.bool_]) -> tup
     subsets = subsets[np.unique(back, return_index=True)[1]]
     have = ~np.isnan(observed[0])
     shared = have[:, None] & subsets
-    y, errors = (
-        np.where(have, values, np.float64(0)).swapaxes(0, 1)
-        for values in (observed, np.square(observed - predicted))
+    y, e = (
+        np.where(have, values, np.float64(0)).swapaxes(0, 1) for values in (observed, observed - predicted)
     )
-    squares, count = np.square(y), shared.sum(axis=-1, keepdims=True)
+    yy, ee, count = np.square(y), np.square(e), shared.sum(axis=-1, keepdims=True)
     weights = shared / np.maximum(count, 1)
-    mean, mean_square, error = (weights @ values.mT for values in (y, squares, errors))
-    total = mean_square - mean**2  # entries × subsets × repeats
+    mean, mean_square, error = (weights @ values.mT for values in (y, yy, ee))  # entries × subsets × repeats
+    most = np.maximum.outer(have.sum(axis=-1), subsets.sum(axis=-1))[..., None]
+    offset = subset_offset(weights @ e.mT * count, count, most)
+    total, error = mean_square - mean**2, error - offset**2
     total[(count < MIN_SHARED) | (total <= 1e-12 * mean_square)] = np.nan
     slope = error / total**2
-    # slope · (y − mean)² − errors / total, with the square multiplied out and summed over repeats
-    influence = slope @ squares - (2 * slope * mean) @ y - (1 / total) @ errors
-    influence += (slope * mean**2).sum(axis=-1, keepdims=True)
+    # slope · (y − mean)² − (e − offset)² / total, with the squares multiplied out and summed over repeats
+    influence = slope @ yy - (2 * slope * mean) @ y - (1 / total) @ ee + (2 * offset / total) @ e
+    influence += (slope * mean**2 - offset**2 / total).sum(axis=-1, keepdims=True)
     influence = np.where(shared, influence / len(observed), np.nan)
     return (1 - error / total).mean(axis=-1)[:, back], influence[:, back]
