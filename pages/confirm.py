@@ -21,6 +21,7 @@ from ttt_core.composites.sentences import formula
 from ttt_core.confirmation import record as confirmation
 from ttt_core.confirmation.sentences import confirmation_sentences, record_cautions, record_lines
 from ttt_core.confirmation.task import ConfirmationTask, both_parts, find_confirmation
+from ttt_core.data.choices import NO_GROUPS
 from ttt_core.workspace.studies import DEMO, Study, open_study
 
 STEPS = {"sample": "1. Set people aside", "confirm": "2. Confirm a composite", "sheet": "3. Scoring sheet"}
@@ -71,8 +72,8 @@ def sample_step(study: Study) -> None:
                 "you have seen. Every confirmation will say so. Analyses that include them will be hidden "
                 "until you release them."
             )
-        if study.choices.groups:
-            say(f"Each '{study.choices.groups}' is kept whole.")
+        if (group := study.choices.groups) != NO_GROUPS:
+            say(f"Each '{group}' is kept whole." if group else "Families and a person's scans stay together.")
         label = md(f"Set a random third aside in '{study.name}'")
         button(label, study.id, lambda: confirmation.set_aside(study.id), type="primary")
     record(study)

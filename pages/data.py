@@ -12,7 +12,7 @@ from pages.widgets.context import study_page
 from pages.widgets.links import link
 from pages.widgets.questions import table_questions
 from pages.widgets.state import remember, saved
-from pages.widgets.text import bullets, explained, md
+from pages.widgets.text import bullets, explained, md, show_warnings
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import OpenQuestions
 from ttt_core.base.wording import counted
@@ -23,7 +23,7 @@ from ttt_core.workspace.study_tables import columns_of
 def connectomes_section(study: Study) -> None:
     connectomes = study.connectomes
     st.subheader("1. Connectomes", anchor=False)
-    runs = study.choices.runs or connectomes.runs
+    runs = remember("runs", study.revision, study.runs)
     size = counted(len(connectomes.present), "participant"), counted(len(runs), "run")
     with st.expander(
         f"{', '.join(size)}, {connectomes.n_nodes:,} nodes{' (simulated)' if connectomes.simulated else ''}"
@@ -42,9 +42,7 @@ def next_step(study: Study) -> None:
         return
     report = checked(study).report
     st.success(md(report.sentences[0]))
-    if report.warnings:
-        warnings = "".join(f"\n- {md(sentence)}" for sentence in report.warnings)
-        st.warning(f"The quality report, at the top of this page, has details on these:\n{warnings}")
+    show_warnings("The quality report, at the top of this page, has details on these:", report.warnings)
     with st.container(horizontal=True):
         if study.networks:
             link("run", f"Run the analysis with {counted(len(study.networks), 'network')}", study=study.id)
@@ -62,7 +60,7 @@ def set_up(study: Study) -> None:
         columns = remember("columns", matching_key(study), lambda: columns_of(study, joined))
         if not columns:
             raise InputError(f"{joined.source}: there is no column beside the IDs. Add a table of scores.")
-        roles_section(study, columns)
+        roles_section(study, joined, columns)
         next_step(study)
 
 

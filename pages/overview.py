@@ -1,6 +1,7 @@
 import pandas as pd
 import streamlit as st
 
+from pages.widgets.cards import result_warnings
 from pages.widgets.context import results_page
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import go
@@ -16,6 +17,7 @@ result = opened.result
 with st.container(horizontal=True, vertical_alignment="bottom"):
     say(*overview_sentences(result), "Click a cell to open its test.")
     metric = metric_choice()
+result_warnings(result)
 
 if clicked := chart(heatmap(result, metric), "overview", clickable=True):
     go("by_test", analysis=opened.analysis.id, test=result.tests[int(clicked[0]["y"])], metric=metric)

@@ -113,7 +113,7 @@ def offer_run(study: Study, chosen: Study, settings: Settings, scheduler: str | 
     fewest = int(cohort.scores[list(prepared.tests)].count().min())
     say(
         f"Tests: {size.tests}. Networks: {size.networks}. Runs: {len(cohort.runs)}.",
-        f"Participants: {size.participants:,}"
+        (f"Participants: {size.participants:,}" if cohort.people is None else cohort.headcount())
         + (f" (as few as {fewest:,} for a test with missing scores)." if fewest < size.participants else "."),
         f"Effects removed first: {', '.join(chosen.choices.covariates) or 'none'}.",
     )

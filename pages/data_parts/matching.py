@@ -1,17 +1,21 @@
 """Which row of the tables belongs to which connectome."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import streamlit as st
 
 from pages.widgets.state import remember, saved, tell
-from pages.widgets.text import bullets, md, show_error
+from pages.widgets.text import bullets, md, say, show_error
 from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
+from ttt_core.base.questions import OpenQuestions
 from ttt_core.base.wording import counted, listed
+from ttt_core.data.choices import Rule
 from ttt_core.readers.connectomes.names import BY_POSITION
 from ttt_core.readers.matching.cohort import join
-from ttt_core.readers.matching.joining import Joined, own_column
+from ttt_core.readers.matching.filters import own_column
+from ttt_core.readers.matching.joining import Joined
 from ttt_core.readers.matching.rows import SeveralRows
 from ttt_core.readers.tables.columns import one_spelling
 from ttt_core.readers.tables.ids import id_order
@@ -20,6 +24,14 @@ from ttt_core.workspace.studies import Study
 from ttt_core.workspace.study_tables import set_matching
 
 _FEW = 10
+_OPERATORS = {
+    "=": "is",
+    "!=": "is not",
+    "<": "is below",
+    "<=": "is at most",
+    ">": "is above",
+    ">=": "is at least",
+}
 _BY_ORDER = "Yes, the rows are in the same order as the connectomes. Match them by order."
 
 
@@ -40,15 +52,19 @@ def matching_section(study: Study, tables: Sequence[Table]) -> Joined | None:
                 return None
         try:
             joined = remember("joined", matching_key(study), lambda: join(study.connectomes, tables, choices))
+        except OpenQuestions:
+            raise
         except InputError as error:
             show_error(error)
             if isinstance(error, SeveralRows) and error.column:
                 _filter(study, error.column, error.values, "offer")
-    label = _outcome(study, joined) if joined else "Change how rows are matched"
-    with st.expander(md(label), expanded=joined is None):
         if joined:
-            bullets(joined.notes)
-        _controls(study, tables)
+            say(_outcome(study, joined))
+    # A label that changed would close it after every choice.
+    with st.expander("Change how rows are matched, or leave people out", expanded=joined is None):
+        if joined:
+            bullets([*joined.warnings, *joined.notes])
+        _controls(study, tables, joined)
         if has_ids:
             _by_order(study)
     return joined
@@ -62,9 +78,10 @@ def matching_key(study: Study) -> object:
 def _outcome(study: Study, joined: Joined) -> str:
     columns = listed(dict.fromkeys(filter(None, joined.id_columns)))
     how = "by the order of the rows" if study.choices.match_by_order else f"by {columns}"
-    kept = study.choices.filter_text()
+    kept = " and ".join(joined.selection)
     everyone = counted(len(study.connectomes.present), "participant")
-    return f"Matched {len(joined.participants):,} of {everyone} {how}{f', where {kept}' if kept else ''}"
+    how += f", where {kept}" if kept else ""
+    return f"Matched {len(joined.participants):,} of {everyone} {how}."
 
 
 def _change(study: Study, **changes: Change) -> None:
@@ -76,7 +93,7 @@ def _by_order(study: Study) -> None:
     saved(st.checkbox, _BY_ORDER, f"order.{study.id}", value, lambda yes: _change(study, match_by_order=yes))
 
 
-def _controls(study: Study, tables: Sequence[Table]) -> None:
+def _controls(study: Study, tables: Sequence[Table], joined: Joined | None) -> None:
     choices = study.choices
     columns = list(dict.fromkeys(column for table in tables for column in table.texts))
     left, right = st.columns(2)
@@ -92,26 +109,70 @@ def _controls(study: Study, tables: Sequence[Table]) -> None:
         )
     with right:
         wanted = st.selectbox(
-            "Keep only some rows, by", columns, None, placeholder="A session, event or other column"
+            "Keep only some rows, by", columns, None, placeholder="A session, head motion or other column"
         )
-        for column in dict.fromkeys([*(name for name, _ in choices.where), *filter(None, [wanted])]):
+        rules = [(rule.column, rule.operator) for rule in choices.where]
+        if wanted:
+            how = st.radio(
+                "Which rows", list(_OPERATORS), format_func=_OPERATORS.__getitem__, horizontal=True
+            )
+            rules.append((wanted, how))
+        for column, operator in dict.fromkeys(rules):
+            if operator not in ("=", "!="):
+                _limit(study, column, operator)
+                continue
             cells = {
                 text for table in tables if (own := own_column(table, column)) for text in table.texts[own]
             }
             # A list of a column's values would show the scores of those who are set aside.
             hidden = study.set_aside and (column in (choices.tests or ()) or len(cells) > _FEW)
             values = set() if hidden else set(one_spelling(list(cells - {""})))
-            _filter(study, column, sorted(values, key=id_order), "filter")
+            _filter(study, column, sorted(values, key=id_order), "filter", operator)
+    with left:
+        exclusions(study, joined.participants.values() if joined else ())
 
 
-def _filter(study: Study, column: str, values: Sequence[str], slot: str) -> None:
-    own = [value for name, value in study.choices.where if name == column]
+def exclusions(study: Study, participants: Iterable[str]) -> None:
+    """Who is left out by name. Taking a name off the list brings them back."""
     saved(
         st.multiselect,
-        f"Keep the rows where {md(column)} is",
-        f"{slot}.{study.id}.{column}",
+        "Leave out these participants",
+        f"exclude.{study.id}",
+        list(study.choices.exclude),
+        lambda names: _change(study, exclude=names),
+        options=sorted({*participants, *study.choices.exclude}, key=id_order),
+        placeholder="Nobody. Type an ID",
+        select_all=False,
+    )
+
+
+def _values(study: Study, column: str, operator: str) -> list[str]:
+    return [rule.value for rule in study.choices.where if (rule.column, rule.operator) == (column, operator)]
+
+
+def _save_rules(study: Study, column: str, operator: str, change: Change) -> None:
+    _change(study, where=change.map(lambda values: [Rule(column, operator, value) for value in values]))
+
+
+def _filter(study: Study, column: str, values: Sequence[str], slot: str, operator: str = "=") -> None:
+    own = _values(study, column, operator)
+    saved(
+        st.multiselect,
+        f"Keep the rows where {md(column)} {_OPERATORS[operator]}",
+        f"{slot}.{study.id}.{column}{operator}",
         own,
-        lambda kept: _change(study, where=kept.map(lambda values: [(column, value) for value in values])),
+        partial(_save_rules, study, column, operator),
         options=list(dict.fromkeys([*values, *own])),
         placeholder="Choose",
+    )
+
+
+def _limit(study: Study, column: str, operator: str) -> None:
+    saved(
+        st.text_input,
+        f"Keep the rows where {md(column)} {_OPERATORS[operator]}",
+        f"limit.{study.id}.{column}{operator}",
+        " ".join(_values(study, column, operator)),
+        lambda typed: _save_rules(study, column, operator, typed.map(str.split)),
+        placeholder="A number. Empty keeps all",
     )

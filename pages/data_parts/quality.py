@@ -6,14 +6,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.data_parts.matching import exclusions
 from pages.widgets.display import chart, download_table
-from pages.widgets.state import remember
+from pages.widgets.state import button, remember
 from pages.widgets.text import bullets, md, say
+from ttt_core.base.changes import Change
+from ttt_core.base.wording import counted
 from ttt_core.data.cohort import Sample
 from ttt_core.figures.quality import mean_matrix_figure, score_histogram
 from ttt_core.readers.quality.report import QualityReport, connectome_quality, quality_report
 from ttt_core.workspace.importing import edge_summary
-from ttt_core.workspace.studies import Study
+from ttt_core.workspace.studies import DEMO, Study
+from ttt_core.workspace.study_tables import set_matching
 
 _SCORE_COLUMNS: dict[str, Any] = {
     **{name: name.capitalize() for name in ("test", "missing")},
@@ -27,6 +31,7 @@ _SCORE_COLUMNS: dict[str, Any] = {
     "at_max": st.column_config.NumberColumn("At the highest score", format="percent"),
     "effect": "Floor or ceiling",
 }
+_LEFT_OUT_ANYWAY = "missing run", "matrix without values", "copied connectome"
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,8 @@ def quality_section(study: Study) -> None:
         bullets([*study.connectomes.notes, *sample.notes])
     findings = report.findings
     left = findings["finding"] == "left out"
+    if study.id != DEMO:
+        _leaving_out(study, report, findings[~left])
     _people("To check", findings[~left], simulated)
     _people("Left out", report.left_out, simulated)
     _people("Matched", report.matched, simulated)
@@ -84,6 +91,28 @@ def quality_section(study: Study) -> None:
     else:
         with matrix:
             chart(mean_matrix_figure(report.connectomes.mean_matrix, simulated=simulated), "mean connectome")
+
+
+def _leaving_out(study: Study, report: QualityReport, flagged: pd.DataFrame) -> None:
+    used, excluded = set(report.matched["participant"]), study.choices.exclude
+
+    def offer(label: str, change: Change) -> None:
+        button(
+            label,
+            (study.id, change),
+            lambda: set_matching(study.id, exclude=change),
+            disabled=not change.added + change.removed,
+        )
+
+    # Findings on connectomes outlast their owners' removal, so no button moves under a double click.
+    for finding, people in flagged.groupby("finding", sort=False)["participant"].unique().items():
+        if finding not in _LEFT_OUT_ANYWAY:
+            staying = [name for name in people if name in used]
+            who = f"Leave out {counted(len(staying), 'participant')}" if staying else "Left out"
+            offer(f"{who}: {finding}", Change((), staying))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        exclusions(study, used)
+        offer("Bring them all back", Change(excluded, ()))
 
 
 def _people(title: str, table: pd.DataFrame, simulated: bool) -> None:

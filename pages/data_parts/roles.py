@@ -9,10 +9,13 @@ import streamlit as st
 
 from pages.widgets.state import attempt, button, renew, saved, turn
 from ttt_core.base.changes import Change
-from ttt_core.data.choices import Measure
+from ttt_core.data.choices import NO_GROUPS, Measure
 from ttt_core.readers.matching.descriptions import ColumnInfo
+from ttt_core.readers.matching.groups import default_groups
+from ttt_core.readers.matching.joining import Joined
 from ttt_core.workspace.studies import Study, open_study
 from ttt_core.workspace.study_columns import COVARIATE, ROLES, TEST, UNUSED, edit_columns, roles_of
+from ttt_core.workspace.study_tables import set_matching
 
 _DIRECTIONS = {1: "Better", -1: "Worse"}
 _HOLDS = {"numeric": "numbers", "category": "categories", "text": "text", "date": "dates", "empty": "nothing"}
@@ -20,9 +23,11 @@ _COLUMNS = {
     "Role": st.column_config.SelectboxColumn(
         options=ROLES,
         required=True,
-        help="Group: families or sites that must stay together in one fold. Fold: your own fixed folds.",
+        help="Fold: your own fixed folds.",
     ),
-    "Category": st.column_config.CheckboxColumn(help="A covariate whose numbers are codes, as for sites."),
+    "Category": st.column_config.CheckboxColumn(
+        help="A covariate whose numbers are codes, as for sites. Clear it if they really are a quantity."
+    ),
     "Display name": st.column_config.TextColumn(max_chars=80),
     "Higher is": st.column_config.SelectboxColumn(options=list(_DIRECTIONS.values()), required=True),
     "Minutes": st.column_config.NumberColumn(min_value=0.01, help="How long the test takes to give."),
@@ -30,42 +35,59 @@ _COLUMNS = {
 }
 
 
-def roles_section(study: Study, columns: Sequence[ColumnInfo]) -> None:
+def roles_section(study: Study, joined: Joined, columns: Sequence[ColumnInfo]) -> None:
     st.subheader("3. Roles of the columns", anchor=False)
     numeric = [info.name for info in columns if info.kind == "numeric" or info.kind == "category"]
     left, right = st.columns([3, 2])
     with left:
-        _pick(study, columns, TEST, numeric, "Tests: the scores to predict")
+        _pick(study, TEST, numeric, "Tests: the scores to predict")
         suggested = [info.name for info in columns if info.role == "test"]
         if suggested and not study.choices.tests:
             label = f"Take all {len(suggested):,} columns that look like scores"
-            button(label, (study.id, suggested), lambda: _assign(study, columns, TEST, Change([], suggested)))
+            button(label, (study.id, suggested), lambda: _assign(study, TEST, Change([], suggested)))
     with right:
-        _pick(study, columns, COVARIATE, numeric, "Covariates: effects to remove first, such as age")
+        _pick(study, COVARIATE, numeric, "Covariates: effects to remove first, such as age")
+        _groups(study, joined)
     with st.container():
         _editor(study, columns)
 
 
-def _pick(study: Study, columns: Sequence[ColumnInfo], role: str, offered: list[str], label: str) -> None:
+def _pick(study: Study, role: str, offered: list[str], label: str) -> None:
     own = [name for name, held in roles_of(study.choices).items() if held == role]
     saved(
         st.multiselect,
         label,
         f"{role}.{study.id}",
         own,
-        lambda names: _assign(study, columns, role, names),
+        lambda names: _assign(study, role, names),
         options=list(dict.fromkeys([*offered, *own])),
         placeholder="Type to search the columns",
         select_all=False,
     )
 
 
-def _assign(study: Study, columns: Sequence[ColumnInfo], role: str, names: Change) -> None:
+def _groups(study: Study, joined: Joined) -> None:
+    choices = study.choices
+    found = " and ".join(column.name for column in default_groups(joined, choices.tests or ()))
+    others = [name for name in joined.columns if name not in (choices.tests or ())]
+    saved(
+        st.selectbox,
+        "Groups: who must be held out together",
+        f"groups.{study.id}",
+        choices.groups,
+        lambda column: set_matching(study.id, groups=column),
+        options=list(dict.fromkeys([NO_GROUPS, *others, *filter(None, [choices.groups])])),
+        format_func=lambda name: "No groups: everyone is unrelated" if name == NO_GROUPS else name,
+        placeholder=f"Automatic: {found or 'no family or person column was found'}",
+        help="Relatives, and the scans of one person, would otherwise predict each other and give false "
+        "findings. Choose a site to ask whether predictions hold at other sites.",
+    )
+
+
+def _assign(study: Study, role: str, names: Change) -> None:
     others = {name: held for name, held in roles_of(study.choices).items() if held != role}
-    coded = {info.name for info in columns if info.looks_coded}
     changes = {name: {"role": Change(role, UNUSED)} for name in names.removed} | {
-        name: {"role": Change(others.get(name, UNUSED), role), "category": Change(False, name in coded)}
-        for name in names.added
+        name: {"role": Change(others.get(name, UNUSED), role)} for name in names.added
     }
     edit_columns(study, changes)
 
@@ -137,7 +159,7 @@ def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
     rows = []
     for info in sorted(columns, key=lambda info: order.get(info.name, len(order))):
         measure = study.measures.get(info.name, Measure())
-        coded = info.looks_coded and info.name not in study.choices.covariates
+        coded = info.looks_coded and info.name not in study.choices.quantities
         remarks = [info.label or "", f"{len(info.problems)} unreadable" * bool(info.problems)]
         remarks += [f"{code} is missing ({count:,})" for code, count in info.codes.items()]
         rows.append(

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.access import signed_in
+from pages.widgets.state import remember
 from ttt_core.data.choices import Choices
 from ttt_core.data.network import Network
 from ttt_core.data.settings import AS_PUBLISHED, RANGES, Settings
@@ -64,6 +65,7 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
         "numbers as straight lines, which gives false findings where their effect is curved.",
         **_kept(study, "published"),
     )
+    usual_runs = remember("runs", study.revision, study.runs)
     with st.expander("Advanced"):
         settings = AS_PUBLISHED if published else _model_settings(study)
         left, middle, right = st.columns(3)
@@ -72,7 +74,7 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
         with middle:
             covariates = _without(study, "Covariates to leave out", choices.covariates)
         with right:
-            runs = _without(study, "Runs to leave out", choices.runs or study.connectomes.runs)
+            runs = _without(study, "Runs to leave out", usual_runs)
         scheduler = signed_in() and st.text_input(
             "Dask cluster",
             placeholder="None: use this computer",
@@ -82,7 +84,7 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
             width=480,
         )
     chosen = replace(choices, tests=tests, covariates=covariates)
-    if len(runs) < len(choices.runs or study.connectomes.runs):
+    if len(runs) < len(usual_runs):
         chosen = replace(chosen, runs=runs)
     return (
         chosen,

@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.widgets.display import chart
 from pages.widgets.rankings import onward_links
+from pages.widgets.text import show_warnings
 from pages.widgets.view import choose
 from ttt_core.report.card_figures import profile_figure, profile_legend
 from ttt_core.report.cards import Card, card_of
@@ -18,9 +19,14 @@ def opening(result: Result, side: Side) -> Card:
     """The choice of test or network, and its card's sentences."""
     card = card_of(result, side, choose(side.title(), side, names_of(result, side), width=360))
     verdict_box(card.headline, card.sentences, card.basis)
+    result_warnings(result)
     further = {"brain_map": "Where in the brain", "controls": "Controls"} if card.found else {}
     onward_links(side, card.name, f"by_{side}", "The full ranking", **further)
     return card
+
+
+def result_warnings(result: Result) -> None:
+    show_warnings("Check before you rely on this:", result.provenance.warnings)
 
 
 def verdict_box(headline: str, sentences: Sequence[str], small_print: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from ttt_core.base.hashing import content_hash
 from ttt_core.base.questions import Answer, OpenQuestions, Question
 from ttt_core.base.wording import counted
 from ttt_core.readers.tables import Table
-from ttt_core.workspace.studies import Study
+from ttt_core.workspace.studies import Study, TableFile
 from ttt_core.workspace.study_tables import save_answers
 
 Answered = Sequence[tuple[Question, Answer]]
@@ -58,12 +58,15 @@ def table_questions(study: Study, tables: Sequence[Table], questions: Sequence[Q
     """Questions about a study's tables, whose answers are saved with it."""
     st.write(
         f"**{counted(len(questions), 'question')} to answer first.** Your answers are saved with the study. "
-        "To change one later, open its table on the Data page."
+        "To change one later, open its table, or the step that it concerns, on the Data page."
     )
     files = {table.digest: stored for table, stored in zip(tables, study.tables, strict=True)}
 
+    def subjects(question: Question) -> Sequence[TableFile | None]:
+        return [files[table] for table in question.tables] or [None]
+
     def save(answered: Answered) -> None:
-        save_answers(study.id, [(files[table], answer) for one, answer in answered for table in one.tables])
+        save_answers(study.id, [(table, answer) for one, answer in answered for table in subjects(one)])
 
     show_questions(questions, save, study.id)
 

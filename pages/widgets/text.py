@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,6 +29,12 @@ def say(*sentences: str) -> None:
 def bullets(lines: Iterable[str]) -> None:
     items = "".join(f"<li>{html.escape(line)}</li>" for line in lines)
     st.html(f"<ul style='margin:0;padding-left:1.2rem'>{items}</ul>")
+
+
+def show_warnings(opening: str, sentences: Sequence[str]) -> None:
+    with st.container():  # always there, so that a warning does not shift and so reset what follows
+        if sentences:
+            st.warning(opening + "\n" + "".join(f"\n- {md(sentence)}" for sentence in sentences))
 
 
 def as_path(text: str) -> Path | None:

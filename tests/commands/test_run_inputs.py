@@ -18,11 +18,11 @@ def test_a_copied_connectome_is_always_reported_and_named_on_request(tmp_path, c
     cohort = simulate()
     arguments = ["run", *cohort.save(tmp_path), *QUICK, "--out", str(tmp_path / "out")]
     assert not main(arguments)
-    assert "more than once" not in capsys.readouterr().err
+    assert "same connectome" not in capsys.readouterr().err
     cohort.matrices[7, 1] = cohort.matrices[2, 0].round(3)
     cohort.save(tmp_path)
     assert not main(arguments)
-    assert "The same connectome appears more than once, for 2 participants" in capsys.readouterr().err
+    assert "2 participants were left out for having the same connectome" in capsys.readouterr().err
     assert not main([*arguments, "--quality"])
     copies = pd.read_csv(tmp_path / "out/quality.csv").query("finding == 'copied connectome'")
     assert copies[["participant", "where"]].to_numpy().tolist() == [["sub-003", "run0"], ["sub-008", "run1"]]
@@ -32,17 +32,17 @@ def test_the_manuals_command_for_the_papers_cohort(tmp_path, monkeypatch, capsys
     monkeypatch.chdir(tmp_path)
     rng, people = np.random.default_rng(0), [f"sub-pa{number:04}" for number in range(24)]
     texts = []
-    for _ in range(5):
+    for _ in people:
         upper = np.triu(rng.normal(0.2, 0.4, (268, 268)).round(2), 1)
         rows = (upper + upper.T + 6.103 * np.eye(268)).tolist()
         texts.append("".join("\t".join(map(str, row)) + "\t\n" for row in rows))
     tasks = ["rest", "card", "eyes", "gradCPT", "movies", "nBack", "SST", "rest"]
-    for person in people:
+    for person, text in zip(people, texts, strict=True):
         folder = tmp_path / f"ds007286/derivatives/MC_Shen268/{person}/ses-01/func"
         folder.mkdir(parents=True)
         for run, task in enumerate(tasks, 2):
             name = f"{person}_ses-01_task-{task}_run-{run:02}_atlas-shen268_desc-bis_matrix.tsv"
-            (folder / name).write_text(texts[rng.integers(5)])
+            (folder / name).write_text(text)
     (tmp_path / "ds007286/phenotype").mkdir()
     for name in "wais", "dkefs":
         table = pd.DataFrame({"participant_id": people, f"{name}_total": rng.normal(100, 15, 24)})

@@ -93,7 +93,8 @@ def test_roles_are_suggested_follow_their_columns_and_are_dropped_aloud(study, t
     study, _ = add(study, tmp_path, table.assign(sex=[1, 2] * 30, family_id=np.arange(60) // 3))
     assert study.choices.tests == tuple(TESTS)
     assert study.choices.covariates == ("age", "site", "sex")
-    assert (study.choices.categories, study.choices.groups) == (("sex",), "family_id")
+    used = study.prepared().provenance.choices
+    assert ("sex" in used.categories, used.groups) == (True, "family_id")
     choices = replace(study.choices, tests=("memory", "noise"))
     study = update_study(study.id, choices=choices, measures={"memory": Measure(minutes=5)})
 

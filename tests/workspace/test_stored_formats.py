@@ -4,10 +4,11 @@ import json
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from tests.cohorts import analysed
+from tests.cohorts import analysed, simulate
 from ttt_core import Measure, load_result
 from ttt_core.brain_map.running import MapTask
 from ttt_core.commands.worker import carry_out
@@ -84,3 +85,24 @@ def test_a_job_of_format_1_is_listed_and_can_be_resumed(workspace):
     (job,) = jobs.list_jobs()
     carry_out(jobs.request_of(job))
     assert ControlTask("grid", 1).stored(Context(analysis.folder))
+
+
+@pytest.mark.parametrize(("column", "groups"), [("Family ID", None), ("Mother_ID", "Mother_ID")])
+def test_format_1_keeps_what_its_user_chose(column, groups):
+    """Its page suggested `Family ID` as the group and `site` as a category, but knew neither other name."""
+    cohort, codes = simulate(), np.arange(60) % 6
+    cohort.table = cohort.table.assign(
+        **{column: np.arange(60) // 2},
+        site=codes,
+        center=codes[::-1] // 2,
+        city=["Paris, TX"] * 59 + ["Paris"],
+    )
+    path = (study := cohort.study()).folder / "study.json"
+    stored = json.loads(path.read_text("utf-8")) | {"format": 1}
+    stored["setup"]["choices"] |= {"covariates": ["site", "center"], "where": [["city", "Paris, TX"]]}
+    del stored["setup"]["choices"]["quantities"], stored["setup"]["choices"]["exclude"]
+    path.write_text(json.dumps(stored))
+    prepared = open_study(study.id).prepared()
+    used = prepared.provenance.choices
+    assert (used.groups, used.categories, len(prepared.cohort.rows)) == (groups, ("center",), 59)
+    assert any("not kept in one fold" in text for text in prepared.provenance.warnings) == (groups is None)

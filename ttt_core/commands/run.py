@@ -32,14 +32,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--tests", type=names, metavar="A,B", help="default: all other numeric columns")
     add("--covariates", type=names, metavar="A,B", help="default: none")
     add("--categories", type=names, metavar="A,B", help="covariates whose numbers are codes")
-    add("--runs", type=names, metavar="A,B", help="default: all")
-    add(
-        "--where",
-        action="append",
-        metavar="COLUMN=VALUE",
-        help="keep these rows; repeatable",
-    )
-    add("--groups", metavar="COLUMN", help="keep each family or site in one fold")
+    add("--quantities", type=names, metavar="A,B", help="covariates that are amounts, though named as codes")
+    add("--runs", type=names, metavar="A,B", help="default: all, or those of the rows' session")
+    add("--where", action="append", metavar="RULE", help="such as site=A,B, qc!=fail or 'fd<0.2'; repeatable")
+    add("--exclude", type=names, action="extend", metavar="ID,ID", help="leave these participants out")
+    add("--groups", metavar="COLUMN|none", help="keep each in one fold; default: a family or person column")
     add("--fold-column", metavar="COLUMN", help="take these folds as the one repeat")
     add("--measures", type=Path, metavar="FILE", help="each test's label, direction, minutes and reliability")
 
@@ -105,13 +102,15 @@ def run(options: Namespace) -> None:
     prepared = read_inputs(*inputs, vars(options), options.jobs, progress)
     note(prepared.provenance.notes)
     check_output_folder(options.out, options.quality)
-    findings = None
+    findings, warnings = None, prepared.provenance.warnings
+    note(f"Warning: {warning}" for warning in warnings)
     if options.quality:
         quality = quality_report(prepared.cohort, summarise_edges(prepared.cohort.connectomes, progress))
         findings = quality.findings
-        note([*quality.sentences, f"Who is concerned will stand in {options.out / 'quality.csv'}."])
-    elif warnings := prepared.provenance.warnings:
-        note([*warnings, "Add --quality to see who is concerned, and to check the connectomes further."])
+        note(sentence for sentence in quality.sentences if sentence not in warnings)
+        note([f"Who is concerned will stand in {options.out / 'quality.csv'}."])
+    elif warnings:
+        note(["Add --quality to see who is concerned, and to check the connectomes further."])
     cache = cache_for(prepared.cohort.connectomes)
     result = analyse(
         prepared, settings, jobs=options.jobs, scheduler=options.scheduler, cache=cache, progress=progress

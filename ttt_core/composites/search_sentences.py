@@ -6,7 +6,7 @@ from ttt_core.base.wording import counted, listed, p_text
 from ttt_core.composites.held_out import Verdict, one_sided
 from ttt_core.composites.specific import Specific
 from ttt_core.composites.splits import Splits
-from ttt_core.results.sentences import people
+from ttt_core.results.sentences import counted_rows
 from ttt_core.stats.chance import LEVEL
 
 _REASONS = {
@@ -24,7 +24,7 @@ def split_sentence(splits: Splits) -> str:
     quick = ", with quick scaling" if splits.settings.edge_scaling == "cohort" else ""
     return (
         f"In each of {len(splits.discovery)} random splits, the search chose on about "
-        f"{people(splits.result, chosen)} and was judged on the other {held} "
+        f"{counted_rows(splits.result, chosen)} and was judged on the other {held} "
         f"({counted(splits.settings.repeats, 'repeat')} of cross-validation inside each part{quick})."
     )
 

@@ -54,8 +54,8 @@ def cautions(evaluation: Evaluation, opposed: tuple[str, ...] = ()) -> list[str]
     everyone, lacking = len(evaluation.have), evaluation.result.sample.scores[list(tests)].isna().sum()
     if evaluation.n < everyone:
         sentences.append(
-            f"Missing scores leave {evaluation.n} of {everyone} participants; {lacking.max()} lack "
-            f"'{lacking.idxmax()}'."
+            f"Missing scores leave {evaluation.n} of {everyone} {evaluation.result.sample.unit}s; "
+            f"{lacking.max()} lack '{lacking.idxmax()}'."
         )
     if not evaluation.result.linear:
         sentences.append(

@@ -27,7 +27,9 @@ from ttt_core.stats.power import power, r2_influence
 PERMUTATIONS = 1_999
 
 
-def draw_third(groups: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.bool_]:
+def draw_third(
+    groups: NDArray[np.intp], rng: np.random.Generator, people: pd.Series | None = None
+) -> NDArray[np.bool_]:
     """Who is set aside: whole groups in random order, each taken if that brings the count nearer a third."""
     sizes, taken, wanted = np.bincount(groups), [], len(groups) / 3
     for group in rng.permutation(len(sizes)):
@@ -35,10 +37,11 @@ def draw_third(groups: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np
             taken.append(group)
             wanted -= sizes[group]
     aside = np.isin(groups, taken)
-    if min(aside.sum(), (~aside).sum() // 2) < MIN_PARTICIPANTS:
+    n_aside, n_others = (part.sum() if people is None else people[part].nunique() for part in (aside, ~aside))
+    if min(n_aside, n_others // 2) < MIN_PARTICIPANTS:
         raise InputError(
-            f"This would set aside {aside.sum()} of {len(groups)} participants. At least {MIN_PARTICIPANTS} "
-            f"must be set aside and {2 * MIN_PARTICIPANTS} must remain. Add participants"
+            f"This would set aside {n_aside} of {n_aside + n_others} participants. At least "
+            f"{MIN_PARTICIPANTS} must be set aside and {2 * MIN_PARTICIPANTS} must remain. Add participants"
             + (", or use smaller groups." if len(sizes) < len(groups) else ".")
         )
     return aside

@@ -87,7 +87,7 @@ def set_aside(study_id: str, analysed_elsewhere: bool = False) -> Study:
         if study.set_aside:
             raise InputError("This study has a confirmation sample already. Release it to draw another.")
         cohort = study.cohort()
-        places = np.sort(cohort.rows[draw_third(cohort.group_codes, np.random.default_rng())])
+        places = np.sort(cohort.rows[draw_third(cohort.group_codes, np.random.default_rng(), cohort.people)])
         study = replace(study, set_aside=tuple(places.tolist()))
         # The record comes first, so that a crash between the two can never hide a draw.
         add_event(

@@ -88,7 +88,8 @@ def both_parts(study: Study, result: Result, tests: tuple[str, ...]) -> tuple[Co
         tests=tuple(columns[test] for test in tests),
         covariates=recorded.covariates,
         categories=recorded.categories,
-        groups=recorded.groups or study.choices.groups,
+        quantities=recorded.quantities,
+        groups=study.choices.groups and (recorded.groups or study.choices.groups),  # the default stays one
         fold_column=recorded.fold_column,
         runs=recorded.runs,
     )

@@ -1,12 +1,36 @@
 """What a user chooses about a study's rows, columns and runs."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ttt_core.base.errors import InputError
+
+NO_GROUPS = "none"
+OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Which rows to keep. After `=` and `!=`, `A,B` is two values unless the column holds that very text."""
+
+    column: str
+    operator: str
+    value: str
+
+    def __post_init__(self) -> None:
+        if self.operator not in OPERATORS:
+            raise InputError(f"The filter '{self}' must compare with one of {', '.join(OPERATORS)}.")
+
+    def __str__(self) -> str:
+        return f"{self.column}{self.operator}{self.value}"
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.operator not in ("=", "!=")
 
 
 @dataclass(frozen=True)
@@ -16,40 +40,34 @@ class Choices:
     id_column: str | None = None
     """None takes the column that matches the connectomes' IDs."""
     match_by_order: bool = False
-    where: tuple[tuple[str, str], ...] = ()
-    """(column, value) pairs. Values of one column are alternatives; every column must match."""
+    where: tuple[Rule, ...] = ()
+    """A row must meet every rule, except that the `=` rules of one column are alternatives."""
+    exclude: tuple[str, ...] = ()
+    """The IDs of participants to leave out."""
     tests: tuple[str, ...] | None = None
     """None takes every numeric column that has no other role."""
     covariates: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     """Covariates whose numbers are codes for categories."""
+    quantities: tuple[str, ...] = ()
+    """Covariates whose numbers are amounts, although they are named as sites or other categories are."""
     groups: str | None = None
+    """None takes the family and person columns, if there are any. `NO_GROUPS` takes none."""
     fold_column: str | None = None
     runs: tuple[str, ...] | None = None
-    """None takes all."""
+    """None takes all, or those of the rows' session."""
 
     def __post_init__(self) -> None:
         """Python's callers may give one name for a list of them, and filters as text or as a dictionary."""
-        for name in "tests", "covariates", "categories", "runs":
+        for name in "exclude", "tests", "covariates", "categories", "quantities", "runs":
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _texts(given))
-        if isinstance(self.where, Mapping):
-            where = [
-                (str(column), value) for column, values in self.where.items() for value in _texts(values)
-            ]
-        else:
-            where = [_condition(one) for one in ([self.where] if isinstance(self.where, str) else self.where)]
-        object.__setattr__(self, "where", tuple(where))
-
-    def filter_text(self, most_values: float = np.inf) -> str:
-        """`visit = baseline and site = A or B`. A column with more values than `most_values` shows none."""
-        values: dict[str, list[str]] = {}
-        for column, value in self.where:
-            values.setdefault(column, []).append(value)
-        return " and ".join(
-            f"{column} = {' or '.join(own)}" if len(own) <= most_values else column
-            for column, own in values.items()
-        )
+        where: Any = [self.where] if isinstance(self.where, str | Rule) else self.where
+        if isinstance(where, Mapping):
+            where = [(column, value) for column, values in where.items() for value in _texts(values)]
+        object.__setattr__(self, "where", tuple(dict.fromkeys(map(_rule, where))))
+        if self.groups and self.groups.strip().casefold() == NO_GROUPS:
+            object.__setattr__(self, "groups", NO_GROUPS)
 
 
 @dataclass(frozen=True)
@@ -87,10 +105,16 @@ def _texts(given: Any) -> tuple[str, ...]:
     return tuple(map(str, given)) if np.iterable(given) and not isinstance(given, str) else (str(given),)
 
 
-def _condition(given: str | tuple[str, Any]) -> tuple[str, str]:
+def _rule(given: Rule | str | Sequence[Any]) -> Rule:
+    """From `age<30`, ("age", "<", 30) or ("site", "A"). Only the first `=` can be an operator's."""
+    if isinstance(given, Rule):
+        return given
     if not isinstance(given, str):
-        return str(given[0]), str(given[1])
-    column, equals, value = given.partition("=")
-    if not equals:
-        raise InputError(f"The filter '{given}' must be written COLUMN=VALUE.")
-    return column.strip(), value.strip()
+        column, *operator, value = map(str, given)
+        return Rule(column, "".join(operator) or "=", value)
+    if not (parts := re.fullmatch(r"([^=]*?)([<>!]?=)(.*)|(.*)([<>])(.*)", given, re.DOTALL)):
+        raise InputError(
+            f"The filter '{given}' must be written COLUMN=VALUE, or with !=, <, <=, > or >=. In a command, "
+            "put it in quotation marks."
+        )
+    return Rule(*(part.strip() for part in parts.groups() if part is not None))

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ttt_core.base.wording import counted
+
 
 @dataclass(frozen=True, eq=False)
 class Connectomes:
@@ -26,6 +28,8 @@ class Connectomes:
     simulated: bool = False
     positions: tuple[int, ...] | None = None
     """Where the source numbers participants in place of naming them: each one's table row, from 1."""
+    sessions: tuple[str, ...] | None = None
+    """Where each participant has scans of just one session: its label in the files' names, or ''."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Sample:
     covariates: pd.DataFrame
     """Same index and nothing missing: float64 columns, and text columns for categories."""
     groups: pd.Series | None = None
+    people: pd.Series | None = None
+    """Whose scan each participant's is, where someone has several."""
     folds: pd.Series | None = None
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
@@ -63,6 +69,16 @@ class Sample:
         return tuple(self.scores.index)
 
     @property
+    def unit(self) -> str:
+        """What an `n` counts."""
+        return "participant" if self.people is None else "scan"
+
+    def headcount(self, rows: NDArray[np.bool_] | slice = slice(None), kind: str = "") -> str:
+        """These participants as `headcount` words them."""
+        chosen = np.arange(len(self.rows))[rows]
+        return headcount(len(chosen), None if self.people is None else self.people.iloc[chosen], kind)
+
+    @property
     def group_codes(self) -> NDArray[np.intp]:
         """Groups numbered by their first members, so names change nothing. Without groups, 0 to n − 1."""
         return np.arange(len(self.rows)) if self.groups is None else pd.factorize(self.groups)[0]
@@ -73,6 +89,11 @@ class Cohort(Sample):
     """A sample with its connectomes."""
 
     connectomes: Connectomes
+    warnings: tuple[str, ...] = ()
+    selection: tuple[str, ...] = ()
+    """These two go into the `Provenance`."""
+    copies: NDArray[np.int64] | None = None
+    """As `find_copies` gave them, so that they are not looked for again."""
 
     @property
     def sample(self) -> Sample:
@@ -80,8 +101,15 @@ class Cohort(Sample):
 
     def subset(self, rows: NDArray[np.bool_]) -> "Cohort":
         """These of the participants, with the same tests, runs and usable edges."""
-        groups, folds = (None if column is None else column[rows] for column in (self.groups, self.folds))
-        scores, covariates = self.scores[rows], self.covariates[rows]
-        return replace(
-            self, rows=self.rows[rows], scores=scores, covariates=covariates, groups=groups, folds=folds
-        )
+        columns = {
+            name: getattr(self, name) for name in ("scores", "covariates", "groups", "people", "folds")
+        }
+        kept = {name: values[rows] for name, values in columns.items() if values is not None}
+        return replace(self, rows=self.rows[rows], **kept)
+
+
+def headcount(scans: int, people: pd.Series | None, kind: str = "") -> str:
+    """`60 participants`, or `120 scans of 60 people`. `kind` is a word such as "simulated "."""
+    if people is None or people.nunique() == scans:
+        return counted(scans, f"{kind}participant")
+    return f"{scans:,} scans of {counted(people.nunique(), f'{kind}person', f'{kind}people')}"

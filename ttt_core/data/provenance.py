@@ -61,6 +61,8 @@ class Provenance:
         The hashes of the connectomes and tables, how the tables were read, and the atlas.
     choices : Choices
         The row filter, and the columns and runs that were used, whether chosen or taken by default.
+    selection : tuple of str
+        Each filter in words that hold nobody's ID, for what is shared. `choices` may hold IDs.
     notes : tuple of str
         What was guessed, matched, recoded, dropped and filled.
     warnings : tuple of str
@@ -75,6 +77,7 @@ class Provenance:
 
     inputs: Inputs
     choices: Choices
+    selection: tuple[str, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     left_out: tuple[LeftOut, ...]

@@ -12,7 +12,7 @@ from ttt_core.composites.composite import Composite, composite_arrays, composite
 from ttt_core.composites.evaluate import check_composite
 from ttt_core.results.ranking import LEAST_DIFFERENCE, Side, entries_of, names_of, place_of
 from ttt_core.results.result import Result
-from ttt_core.results.sentences import people
+from ttt_core.results.sentences import counted_rows, people
 from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.differences import published_p
 from ttt_core.stats.pairs import MIN_SHARED, Entries, differences_within
@@ -111,11 +111,13 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
         verdict = f"{within} predicts {high} better than it predicts {low}."
     sizes = result.statistics.loc[result.statistics["test"].isin([a, b]), "n"]
     fewer = between != "networks" and bool((sizes > pair["n"]).any())
+    compared = [within] if between == "networks" else [a, b]
+    are_tests = set(compared) <= set(result.tests)
+    size = people(result, *compared) if are_tests else counted_rows(result, pair["n"])
     return [
         verdict,
         f"R² is {pair['r2_a']:z.3f} for {a} and {pair['r2_b']:z.3f} for {b}, a difference of "
-        f"{with_interval(gap, pair['low'], pair['high'])}, in {people(result, pair['n'])}."
-        + (_ONLY_SHARED if fewer else ""),
+        f"{with_interval(gap, pair['low'], pair['high'])}, in {size}." + (_ONLY_SHARED if fewer else ""),
         f"p is {pair['p']:.2g}"
         + (f", or {pair['q']:.2g} allowing for all {counted(n_pairs, 'pair')}." if n_pairs > 1 else "."),
     ]

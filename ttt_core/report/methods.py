@@ -1,8 +1,12 @@
 """The methods paragraph, written from a result's own settings."""
 
+from collections import Counter
+
 from ttt_core import __version__
 from ttt_core.base.wording import counted, listed
 from ttt_core.data.network import Network
+from ttt_core.readers.matching.cohort import EXCLUDED
+from ttt_core.readers.matching.copies import CONFLICTING_COPY, ENTERED_TWICE
 from ttt_core.readers.matching.joining import NO_CONNECTOME
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import group_sentences, parameter_words, people, shape_words, within_sentences
@@ -28,19 +32,24 @@ def methods_paragraph(result: Result) -> str:
 def _data(result: Result) -> list[str]:
     sample, counts = result.sample, result.sample.counts
     sentences = [
-        f"We analysed {counted(len(result.tests), 'test')} in {people(result, len(sample.rows))} with "
+        f"We analysed {counted(len(result.tests), 'test')} in {people(result)} with "
         f"Testing the Tests {__version__}, following Samardzija et al. (2026)."
     ]
-    # A long list of values can be a list of people.
-    if filters := result.provenance.choices.filter_text(most_values=4):
-        sentences.append(f"Participants were selected by {filters}.")
+    if selection := result.provenance.selection:
+        sentences.append(f"Participants were selected by {' and '.join(selection)}.")
     if sample.left_out:
         unscanned = sum(one.reason == NO_CONNECTOME for one in sample.left_out)
         share = "who" if unscanned == len(sample.left_out) else f"of whom {unscanned:,}"
+        others = ("other person", "other people") if sample.people is None else ("other scan",)
         sentences.append(
-            f"We left out {counted(len(sample.left_out), 'other person', 'other people')}"
+            f"We left out {counted(len(sample.left_out), *others)}"
             + (f", {share} had no connectome." if unscanned else ".")
         )
+    reasons = Counter(one.reason for one in sample.left_out)
+    if named := reasons[EXCLUDED]:
+        sentences.append(f"We excluded {named:,} of them individually.")
+    if copies := reasons[ENTERED_TWICE] + reasons[CONFLICTING_COPY]:
+        sentences.append(f"We removed {copies:,} of them because their connectome was also another's.")
     runs = "" if result.run_names == ("1",) else f" ({', '.join(result.run_names)})"
     sentences.append(
         f"Connectomes had {result.n_nodes:,} nodes and {counted(len(result.run_names), 'run')}{runs}."

@@ -29,6 +29,7 @@ def report_workbook(contents: Contents, participants: bool = False) -> bytes:
     """With `participants` it has sheets that hold IDs and individual values."""
     result = contents.result
     about = {"Data": SIMULATED} if result.simulated else {}
+    about |= {f"Warning {number}": text for number, text in enumerate(result.provenance.warnings, 1)}
     about |= {"Methods": methods_paragraph(result), "Citation": CITATION} | _GLOSSARY
     about |= {f"Test left out: {test.name}": test.reason for test in result.tests_left_out}
     sheets, readings = {"Summary": result.statistics}, []

@@ -59,7 +59,7 @@ def prepare(
         measures, on_measures = read_measures(Path(measures).expanduser(), list(cohort.scores))
     used = _choices_used(choices, cohort)
     cohort, measures = _labelled(cohort, measures or {})
-    tests, tests_left_out = usable_tests(cohort.scores)
+    tests, tests_left_out = usable_tests(cohort.scores, cohort.people)
     on_networks = dict.fromkeys(note for network in networks for note in network.notes)
     provenance = Provenance(
         inputs=Inputs(
@@ -69,9 +69,9 @@ def prepare(
             study,
         ),
         choices=used,
+        selection=cohort.selection,
         notes=(
             *connectomes.notes,
-            *([f"Kept the rows where {choices.filter_text()}."] if choices.where else []),
             *cohort.notes,
             *([WITHIN_LEVELS.format(whole)] if (whole := held_out_whole(cohort)) else []),
             *(atlas.sentences if atlas else ()),
@@ -96,6 +96,7 @@ def _choices_used(choices: Choices, cohort: Cohort) -> Choices:
         tests=tuple(cohort.scores),
         covariates=tuple(cohort.covariates),
         categories=tuple(cohort.covariates.select_dtypes(exclude="number")),
+        quantities=tuple(cohort.covariates.select_dtypes("number")),
         groups=None if cohort.groups is None else str(cohort.groups.name),
         fold_column=None if cohort.folds is None else str(cohort.folds.name),
         runs=tuple(cohort.connectomes.runs[run] for run in cohort.runs),

@@ -20,11 +20,11 @@ from ttt_core.results.result import Result
 MIN_PARTICIPANTS = 20
 
 
-def usable_tests(scores: pd.DataFrame) -> tuple[list[str], list[LeftOut]]:
-    """The tests worth modelling, and the others with the reason."""
+def usable_tests(scores: pd.DataFrame, people: pd.Series | None = None) -> tuple[list[str], list[LeftOut]]:
+    """The tests worth modelling, and the others with the reason. A person's scans count once."""
     check_limit("The scores", scores.shape[1], MAX_TESTS, "tests", "Choose fewer tests.")
     usable, left_out = [], []
-    for test, count in scores.count().items():
+    for test, count in (scores if people is None else scores.groupby(people).first()).count().items():
         if count < MIN_PARTICIPANTS:
             left_out.append(
                 LeftOut(test, f"only {count} participants have it, and {MIN_PARTICIPANTS} are needed")
@@ -102,7 +102,7 @@ def _given_folds(column: pd.Series, groups: NDArray[np.intp]) -> NDArray[np.intp
     if pd.Series(folds).groupby(groups).nunique().max() > 1:
         raise InputError(
             f"The fold column '{column.name}' puts members of one group in different folds. Correct it, or "
-            "leave it out and let the folds be drawn."
+            "leave it out and let the folds be drawn. To use no groups, say so (--groups none)."
         )
     return folds
 

@@ -58,6 +58,7 @@ def card_headline(result: Result, by: Side, table: pd.DataFrame) -> str:
 
 def card_sentences(result: Result, by: Side, table: pd.DataFrame) -> list[str]:
     best = table.iloc[0]
+    size = result.sample.headcount(result.sample.scores[best["test"]].notna().to_numpy())
     if not _untested(result) and not table["found"].any():
         top = table["r2_high"].max()
         limit = f"An R² of up to {top:.2f} cannot be ruled out." if top >= 0.005 else ""
@@ -65,7 +66,7 @@ def card_sentences(result: Result, by: Side, table: pd.DataFrame) -> list[str]:
         return [*filter(None, [order, limit]), *_hints(result, by, table)]
     sentences = [
         f"{'The highest is' if len(table) > 1 else 'For'} {best[OTHER[by]]}: R² {best['r2']:z.2f} "
-        f"(95% interval {best['r2_low']:z.2f} to {best['r2_high']:z.2f}, {best['n']} participants)."
+        f"(95% interval {best['r2_low']:z.2f} to {best['r2_high']:z.2f}, {size})."
     ]
     if best["found"] and best["r2_low"] <= 0:
         sentences.append("The interval includes 0, so the prediction may be too weak to be of use.")
@@ -117,13 +118,21 @@ def group_sentences(result: Result) -> list[str]:
     ]
 
 
-def people(result: Result, count: int) -> str:
-    return counted(count, "simulated participant" if result.simulated else "participant")
+def people(result: Result, *tests: str) -> str:
+    """How many participants have all of these tests. A person's repeated scans count once."""
+    have = result.sample.scores[list(tests)].notna().all(axis=1).to_numpy()
+    return result.sample.headcount(have, "simulated " if result.simulated else "")
+
+
+def counted_rows(result: Result, count: int) -> str:
+    """For a number of rows whose owners are not known: participants, or scans where people have several."""
+    return counted(count, f"{'simulated ' if result.simulated else ''}{result.sample.unit}")
 
 
 def _sample_size(result: Result, table: pd.DataFrame) -> str:
     least, most = table["n"].min(), table["n"].max()
-    return (f"{least:,} to " if least < most else "") + people(result, most)
+    fullest = table["test"].iloc[table["n"].argmax()]
+    return (f"{least:,} to " if least < most else "") + people(result, fullest)
 
 
 def _some(names: list[str], most: int) -> str:

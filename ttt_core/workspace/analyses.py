@@ -193,7 +193,8 @@ def _facts(result: Result, saved: Setup | None) -> dict[str, str]:
     ]
     omitted = [test for test in (saved and saved.choices.tests) or () if test not in (choices.tests or ())]
     return {
-        "rows": choices.filter_text(3) or "all rows",
+        "rows": " and ".join(result.provenance.selection) or "all rows",
+        "excluded": f"{len(choices.exclude):,} excluded" if choices.exclude else "",
         "covariates": f"covariates {', '.join(choices.covariates)}"
         if choices.covariates
         else "no covariates",

@@ -5,6 +5,7 @@ import re
 import weakref
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from dataclasses import fields
 from pathlib import Path, PureWindowsPath
 
 from ttt_core.base.errors import InputError
@@ -88,7 +89,7 @@ def edge_summary(study: Study, progress: Progress = silent) -> EdgeSummary:
     path = study.folder / SUMMARY_FILE
     with suppress(InputError, FileNotFoundError), open_arrays(path) as stored:
         if decode(stored["about"].tobytes(), dict, path) == {"digest": study.connectomes.digest}:
-            return EdgeSummary(**{name: stored[name] for name in stored if name != "about"})
+            return EdgeSummary(**{part.name: stored[part.name] for part in fields(EdgeSummary)})
     return _summarise_into(study.folder, study.connectomes, progress)
 
 

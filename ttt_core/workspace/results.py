@@ -73,7 +73,7 @@ ON_REQUEST: dict[str, IsOurs] = {
 
 @dataclass(frozen=True)
 class _About:
-    """What `result.npz` holds beside its arrays. The last five fields are the sample's."""
+    """What `result.npz` holds beside its arrays. The last six fields are the sample's."""
 
     provenance: Provenance
     settings: Settings
@@ -87,6 +87,7 @@ class _About:
     covariates: dict[str, list[float | str]]
     groups: list[str] | None
     folds: list[str] | None
+    people: list[str] | None = None
 
 
 def save_result(result: Result, folder: Path, durable: bool = True) -> None:
@@ -100,6 +101,7 @@ def save_result(result: Result, folder: Path, durable: bool = True) -> None:
         covariates=sample.covariates.to_dict("list"),
         groups=None if sample.groups is None else sample.groups.tolist(),
         folds=None if sample.folds is None else sample.folds.tolist(),
+        people=None if sample.people is None else sample.people.tolist(),
     )
     arrays = vars(result.arrays) | {
         "rows": sample.rows,
@@ -188,7 +190,7 @@ def result_file(folder: str | Path) -> Path:
 
 def _readable_record(result: Result) -> Json:
     """`run.json`, which nothing reads back: the provenance, with the settings and what was analysed."""
-    provenance, choices = result.provenance, result.provenance.choices
+    sample, provenance, choices = result.sample, result.provenance, result.provenance.choices
     record = as_json(provenance)
     del record["tests_left_out"]
     versions = {
@@ -205,7 +207,8 @@ def _readable_record(result: Result) -> Json:
         **{
             name: getattr(result, name) for name in ("simulated", "settings", "tests", "measures", "networks")
         },
-        "participants": len(result.sample.rows),
+        "participants": len(sample.rows) if sample.people is None else sample.people.nunique(),
+        "scans": len(sample.rows),
         "nodes": result.n_nodes,
         "versions": versions | {name: version(name) for name in _LIBRARIES},
     }
@@ -224,6 +227,7 @@ def _rebuild(about: _About, stored: Mapping[str, Any]) -> Result:
         scores=pd.DataFrame(stored["scores"], ids, about.score_names),
         covariates=pd.DataFrame(about.covariates, ids),
         groups=column(provenance.choices.groups, about.groups),
+        people=column(None, about.people),
         folds=column(provenance.choices.fold_column, about.folds),
         left_out=provenance.left_out,
         counts=provenance.missing_edges,

@@ -5,7 +5,9 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,8 @@ from ttt_core.data.network import Network
 from ttt_core.data.provenance import Orientation
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import DEFAULT_SET, SHEN_NODES, builtin_networks
-from ttt_core.readers.matching.cohort import build_cohort
+from ttt_core.readers.matching.cohort import build_cohort, join
+from ttt_core.readers.matching.sessions import select_runs
 from ttt_core.readers.tables import Table, TableOptions, read_table
 from ttt_core.results.preparation import Prepared, prepare
 from ttt_core.workspace import migrations
@@ -110,6 +113,15 @@ class Study(Setup):
         source = SHEN if self.atlas == SHEN else self.path(self.atlas)
         return match_atlas(load_atlas(source, self.atlas_orientation), self.connectomes.n_nodes)
 
+    def runs(self) -> tuple[str, ...]:
+        """Those that were chosen, or else those that an analysis takes. All, while that cannot be told."""
+        connectomes, choices = self.connectomes, self.choices
+        if choices.runs is None and len(connectomes.runs) > 1:
+            with suppress(InputError):
+                selected = select_runs(connectomes, join(connectomes, self.read_tables(), choices), choices)
+                return tuple(connectomes.runs[run] for run in selected.places)
+        return choices.runs or connectomes.runs
+
     def cohort(self) -> Cohort:
         return build_cohort(self.connectomes, self.read_tables(), self.choices, self.set_aside)
 
@@ -134,6 +146,7 @@ class _ConnectomesFile:
     simulated: bool
     absent: list[list[int]]
     positions: tuple[int, ...] | None = None
+    sessions: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -145,7 +158,7 @@ class StudyFile:
 
     @staticmethod
     def read(folder: Path) -> "StudyFile":
-        return read_json(folder / STUDY_FILE, StudyFile, migrations.study)
+        return read_json(folder / STUDY_FILE, StudyFile, partial(migrations.study, folder))
 
 
 def create_study(
@@ -210,7 +223,7 @@ def rename_study(study_id: str, name: Change) -> Study:
 
 def set_runs(study_id: str, runs: Change) -> Study:
     def edit(study: Study) -> Study:
-        chosen = runs.onto(study.choices.runs or study.connectomes.runs, "the runs")
+        chosen = runs.onto(study.runs(), "the runs")
         if not chosen:
             raise InputError("An analysis needs at least one run.")
         in_order = tuple(run for run in study.connectomes.runs if run in chosen)

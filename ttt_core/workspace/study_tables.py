@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ttt_core.base.changes import Change, StudyChanged, with_changes
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import Answer
-from ttt_core.data.choices import Choices
+from ttt_core.data.choices import NO_GROUPS, Choices
 from ttt_core.readers.matching.cohort import join
 from ttt_core.readers.matching.descriptions import ColumnInfo, describe_joined
-from ttt_core.readers.matching.joining import Joined, own_column
+from ttt_core.readers.matching.filters import own_column
+from ttt_core.readers.matching.joining import Joined
+from ttt_core.readers.matching.sessions import pairing
 from ttt_core.readers.tables import TableOptions, read_table
 from ttt_core.workspace.studies import (
     DEMO,
@@ -72,15 +75,23 @@ def set_table_options(study_id: str, table: TableFile, **changes: Change) -> Cha
     return edit_tables(study_id, edit)
 
 
-def save_answers(study_id: str, answers: Sequence[tuple[TableFile, Answer]]) -> Changed:
-    """Add each answer to its table's options. The rows stay as they were, so a yes to their order holds."""
+def save_answers(study_id: str, answers: Sequence[tuple[TableFile | None, Answer]]) -> Changed:
+    """Add each answer to its table's options, or without a table to the study's choices.
+
+    The rows stay as they were, so a yes to their order holds.
+    """
 
     def edit(study: Study) -> Study:
-        tables = list(study.tables)
+        tables, choices = list(study.tables), study.choices
         for table, answer in answers:
+            if table is None:
+                earlier = () if answer.option == "runs" else getattr(choices, answer.option)
+                changes: dict[str, Any] = {answer.option: (*earlier, *answer.value)}
+                choices = replace(choices, **changes)
+                continue
             place = place_of(study, table)
             tables[place] = replace(table, options=tables[place].options.answered(answer))
-        return replace(study, tables=tuple(tables))
+        return replace(study, tables=tuple(tables), choices=choices)
 
     return edit_tables(study_id, edit)
 
@@ -144,8 +155,14 @@ def _fitted(old: Study, new: Study) -> Changed:
     new, notes = _without_stale_matching(new)
     joined = try_join(new)
     if joined or not new.tables:  # otherwise the roles wait until the rows can be matched
-        new, on_roles = _fit_roles(new, try_join(old), joined)
+        before = try_join(old)
+        new, on_roles = _fit_roles(new, before, joined)
         notes += on_roles
+        # Runs that were chosen for one session's scores must not be kept for another's.
+        sessions = joined and new.choices.runs and pairing(new.connectomes, joined, new.choices)
+        if sessions and sessions != (before and pairing(old.connectomes, before, old.choices)):
+            new = replace(new, choices=replace(new.choices, runs=None))
+            notes.append("The scores' session has changed, so the runs now follow it again.")
     return replace(new, choices=replace(new.choices, tests=new.choices.tests or ())), notes
 
 
@@ -158,12 +175,12 @@ def try_join(study: Study) -> Joined | None:
 
 def _without_stale_matching(study: Study) -> Changed:
     tables, choices = study.read_tables(), study.choices
-    named = {name for name, _ in choices.where} | set(filter(None, [choices.id_column]))
+    named = {rule.column for rule in choices.where} | set(filter(None, [choices.id_column]))
     gone = {name for name in named if not any(own_column(table, name) for table in tables)}
     choices = replace(
         choices,
         id_column=None if choices.id_column in gone else choices.id_column,
-        where=tuple(pair for pair in choices.where if pair[0] not in gone),
+        where=tuple(rule for rule in choices.where if rule.column not in gone),
     )
     notes = [f"No table has the column '{name}' now, so it no longer picks rows." for name in sorted(gone)]
     return replace(study, choices=choices), notes
@@ -172,7 +189,8 @@ def _without_stale_matching(study: Study) -> Changed:
 def _fit_roles(study: Study, before: Joined | None, after: Joined | None) -> Changed:
     """Roles follow their columns, and new columns get the suggested ones."""
     choices, now = study.choices, _names_now(before, after)
-    had = [*(choices.tests or ()), *choices.covariates, *filter(None, [choices.groups, choices.fold_column])]
+    groups = None if choices.groups == NO_GROUPS else choices.groups
+    had = [*(choices.tests or ()), *choices.covariates, *filter(None, [groups, choices.fold_column])]
 
     def carried(names: Sequence[str] | None) -> tuple[str, ...]:
         return tuple(now[name] for name in names or () if name in now)
@@ -182,7 +200,8 @@ def _fit_roles(study: Study, before: Joined | None, after: Joined | None) -> Cha
         tests=carried(choices.tests),
         covariates=carried(choices.covariates),
         categories=carried(choices.categories),
-        groups=now.get(choices.groups or ""),
+        quantities=carried(choices.quantities),
+        groups=now.get(groups) if groups else choices.groups,
         fold_column=now.get(choices.fold_column or ""),
     )
     notes = []
@@ -213,7 +232,8 @@ def _names_now(before: Joined | None, after: Joined | None) -> dict[str, str]:
 
 
 def _suggest(choices: Choices, columns: Sequence[ColumnInfo]) -> Choices:
-    filters = {name for name, _ in choices.where}
+    """Groups and categories need no suggestion, because the analysis has defaults for them."""
+    filters = {rule.column for rule in choices.where if not rule.is_numeric}
     tests = [info.name for info in columns if info.role == "test" and info.name not in filters]
     full = [info for info in columns if info.n_missing <= _MOST_MISSING * (info.n_values + info.n_missing)]
     covariates = [info for info in full if info.role == "covariate"]
@@ -221,6 +241,4 @@ def _suggest(choices: Choices, columns: Sequence[ColumnInfo]) -> Choices:
         choices,
         tests=(*(choices.tests or ()), *(tests if len(tests) <= MOST_SUGGESTED_TESTS else ())),
         covariates=(*choices.covariates, *(info.name for info in covariates)),
-        categories=(*choices.categories, *(info.name for info in covariates if info.looks_coded)),
-        groups=choices.groups or next((info.name for info in columns if info.role == "group"), None),
     )

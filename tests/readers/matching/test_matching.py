@@ -126,9 +126,8 @@ def test_dates_saved_as_numbers_are_not_tests():
 
 def test_categories():
     frame = scores(sex=["F", "f ", "F", "M"] * 3, site=[1, 2, 3] * 4)
-    cohort = build(frame, covariates=("sex", "site"))
+    cohort = build(frame, covariates=("sex", "site"), quantities=("site",))
     assert (set(cohort.covariates["sex"]), cohort.covariates["site"].dtype) == ({"F", "M"}, float)
-    assert any("'site' is used as a quantity" in note for note in cohort.notes)
     for marked in (
         build(frame, covariates=("site",), categories=("SITE",)),
         build(frame.astype({"site": "category"}), covariates=("site",)),

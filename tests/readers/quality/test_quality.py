@@ -61,7 +61,7 @@ def test_planted_faults_in_connectomes_are_found(connectomes):
         ["s8", "unusual mean connectivity"],
         ["s8", "unusual spread of connectivity"],
     ]
-    assert (found.left_out["participant"].tolist(), len(found.matched)) == (["s1", "s2"], 58)
+    assert (found.left_out["participant"].tolist(), len(found.matched)) == (["s1", "s2", "s4", "s5"], 56)
     assert "A run is missing for 1 participant. Select fewer runs to keep them." in found.sentences
     assert report(connectomes, runs=("rest",)).connectomes.missing_runs.empty
 

@@ -66,6 +66,7 @@ def assemble(plan: ReadingPlan, into: Path | None, jobs: int | None, progress: P
         notes,
         plan.simulated,
         plan.positions,
+        plan.sessions,
     )
 
 

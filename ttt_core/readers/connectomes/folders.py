@@ -22,6 +22,7 @@ from ttt_core.readers.connectomes.names import (
     identify,
     natural_order,
     odd_names,
+    only_sessions,
 )
 from ttt_core.readers.connectomes.plan import Participant, ReadingPlan, check_counts, form_of
 from ttt_core.readers.connectomes.shapes import (
@@ -74,6 +75,7 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> R
     )
     check_counts(source, len(participants), len(runs))
     positions = conn_positions([file.name for file in files], owners)
+    sessions = only_sessions([file.name for file in files], owners)
     by_owner = dict(zip(owners, files, strict=True))
 
     def read_one(participant: str) -> Participant:
@@ -102,6 +104,7 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> R
         variables=first.variables,
         simulated=first.simulated,
         positions=tuple(positions[name] for name in participants) if positions else None,
+        sessions=tuple(sessions[name] for name in participants) if sessions else None,
     )
 
 

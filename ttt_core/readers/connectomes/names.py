@@ -62,6 +62,13 @@ def conn_positions(names: Sequence[str], owners: Sequence[Owner]) -> dict[str, i
     return positions
 
 
+def only_sessions(names: Sequence[str], owners: Sequence[Owner]) -> dict[str, str]:
+    """Each participant's `ses-` label, where nobody has two and so no run is named by one."""
+    pairs = {(person, _tags(name).get("ses", "")) for name, (person, _) in zip(names, owners, strict=True)}
+    labels = dict(pairs)
+    return labels if len(labels) == len(pairs) and any(labels.values()) else {}
+
+
 def natural_order(text: str) -> tuple[list[str], str]:
     """A sort key that puts run 2 before run 10."""
     return [part.zfill(24) if part.isdigit() else part for part in re.split(r"(\d+)", text.casefold())], text

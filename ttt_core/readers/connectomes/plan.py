@@ -59,6 +59,7 @@ class ReadingPlan:
     variables: tuple[str, ...] = ()
     simulated: bool = False
     positions: tuple[int, ...] | None = None
+    sessions: tuple[str, ...] | None = None
 
 
 def check_counts(name: str, n_participants: int, n_runs: int) -> None:

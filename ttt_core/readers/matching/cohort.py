@@ -8,16 +8,22 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.names import find_name
-from ttt_core.base.wording import counted
-from ttt_core.data.choices import Choices
-from ttt_core.data.cohort import Cohort, Connectomes, LeftOut
+from ttt_core.base.names import fold
+from ttt_core.base.questions import ask
+from ttt_core.base.wording import counted, listed
+from ttt_core.data.choices import Choices, Rule
+from ttt_core.data.cohort import Cohort, Connectomes, LeftOut, headcount
+from ttt_core.readers.matching.copies import find_copies, unwanted_copies
+from ttt_core.readers.matching.groups import find_groups
 from ttt_core.readers.matching.joining import Joined, join_tables
 from ttt_core.readers.matching.missing_edges import MOST_MISSING_EDGES, MissingEdges, apply_missing_edge_rule
 from ttt_core.readers.matching.roles import find_roles
+from ttt_core.readers.matching.sessions import other_sessions, select_runs
 from ttt_core.readers.matching.values import lacking_values, read_values
-from ttt_core.readers.tables.ids import id_order
+from ttt_core.readers.tables.ids import IdIndex, id_order
 from ttt_core.readers.tables.table import Table
+
+EXCLUDED = "excluded by name"
 
 
 def join(connectomes: Connectomes, tables: Sequence[Table], choices: Choices) -> Joined:
@@ -35,8 +41,9 @@ def build_cohort(
     `set_aside` holds the places, among the connectomes, of those who are kept for confirmation.
     """
     joined = join(connectomes, tables, choices)
-    runs = _select_runs(connectomes, choices.runs)
-    roles = find_roles(joined, choices)
+    selected = select_runs(connectomes, joined, choices)
+    runs, roles = selected.places, find_roles(joined, choices)
+    grouping = find_groups(joined, choices.groups, [column.name for column in roles.tests or ()])
     left_out = list(joined.left_out)
 
     def without(places: Iterable[int], reasons: dict[int, str]) -> list[int]:
@@ -49,9 +56,17 @@ def build_cohort(
             )
         return remaining
 
-    aside = dict.fromkeys(joined.participants.keys() & set(set_aside), "set aside for confirmation")
-    places = without(joined.participants, aside)
-    places = without(places, _lacking_runs(connectomes, places, runs))
+    # Copies are judged with those who are set aside, or one could be in both parts of a confirmation.
+    unwanted = _lacking_runs(connectomes, joined.participants, runs)
+    unwanted |= other_sessions(connectomes, joined, choices)
+    unwanted |= dict.fromkeys(_excluded(connectomes, joined, choices.exclude), EXCLUDED)
+    copies = find_copies(connectomes)
+    unwanted |= unwanted_copies(
+        joined, copies[:, runs], [p for p in joined.participants if p not in unwanted]
+    )
+    unwanted |= dict.fromkeys(joined.participants.keys() & set(set_aside), "set aside for confirmation")
+    places = without(joined.participants, unwanted)
+    _check_thresholds(joined, choices.where, places)
     codes: dict[str, Counter[str]] = {}
     places = without(places, lacking_values(roles, places, codes))
     missing = apply_missing_edge_rule(connectomes.edges, np.array(places, dtype=np.intp), runs)
@@ -68,7 +83,13 @@ def build_cohort(
     }
     index = pd.Index([joined.participants[place] for place in places], name="participant", dtype="str")
     values = read_values(joined, roles, places, index, codes)
-    notes = [*joined.notes, *values.notes, *_edge_notes(counts), _summary(len(places), left_out)]
+    groups, people = (
+        None if column is None else column.loc[places].set_axis(index)
+        for column in (grouping.groups, grouping.people)
+    )
+    people = None if people is None or people.is_unique else people
+    notes = [*joined.notes, *selected.notes, *grouping.notes, *values.notes, *_edge_notes(counts)]
+    warnings = [*joined.warnings, *selected.warnings, *grouping.warnings]
     return Cohort(
         connectomes=connectomes,
         rows=np.array(places, dtype=np.intp),
@@ -76,10 +97,14 @@ def build_cohort(
         usable_edges=missing.usable,
         scores=values.scores,
         covariates=values.covariates,
-        groups=values.groups,
+        groups=groups,
+        people=people,
         folds=values.folds,
         left_out=tuple(sorted(left_out, key=lambda person: id_order(person.name))),
-        notes=tuple(notes),
+        notes=(*notes, _summary(headcount(len(places), people), left_out)),
+        warnings=tuple(warnings),
+        selection=joined.selection,
+        copies=copies,
         counts=counts,
     )
 
@@ -94,13 +119,33 @@ def count_reasons(left_out: Iterable[LeftOut]) -> str:
     return "; ".join(parts)
 
 
-def _select_runs(connectomes: Connectomes, wanted: Sequence[str] | None) -> NDArray[np.intp]:
-    if wanted is None:
-        return np.arange(len(connectomes.runs), dtype=np.intp)
-    if not wanted:
-        raise InputError("No run is selected. Choose at least one.")
-    names = {find_name(connectomes.runs, name, "The connectomes", "run") for name in wanted}
-    return np.array(sorted(map(connectomes.runs.index, names)), dtype=np.intp)
+def _excluded(connectomes: Connectomes, joined: Joined, ids: Sequence[str]) -> set[int]:
+    """The places of those who are named. A person's ID names all of their scans."""
+    places = list(joined.participants)
+    people = [column for column in joined.columns.values() if column.identifies == "person"]
+    spellings = [list(joined.participants.values()), *(column.levels(places)[0] for column in people)]
+    if own := connectomes.participants:
+        spellings.append([own[place] for place in places])
+    indexes = [IdIndex(texts) for texts in spellings]
+    others = IdIndex([*(person.name for person in joined.left_out), *(own or ())])
+    found = {name: next(filter(None, (index.find(name) for index in indexes)), []) for name in ids}
+    if unknown := [name for name in ids if not found[name] and not others.find(name)]:
+        raise InputError(
+            f"{joined.source}: nobody has the ID {listed(unknown)}, so they cannot be excluded. Correct the "
+            "list of those to leave out."
+        )
+    return {places[slot] for slots in found.values() for slot in slots}
+
+
+def _check_thresholds(joined: Joined, rules: Sequence[Rule], places: Sequence[int]) -> None:
+    """A code such as -9 is below any limit on head motion, so it must not pass unasked."""
+    compared = {fold(rule.column) for rule in rules if rule.is_numeric}
+    ask(
+        question
+        for column in joined.columns.values()
+        if compared & {fold(column.name), fold(column.own_name)}
+        for question in column.questions(places, column.numbers(places))
+    )
 
 
 def _lacking_runs(connectomes: Connectomes, places: Iterable[int], runs: NDArray[np.intp]) -> dict[int, str]:
@@ -133,6 +178,6 @@ def _edge_notes(counts: dict[str, int]) -> list[str]:
     ]
 
 
-def _summary(n_used: int, left_out: Sequence[LeftOut]) -> str:
+def _summary(used: str, left_out: Sequence[LeftOut]) -> str:
     rest = f"left out {len(left_out):,} ({count_reasons(left_out)})" if left_out else "left out nobody"
-    return f"Using {counted(n_used, 'participant')}; {rest}."
+    return f"Using {used}; {rest}."

@@ -8,9 +8,11 @@ from typing import Literal
 
 import numpy as np
 
+from ttt_core.readers.matching.column_names import mentions_occasion, names_covariate, words
+from ttt_core.readers.matching.groups import default_groups
 from ttt_core.readers.matching.joined_column import JoinedColumn, is_numeric
 from ttt_core.readers.matching.joining import Joined
-from ttt_core.readers.matching.rows import is_occasion_name
+from ttt_core.readers.matching.roles import looks_coded
 from ttt_core.readers.tables.ids import id_order
 from ttt_core.readers.tables.spelling import is_date
 
@@ -18,11 +20,6 @@ Kind = Literal["numeric", "category", "text", "date", "empty"]
 Role = Literal["test", "covariate", "group", "fold", "filter", "unused"]
 
 _MOST_LEVELS = 50
-_COVARIATE = re.compile(
-    r"(interview )?age( at \w+| years| yrs| months)?|sex|gender|(years (of )?)?edu(c|cation)?( years| yrs)?"
-    r"|race|ethnicity|(site|scanner)( id| name)?|handedness|(\w+ )?(mean ?fd|fd ?mean)|(head |mean )?motion"
-)
-_GROUP = re.compile(r"(family|fam|household|twin pair) ?(id)?")
 _FOLD = re.compile(r"(cv )?folds?")
 _ADMINISTRATIVE = re.compile(r".* (id|complete|version|type|status)|redcap .*")
 
@@ -49,11 +46,11 @@ class ColumnInfo:
 
 def describe_joined(joined: Joined) -> tuple[ColumnInfo, ...]:
     """Every column but the IDs, over the participants who were matched."""
-    places = list(joined.participants)
-    return tuple(_describe(column, places) for column in joined.columns.values())
+    places, groups = list(joined.participants), default_groups(joined)
+    return tuple(_describe(column, places, column in groups) for column in joined.columns.values())
 
 
-def _describe(column: JoinedColumn, places: Sequence[int]) -> ColumnInfo:
+def _describe(column: JoinedColumn, places: Sequence[int], is_group: bool) -> ColumnInfo:
     read = column.numbers(places)
     texts, codes = column.levels(places)
     numeric = is_numeric(read) and not column.is_categorical
@@ -61,19 +58,19 @@ def _describe(column: JoinedColumn, places: Sequence[int]) -> ColumnInfo:
         texts = np.compress(np.isfinite(read.values) | read.unreadable, np.array(texts, object)).tolist()
     counts = Counter(filter(None, texts))
     kind = "numeric" if numeric else _text_kind(counts, column.is_categorical)
-    looks_coded = numeric and len(counts) <= _MOST_LEVELS and column.is_named_as_code
+    is_coded = numeric and bool(looks_coded(column, read))
     rows, own_name = column.sources[0]
     return ColumnInfo(
         name=column.name,
         kind=kind,
-        role=_role(column, kind, len(counts), looks_coded),
+        role="group" if is_group else _role(column, kind, len(counts), is_coded),
         n_values=counts.total(),
         n_missing=len(places) - counts.total(),
         levels=tuple(sorted(counts, key=id_order)) if len(counts) <= _MOST_LEVELS else (),
         codes=dict(read.codes if numeric else codes),
         problems=read.problems if numeric else (),
         label=rows.table.labels.get(own_name),
-        looks_coded=looks_coded,
+        looks_coded=is_coded,
     )
 
 
@@ -87,19 +84,17 @@ def _text_kind(counts: Counter[str], is_categorical: bool) -> Kind:
     return "category" if len(counts) <= min(_MOST_LEVELS, max(counts.total() / 2, 2)) else "text"
 
 
-def _role(column: JoinedColumn, kind: Kind, n_distinct: int, looks_coded: bool) -> Role:
-    words = column.words
+def _role(column: JoinedColumn, kind: Kind, n_distinct: int, is_coded: bool) -> Role:
+    name = words(column.own_name)
     if column.is_bookkeeping or kind in ("empty", "date"):
         return "unused"
-    if _GROUP.fullmatch(words):
-        return "group"
-    if _FOLD.fullmatch(words):
+    if _FOLD.fullmatch(name):
         return "fold"
     if kind == "text" or n_distinct < 2:
         return "unused"
-    if _COVARIATE.fullmatch(words):
+    if names_covariate(name):
         return "covariate"
-    if is_occasion_name(words) and (kind == "category" or (n_distinct <= 5 and len(words.split()) <= 2)):
+    if mentions_occasion(name) and (kind == "category" or (n_distinct <= 5 and len(name.split()) <= 2)):
         return "filter"
-    is_score = kind == "numeric" and not looks_coded and not _ADMINISTRATIVE.fullmatch(words)
+    is_score = kind == "numeric" and not is_coded and not _ADMINISTRATIVE.fullmatch(name)
     return "test" if is_score else "unused"

@@ -15,7 +15,7 @@ _COUNTER_NAME = re.compile(
     r"|row( ?(number|names?|no\.?))?|#|n[or]\.?",
     re.IGNORECASE,
 )
-_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _may_hold_ids(table: Table, column: str) -> bool:
     if is_id_name(column):
         return True
     sample = [text for text in table.texts[column][:50] if text]
-    has_fractions = sum(_FRACTION.fullmatch(text) is not None for text in sample) > len(sample) / 2
+    has_fractions = sum(FRACTION.fullmatch(text) is not None for text in sample) > len(sample) / 2
     return not has_fractions and not is_row_counter(table, column)
 
 

@@ -1,14 +1,16 @@
 """One column of the joined tables, read for any set of participants."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from ttt_core.base.questions import Question
-from ttt_core.readers.matching.id_columns import is_row_counter
+from ttt_core.readers.matching.column_names import ends_in_id, names_date, names_family, names_person
+from ttt_core.readers.matching.id_columns import FRACTION, is_row_counter
 from ttt_core.readers.matching.rows import TableRows
 from ttt_core.readers.tables import columns
 from ttt_core.readers.tables.columns import FindCodes, Numbers
@@ -17,8 +19,8 @@ from ttt_core.readers.tables.missing_codes import certain_codes, doubtful_values
 from ttt_core.readers.tables.questions import value_questions
 from ttt_core.readers.tables.table import Table
 
-_DATED = re.compile(r"(.* )?(date|dob|birthdate|timestamp)|date of .*")
-_CODED = re.compile(r"sex|gender|race|ethnicity|(site|scanner)( id| name)?|(dx )?group|dx|diagnosis")
+_MOST_SHARING = 8
+"""More participants than this to a value, on average, make a category and not a family or a person."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +32,34 @@ class JoinedColumn:
     """Each table that has the column, with its name there."""
 
     @property
-    def words(self) -> str:
-        """Its name in its own table, as lower-case words."""
-        return " ".join(re.split(r"[\W_]+", self.sources[0][1].casefold())).strip()
+    def own_name(self) -> str:
+        """Its name in its own table."""
+        return self.sources[0][1]
+
+    @cached_property
+    def identifies(self) -> Literal["family", "person"] | None:
+        """What its values name, if its own name says so and they bear that out."""
+        is_family, is_person = names_family(self.own_name), names_person(self.own_name)
+        if not (is_family or is_person or is_id_name(self.own_name)):
+            return None
+        cells = [rows.table.texts[own][row] for rows, own in self.sources for row in rows.positions.values()]
+        sizes = sorted(Counter(filter(None, cells)).values())
+        if len(sizes) <= 3:  # yes or no, or the first and the second twin
+            return None
+        is_sure = (is_family or is_person) and ends_in_id(self.own_name)
+        is_small = np.mean(sizes[:-1]) <= _MOST_SHARING * len(self.sources)  # the commonest may mean "none"
+        if is_sure or (is_small and not any(map(FRACTION.fullmatch, cells))):
+            return "family" if is_family else "person"
+        return None
 
     @property
-    def is_named_as_code(self) -> bool:
-        """Whether its name says that any numbers in it stand for categories."""
-        return _CODED.fullmatch(self.words) is not None
+    def varies_within_participants(self) -> bool:
+        """Whether it tells apart the rows of someone who has several."""
+        return any(
+            len({rows.table.texts[own][row] for row in positions}) > 1
+            for rows, own in self.sources
+            for positions in rows.unfiltered.values()
+        )
 
     @property
     def is_categorical(self) -> bool:
@@ -46,9 +68,13 @@ class JoinedColumn:
     @property
     def is_bookkeeping(self) -> bool:
         """Whether it holds row numbers, further IDs, or dates, which spreadsheets may save as numbers."""
-        return _DATED.fullmatch(self.words) is not None or any(
-            is_row_counter(rows.table, column) or is_id_name(column) or column == "index"
-            for rows, column in self.sources
+        return (
+            names_date(self.own_name)
+            or self.identifies is not None
+            or any(
+                is_row_counter(rows.table, column) or is_id_name(column) or column == "index"
+                for rows, column in self.sources
+            )
         )
 
     @property
@@ -84,8 +110,7 @@ class JoinedColumn:
         row_numbers = np.zeros(len(places), dtype=int)
         for table, _, slots, positions in reversed(list(self._cells(places))):
             row_numbers[slots] = table.cells.index[positions]
-        own_name = self.sources[0][1]
-        name = self.name if self.name == f"{own_name} ({tables[0].name})" else own_name
+        name = self.name if self.name == f"{self.own_name} ({tables[0].name})" else self.own_name
         return value_questions(name, read.values, doubtful, tables, row_numbers.tolist())
 
     def levels(self, places: Sequence[int]) -> tuple[list[str], Counter[str]]:

@@ -11,10 +11,10 @@ from ttt_core.base.names import find_name, fold
 from ttt_core.base.wording import listed
 from ttt_core.data.choices import Choices
 from ttt_core.data.cohort import LeftOut
+from ttt_core.readers.matching.filters import Filter, first_failure, kept_rows, own_column, read_filters
 from ttt_core.readers.matching.id_columns import find_id_column, named_id_column, no_match
 from ttt_core.readers.matching.joined_column import JoinedColumn
-from ttt_core.readers.matching.rows import Filters, TableRows, rows_by_id, rows_by_order
-from ttt_core.readers.tables import columns
+from ttt_core.readers.matching.rows import TableRows, rows_by_id, rows_by_order
 from ttt_core.readers.tables.ids import id_key, id_order
 from ttt_core.readers.tables.spelling import level_key
 from ttt_core.readers.tables.table import Table
@@ -37,6 +37,9 @@ class Joined:
     """The tables' names, to begin a message."""
     left_out: tuple[LeftOut, ...]
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    selection: tuple[str, ...]
+    """Each filter in words that hold nobody's ID."""
 
     def column(self, name: str) -> JoinedColumn:
         if name not in self.columns and fold(name) in (fold(column) for column in self.id_columns if column):
@@ -66,14 +69,14 @@ def join_tables(
     if not tables:
         raise InputError("There is no table of scores. Add one, with a row for each participant.")
     source = ", ".join(table.name for table in tables)
-    filters = _filters(tables, choices.where, source)
+    filters = read_filters(tables, choices.where, source)
     matched = _match_tables(ids, order, tables, choices, filters, source)
     names = _spell_ids(ids, order, matched)
-    reasons = {place: _reason(place, matched, filters) for place in range(count)}
+    reasons, on_filters = _apply_filters(count, matched, filters)
     places = sorted((place for place in reasons if not reasons[place]), key=lambda p: id_order(names[p]))
     left_out = [LeftOut(names[place], reason) for place, reason in reasons.items() if reason]
     left_out += [LeftOut(name, NO_CONNECTOME) for name in _strangers(matched)]
-    notes = [note for rows in matched for note in (*rows.table.notes, *rows.notes)]
+    notes = [note for rows in matched for note in (*rows.table.notes, *rows.notes)] + on_filters
     return Joined(
         participants={place: names[place] for place in places},
         columns=_join_columns(matched, places, notes),
@@ -81,29 +84,9 @@ def join_tables(
         source=source,
         left_out=tuple(left_out),
         notes=tuple(notes),
+        warnings=tuple(dict.fromkeys(warning for rows in matched for warning in rows.warnings)),
+        selection=tuple(dict.fromkeys(one.wording(matched, " ") for one in filters)),
     )
-
-
-def own_column(table: Table, name: str) -> str | None:
-    """A table's column of that name, which may carry the table's name as joined columns do."""
-    name = name.removesuffix(f" ({table.name})")
-    return columns.find_column(table, name) if fold(name) in map(fold, table.texts) else None
-
-
-def _filters(tables: Sequence[Table], where: Sequence[tuple[str, str]], source: str) -> list[Filters]:
-    filters: list[dict[str, list[str]]] = [defaultdict(list) for _ in tables]
-    for name, value in where:
-        held: set[str] = set()
-        for table, own in zip(tables, filters, strict=True):
-            if column := own_column(table, name):
-                own[column].append(value)
-                held.update(table.texts[column])
-        if not held:
-            find_name((column for table in tables for column in table.texts), name, source)
-        if level_key(value) not in map(level_key, held):
-            values = listed(sorted(held - {""}, key=id_order), 12) or "nothing"
-            raise InputError(f"{source}: no row has {name}={value}. The column holds {values}.")
-    return list(filters)
 
 
 def _match_tables(
@@ -111,14 +94,15 @@ def _match_tables(
     order: Sequence[int],
     tables: Sequence[Table],
     choices: Choices,
-    filters: Sequence[Filters],
+    filters: Sequence[Filter],
     source: str,
 ) -> list[TableRows]:
     chosen = [own_column(table, choices.id_column) if choices.id_column else None for table in tables]
     if choices.id_column and not any(chosen):
         find_name((column for table in tables for column in table.texts), choices.id_column, source)
     matched: list[TableRows] = []
-    for table, column, own in zip(tables, chosen, filters, strict=True):
+    for table, column in zip(tables, chosen, strict=True):
+        own = kept_rows(table, filters)
         found = find_id_column(table, ids, column) if ids is not None else None
         if found and (matched or not choices.match_by_order):
             rows = rows_by_id(table, *found, own)
@@ -150,27 +134,34 @@ def _spell_ids(ids: Sequence[str] | None, order: Sequence[int], matched: Sequenc
     for rows in reversed(matched):
         if rows.id_column:
             texts = rows.table.texts[rows.id_column]
-            for place, position in rows.unfiltered.items():
+            for place, (position, *_) in rows.unfiltered.items():
                 names[place] = texts[position] or f"row {rows.table.cells.index[position]}"
     return names
 
 
-def _reason(place: int, matched: Sequence[TableRows], filters: Sequence[Filters]) -> str:
-    """Why a connectome is not used, or ''. A filter on a column of several tables needs a row in just one."""
-    if not any(place in rows.unfiltered for rows in matched):
-        return NO_ROW
-    passed = {
-        fold(c) for rows, own in zip(matched, filters, strict=True) if place in rows.positions for c in own
-    }
-    failed = {
-        f"{column}={' or '.join(values)}": None
-        for own in filters
-        for column, values in own.items()
-        if fold(column) not in passed
-    }
-    if failed:
-        return f"filtered out by {', '.join(failed)}"
-    return "" if any(place in rows.positions for rows in matched) else NO_ROW
+def _apply_filters(
+    count: int, matched: Sequence[TableRows], filters: Sequence[Filter]
+) -> tuple[dict[int, str], list[str]]:
+    """Why each connectome is not used, or '', and a note on each filter."""
+    wordings = {one: one.wording(matched) for one in filters}
+    reasons, failures = {}, Counter[tuple[Filter, bool]]()
+    for place in range(count):
+        reasons[place] = "" if any(place in rows.positions for rows in matched) else NO_ROW
+        has_row = any(place in rows.unfiltered for rows in matched)
+        if has_row and (failure := first_failure(place, matched, filters)):
+            failures[failure] += 1
+            one, lacks_value = failure
+            reasons[place] = (
+                f"{'no value for the filter' if lacks_value else 'filtered out by'} {wordings[one]}"
+            )
+    notes = []
+    for one in filters:
+        note = f"The filter {one.wording(matched, ' ')} left out {failures[one, False]:,}"
+        if failures[one, True]:
+            note += f", and {failures[one, True]:,} more who have no value"
+        unjudged = [place for place in reasons if not reasons[place] and not one.has_value(place, matched)]
+        notes.append(note + (f", and kept {len(unjudged):,} who have no value." if unjudged else "."))
+    return reasons, notes
 
 
 def _strangers(matched: Sequence[TableRows]) -> list[str]:

@@ -1,25 +1,21 @@
 """Which row of one table belongs to which connectome."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import counted, listed, quoted
+from ttt_core.readers.matching.column_names import mentions_occasion
 from ttt_core.readers.matching.id_columns import is_row_counter
 from ttt_core.readers.tables.ids import IdIndex, id_order, number_key
 from ttt_core.readers.tables.spelling import level_key
 from ttt_core.readers.tables.table import Table
 
-Filters = Mapping[str, Sequence[str]]
-"""For each column of a table, the values to keep."""
-
-_OCCASION = re.compile(
-    r"(?<![a-z])(event(name)?|ses|sess|session|visit|viscode|wave"
-    r"|time.?point|occasion|phase|instrument)(?![a-z])",
-    re.I,
+_BY_NUMBER = (
+    "IDs were matched by their numbers alone, without the letters. Check that they are the same people."
 )
+_BY_ORDER = "Rows were matched to connectomes by their order, which nothing can check."
 
 
 class SeveralRows(InputError):
@@ -36,21 +32,17 @@ class TableRows:
     id_column: str | None
     positions: dict[int, int]
     """For each connectome's place, the position of its row, from 0."""
-    unfiltered: dict[int, int]
-    """The same for all who have a row, even one that the filter takes out."""
+    unfiltered: dict[int, list[int]]
+    """The positions of all of each one's rows, even those that the filters take out."""
     strangers: list[str]
     """The IDs of rows that have no connectome."""
     notes: list[str]
+    warnings: list[str]
 
 
-def is_occasion_name(column: str) -> bool:
-    """Whether a column is named as a session, a visit or a REDCap event is."""
-    return _OCCASION.search(column) is not None
-
-
-def rows_by_id(table: Table, column: str, index: IdIndex, filters: Filters) -> TableRows:
+def rows_by_id(table: Table, column: str, index: IdIndex, kept: Sequence[int]) -> TableRows:
+    """`kept` holds the positions of the rows that pass the filters."""
     texts = table.texts[column]
-    kept = _passing(table, filters)
     places = index.match(texts[position] for position in kept)
     rows = defaultdict(list)
     strangers = []
@@ -67,22 +59,24 @@ def rows_by_id(table: Table, column: str, index: IdIndex, filters: Filters) -> T
         else:
             strangers.append(texts[position] or f"row {table.cells.index[position]} of {table.name}")
     notes = [f"{table.name}: column '{column}' matches {counted(len(rows), 'connectome')}."]
-    if index.key is number_key:
-        notes.append(f"{table.name}: the IDs were matched by their numbers alone, without the letters.")
     if repeated := [positions for positions in rows.values() if len(positions) > 1]:
         _check_copies(table, column, repeated)
         notes.append(f"{table.name}: identical rows of {counted(len(repeated), 'participant')} count once.")
-    everyone = index.match(texts) if filters else places
-    unfiltered = {
-        everyone[text][0]: row for row, text in enumerate(texts) if len(everyone.get(text, ())) == 1
-    }
+    everyone = (index.match(texts) if len(kept) < len(texts) else {}) | places
+    unfiltered = defaultdict(list)
+    for row in dict.fromkeys([*kept, *range(len(texts))]):
+        if len(found := everyone.get(texts[row], [])) == 1:
+            unfiltered[found[0]].append(row)
+    warnings = [_BY_NUMBER] if index.key is number_key else []
     positions = {place: positions[0] for place, positions in rows.items()}
-    return TableRows(table, column, positions, unfiltered | positions, list(dict.fromkeys(strangers)), notes)
+    return TableRows(
+        table, column, positions, dict(unfiltered), list(dict.fromkeys(strangers)), notes, warnings
+    )
 
 
-def rows_by_order(table: Table, column: str | None, order: Sequence[int], filters: Filters) -> TableRows:
+def rows_by_order(table: Table, column: str | None, order: Sequence[int], kept: Sequence[int]) -> TableRows:
     """`order` gives each connectome's row, from 1."""
-    kept, count = _passing(table, filters), max(order)
+    count = max(order)
     if count not in (len(table.cells), len(kept)):
         found = f"connectomes of {counted(count, 'participant')}"
         if count > len(order):
@@ -100,8 +94,8 @@ def rows_by_order(table: Table, column: str | None, order: Sequence[int], filter
     ]
     if column and (repeated := _repeated(table.texts[column], unfiltered)):
         raise _several_rows(table, column, repeated)
-    notes = [f"{table.name}: rows were matched to connectomes by their order, which nothing can check."]
-    return TableRows(table, column, positions, unfiltered, strangers, notes)
+    each = {place: [position] for place, position in unfiltered.items()}
+    return TableRows(table, column, positions, each, strangers, [], [_BY_ORDER])
 
 
 def _repeated(texts: Sequence[str], positions: Mapping[int, int]) -> list[list[int]]:
@@ -110,15 +104,6 @@ def _repeated(texts: Sequence[str], positions: Mapping[int, int]) -> list[list[i
         if texts[position]:
             groups[texts[position]].append(position)
     return [rows for rows in groups.values() if len(rows) > 1]
-
-
-def _passing(table: Table, filters: Filters) -> list[int]:
-    kept = list(range(len(table.cells)))
-    for column, values in filters.items():
-        texts, wanted = table.texts[column], set(map(level_key, values))
-        passing = {text for text in set(texts) if level_key(text) in wanted}
-        kept = [position for position in kept if texts[position] in passing]
-    return kept
 
 
 def _differing(table: Table, id_column: str, repeated: list[list[int]]) -> list[str]:
@@ -168,7 +153,7 @@ def _occasion_column(table: Table, id_column: str, repeated: list[list[int]]) ->
     for column in _differing(table, id_column, repeated):
         texts = table.texts[column]
         told_apart = sum(len({texts[position] for position in rows}) == len(rows) for rows in repeated)
-        is_named, n_values = is_occasion_name(column), len(set(texts))
+        is_named, n_values = mentions_occasion(column), len(set(texts))
         if is_named or (told_apart == len(repeated) > 2 and n_values <= 2 * most_rows):
             merits[column] = (is_named, told_apart, -n_values)
     return max(merits, key=merits.__getitem__, default=None)

@@ -25,7 +25,6 @@ Codes = dict[str, Counter[str]]
 class Values:
     scores: pd.DataFrame
     covariates: pd.DataFrame
-    groups: pd.Series | None
     folds: pd.Series | None
     notes: list[str]
 
@@ -72,17 +71,11 @@ def read_values(joined: Joined, roles: Roles, places: Sequence[int], index: pd.I
     }
     notes += _code_notes(codes | {name: Counter(read.codes) for name, read in tests.items()})
     notes += _true_value_notes(joined, tests | numeric)
-    notes += [
-        f"The covariate '{name}' is used as a quantity. If its numbers are codes, mark it as a category."
-        for name, read in numeric.items()
-        if joined.columns[name].is_named_as_code and len(np.unique(read.values)) > 2
-    ]
-    groups, folds = (
-        pd.Series(column.levels(places)[0], index=index, name=column.name, dtype="str") if column else None
-        for column in (roles.groups, roles.folds)
+    folds = roles.folds and pd.Series(
+        roles.folds.levels(places)[0], index, name=roles.folds.name, dtype="str"
     )
     scores = pd.DataFrame({name: read.values for name, read in tests.items()}, index=index)
-    return Values(scores, pd.DataFrame(covariates, index=index), groups, folds, notes)
+    return Values(scores, pd.DataFrame(covariates, index=index), folds, notes)
 
 
 def _default_tests(

@@ -11,10 +11,6 @@ from ttt_core.base.mapped import each_row
 from ttt_core.base.progress import Progress, silent
 from ttt_core.data.cohort import Connectomes
 
-_SKETCH_SIZE = 8
-_SAME = 0.005
-"""Copies differ by less than this share of their edges' SD, which allows for rounding to three decimals."""
-
 
 @dataclass(frozen=True, eq=False)
 class EdgeSummary:
@@ -32,31 +28,12 @@ class EdgeSummary:
     """participants × runs: their correlation with the mean of everybody else's."""
     empty_nodes: NDArray[np.int64]
     """Participant, run and node, from 0, for each node without edges in a matrix that has some."""
-    copies: NDArray[np.int64]
-    """participants × runs: a number that copies of one connectome share, and −1 for all others."""
 
 
 def summarise_edges(connectomes: Connectomes, progress: Progress = silent) -> EdgeSummary:
-    """Three passes over the edges, one connectome at a time."""
+    """Two passes over the edges, one connectome at a time."""
     with threadpool_limits(1):  # the products are so small that waking threads costs more than it saves
         return _summarise(connectomes, progress)
-
-
-def find_copies(connectomes: Connectomes) -> NDArray[np.int64]:
-    """`EdgeSummary.copies` alone, in one quick pass.
-
-    Random projections keep distances, so copies can be found without comparing all pairs in full.
-    """
-    n_people, n_runs, n_edges = connectomes.edges.shape
-    directions = np.random.default_rng(0).standard_normal((_SKETCH_SIZE, n_edges), dtype=np.float32)
-    sketches, spread = np.zeros((n_people * n_runs, _SKETCH_SIZE)), np.zeros(n_people * n_runs)
-    with threadpool_limits(1):
-        for person, run, edges, has in _each(connectomes, silent, 0.0):
-            place = person * n_runs + run
-            spread[place] = (edges if has is None else edges[has]).std()
-            filled = edges if has is None else np.where(has, edges, np.float32(0))
-            sketches[place] = directions @ filled / np.sqrt(n_edges)
-    return _near_each_other(sketches, spread).reshape(n_people, n_runs)
 
 
 def _summarise(connectomes: Connectomes, progress: Progress) -> EdgeSummary:
@@ -87,7 +64,6 @@ def _summarise(connectomes: Connectomes, progress: Progress) -> EdgeSummary:
         spread=spread,
         likeness=likeness,
         empty_nodes=np.array(empty_nodes, dtype=np.int64).reshape(-1, 3),
-        copies=find_copies(connectomes),
     )
 
 
@@ -113,19 +89,3 @@ def _correlation(edges: NDArray[np.float32], reference: NDArray[np.float64]) -> 
     own, reference = edges - edges.mean(dtype=np.float64), reference - reference.mean()
     scale = np.sqrt((own @ own) * (reference @ reference))
     return float(own @ reference / scale) if scale > 0 else np.nan
-
-
-def _near_each_other(sketches: NDArray[np.float64], spread: NDArray[np.float64]) -> NDArray[np.int64]:
-    """`sketches` is connectomes × projections. Only neighbours on the first projection are compared."""
-    copies = np.full(len(sketches), -1, dtype=np.int64)
-    order = np.flatnonzero(spread > 0)
-    order = order[np.argsort(sketches[order, 0], kind="stable")]
-    first = sketches[order, 0]
-    reach = _SAME * spread[order] * np.sqrt(_SKETCH_SIZE)
-    for start, stop in enumerate(np.searchsorted(first, first + reach, side="right").tolist()):
-        if stop > start + 1 and copies[order[start]] < 0:
-            near = order[start:stop]
-            same = near[np.linalg.norm(sketches[near] - sketches[near[0]], axis=1) <= reach[start]]
-            if len(same) > 1:
-                copies[same] = same.min()
-    return copies

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ttt_core.base.wording import counted
 from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.readers.matching.cohort import count_reasons
-from ttt_core.readers.quality.edge_summary import EdgeSummary, find_copies, summarise_edges
+from ttt_core.readers.matching.copies import CONFLICTING_COPY, find_copies
+from ttt_core.readers.quality.edge_summary import EdgeSummary, summarise_edges
 from ttt_core.readers.quality.scores import SOUND_SCORES, far_out, score_sentences, score_tables
 
 __all__ = [
@@ -27,8 +28,8 @@ _MEANINGS = {
     "missing_runs": "A run is missing for {}. Select fewer runs to keep them.",
     "all_missing": "A matrix holds no values at all for {}. Check how it was made.",
     "empty_nodes": "Some nodes have no signal for {}, as when a scan misses part of the brain.",
-    "duplicates": "The same connectome appears more than once, for {}. A copied file would make "
-    "predictions look better than they are, so check these before you run.",
+    "duplicates": "The same connectome appears more than once, for {}. No analysis takes it under "
+    "two IDs, but check whose it is.",
     "outliers": "A connectome stands far apart from the rest for {}. That alone leaves nobody out, but "
     "check those scans for head motion or failed processing.",
 }
@@ -96,7 +97,7 @@ def quality_report(cohort: Cohort, summary: EdgeSummary) -> QualityReport:
     )
     for row, name in zip(cohort.rows, cohort.participants, strict=True):
         names[row] = name
-    connectomes = connectome_quality(cohort.connectomes, summary, cohort.runs, names)
+    connectomes = connectome_quality(cohort.connectomes, summary, cohort.runs, names, cohort.copies)
     scores, outlying = score_tables(cohort.scores)
     on_scores = score_sentences(scores, outlying)
     left = (
@@ -111,20 +112,40 @@ def quality_report(cohort: Cohort, summary: EdgeSummary) -> QualityReport:
         scores=scores,
         outlying_scores=outlying,
         sentences=(
-            f"Matched and usable: {counted(len(matched), 'participant')}.{left}",
+            f"Matched and usable: {cohort.headcount()}.{left}",
+            *cohort.warnings,
             *connectomes.sentences,
             *(on_scores or [SOUND_SCORES]),
         ),
         simulated=cohort.connectomes.simulated,
-        warnings=tuple(text for text in (*connectomes.sentences, *on_scores) if text != _SOUND_CONNECTOMES),
+        warnings=tuple(
+            text
+            for text in (*cohort.warnings, *connectomes.sentences, *on_scores)
+            if text != _SOUND_CONNECTOMES
+        ),
     )
 
 
 def quick_warnings(cohort: Cohort) -> list[str]:
-    """The report's warnings on copied connectomes and on scores, which need no `EdgeSummary`."""
-    copied = _relevant_copies(find_copies(cohort.connectomes), cohort.runs).any(axis=1).sum()
-    on_copies = [_MEANINGS["duplicates"].format(counted(copied, "participant"))] if copied else []
-    return on_copies + score_sentences(*score_tables(cohort.scores))
+    """The warnings that need no `EdgeSummary`: on how the cohort was made, on copies and on scores."""
+    return [*cohort.warnings, *_copy_warnings(cohort), *score_sentences(*score_tables(cohort.scores))]
+
+
+def _copy_warnings(cohort: Cohort) -> list[str]:
+    warnings = []
+    if conflicts := sum(person.reason == CONFLICTING_COPY for person in cohort.left_out):
+        warnings.append(
+            f"{counted(conflicts, 'participant')} were left out for having the same connectome as another, "
+            "but a different row. Check that no other files were mixed up."
+        )
+    if cohort.copies is not None:
+        own = np.sort(cohort.copies[np.ix_(cohort.rows, cohort.runs)])
+        if twice := int(((own[:, 1:] == own[:, :-1]) & (own[:, 1:] >= 0)).any(axis=1).sum()):
+            warnings.append(
+                f"Two runs are the same connectome for {counted(twice, 'participant')}. They stay in, so "
+                "check whether a file was copied."
+            )
+    return warnings
 
 
 def connectome_quality(
@@ -132,6 +153,7 @@ def connectome_quality(
     summary: EdgeSummary,
     runs: NDArray[np.intp] | None = None,
     names: Sequence[str] | None = None,
+    copies: NDArray[np.int64] | None = None,
 ) -> ConnectomeQuality:
     """The findings that need no table, for the places `runs` or else for all runs."""
     people, run_names = np.array(names or _names(connectomes)), np.array(connectomes.runs)
@@ -143,9 +165,10 @@ def connectome_quality(
         return pd.DataFrame({"participant": people[person], "run": run_names[run]} | picked)
 
     n_empty, nodes = _empty_nodes(summary)
-    relevant = _relevant_copies(summary.copies, np.flatnonzero(selected))
+    copies = find_copies(connectomes) if copies is None else copies
+    relevant = _relevant_copies(copies, np.flatnonzero(selected))
     person, run = np.nonzero(relevant)
-    copy_sets = np.unique(summary.copies[relevant], return_inverse=True)[1] + 1
+    copy_sets = np.unique(copies[relevant], return_inverse=True)[1] + 1
     duplicates = pd.DataFrame({"participant": people[person], "run": run_names[run], "copy_set": copy_sets})
     outliers = []
     for finding, values, low_only in (
