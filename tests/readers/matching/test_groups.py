@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 import ttt_core
-from tests.cohorts import simulate
+from tests.cohorts import analysed, simulate
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import names
 from ttt_core.cli import main
+from ttt_core.confirmation.record import set_aside
+from ttt_core.confirmation.task import both_parts
 from ttt_core.report.methods import methods_paragraph
 from ttt_core.results.sentences import overview_sentences, ranking_sentences
 
@@ -86,6 +88,14 @@ def test_people_and_families_are_both_kept_whole():
     assert sample.headcount() == "60 scans of 30 people"
 
 
+def test_a_confirmation_keeps_default_families_whole_and_loses_nobody():
+    study = set_aside(with_columns(90, family_id=[*PAIRS, *[None] * 30]).study().id)
+    result = ttt_core.load_result(analysed(study, repeats=1, permutations=0).folder)
+    training, aside, notes = both_parts(study, result, ("memory",))
+    assert (len(training.rows) + len(aside.rows), notes) == (90, [])
+    assert set(training.groups).isdisjoint(aside.groups)
+
+
 def test_people_are_counted_and_not_their_scans(run_to_folder):
     cohort = with_columns(participant_id=[f"P{number}" for number in PAIRS])
     cohort.table.loc[:2, "speed"], cohort.table.loc[38:, "noise"] = np.nan, np.nan
@@ -125,6 +135,7 @@ def test_coded_sites_equal_named_sites(name):
         ("n_sites", PAIRS % 6),
         ("age_at_diagnosis", PAIRS % 6),
         ("composite", PAIRS % 6),
+        ("trails_condition_4_scaled", PAIRS % 19),
         ("center", np.linspace(0, 1, 60)),
         ("center", np.arange(60)),
     ],

@@ -22,6 +22,7 @@ _CATEGORY = re.compile(
 )
 _QUANTITY = re.compile(
     r"\b(?:distance|dist|km|miles|mm|size|count|mean|sd|total|sum|score|age|years?|yrs|months?|weeks?|days?|hours?"
+    r"|raw|scaled|std|standard|correct|errors?|rt|recall|span|rating"
     r"|minutes?|time|duration|percent|pct|volume|snr|drift|temperature|severity|since|per)\b(?! group$)"
     r"|^(?:n|num|number)\b"
 )
