@@ -74,7 +74,8 @@ def chart(
 
     title = f"{', '.join(of)}: {name}" if of else name[0].upper() + name[1:]
     figure.layout.meta = meta = saving_meta(figure, title)
-    zoom = 1.35 if st.session_state.get(_LARGE_TYPE) else 1
+    large = 1.1 if "xaxis3" in figure.layout else 1.35  # three panels abreast have little room for names
+    zoom = large if st.session_state.get(_LARGE_TYPE) else 1
     figure.layout.font.size = 13 * zoom
     if zoom > 1 and (label := figure.layout.xaxis.title.text):
         # Plotly would clip it where the figure has half of the page.

@@ -1,15 +1,22 @@
 """Where in the brain."""
 
+import io
+from dataclasses import replace
+
 import nibabel
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests import plain
 from tests.cohorts import COVARIATES, simulate
 from ttt_core import InputError, demo, load_result
 from ttt_core.brain_map import pattern, run_brain_map
+from ttt_core.brain_map.hubs import prominence
+from ttt_core.brain_map.record import caution
 from ttt_core.cli import main
 from ttt_core.composites.composite import Composite
+from ttt_core.results.ranking import findings
 
 
 @pytest.fixture
@@ -35,7 +42,7 @@ def test_the_pattern_is_each_adjusted_edges_covariance_with_the_prediction(run_t
         sd = plain.residuals(np.nan_to_num(edge), covariates, np.ones(60, bool)).std(axis=0, ddof=1)
         adjusted = plain.residuals(np.nan_to_num(edge), covariates, have)[have] / np.where(sd, sd, np.nan)
         expected = np.cov(adjusted.T, predicted[have])[-1, :2] / observed.std()
-        np.testing.assert_allclose(row[2:], [np.nanmean(expected), *expected], atol=1e-5)
+        np.testing.assert_allclose(row[2:5], [np.nanmean(expected), *expected], atol=1e-5)
     assert found.by_run["edges"].tolist() == [29, 30]
     at_seven = found.by_edge.query("node_b == 7")["covariance"]
     node = found.by_node.set_index("node").loc[7]
@@ -73,7 +80,54 @@ def test_the_map_finds_the_demos_planted_edges(demo_analysis):
     planted = np.transpose(np.triu_indices(268, 1))[demo.planted_edges()["Language"]] + 1
     strongest = found.by_edge[["node_a", "node_b"]].head(len(planted))
     assert len(set(map(tuple, planted)) & set(map(tuple, strongest.to_numpy()))) >= 0.95 * len(planted)
-    assert found.reading.startswith("Maps from separate halves of the sample agree better than chance")
+    assert "Maps from separate halves of the sample agree better than chance" in found.reading
+    nodes, counts = np.unique(planted, return_counts=True)
+    hubs = set(nodes[counts >= 10])
+    assert set(found.by_node["node"].head(len(hubs))) == set(found.named_nodes) == hubs
+    assert "left middle temporal gyrus (node 191)" in found.where
+    assert set(found.by_edge.query("node_b == 191")["name_b"]) == {"left middle temporal gyrus"}
+    everywhere = run_brain_map(demo_analysis.folder, "Matrix puzzles", "Language")
+    assert "cannot be narrowed to a region" in everywhere.where
+    shuffled = replace(found, agreement=np.roll(found.agreement, 1))
+    unpredicted = replace(found, score="Finger tapping")
+    for doubtful in shuffled, unpredicted:
+        assert not doubtful.named_nodes
+        assert "temporal" not in doubtful.reading
+
+
+def test_prominence_is_fair_between_nodes_with_few_edges_and_with_many():
+    rng, pairs = np.random.default_rng(0), np.array(np.triu_indices(268, 1))
+    ends = pairs[:, pairs[0] < 8]
+    overall = rng.uniform(0, 1, ends.shape[1]) + (ends[0] == 5)
+    maps = rng.normal(size=(300, ends.shape[1])) + 5 * overall
+    z = prominence(maps, overall, ends)
+    for nodes in z[:, :8], z[:, 8:]:
+        assert 0.02 < (nodes > 1.645).mean() < 0.07
+    for hub, carrying in (3, 30), (100, 8):
+        planted = maps.copy()
+        planted[:, np.flatnonzero((ends == hub).any(axis=0))[-carrying:]] += 4
+        assert (prominence(planted, overall, ends).argmax(axis=1) == hub).mean() > 0.98
+    assert not prominence(np.zeros((1, 1)), np.ones(1), np.array([[0], [1]])).any()
+
+
+def test_the_caution_follows_the_findings(demo_analysis):
+    result = load_result(demo_analysis.folder)
+    for row in findings(result).itertuples():
+        assert (caution(result, row.test, row.network) is None) == row.found
+
+
+def test_the_connectomes_own_names_reach_the_map(tmp_path, few_shuffles, capsys):
+    cohort, names = simulate(), [f"{side}_{area}" for side in "LR" for area in "ABCDEF"]
+    words = cohort.save(tmp_path)
+    (folder := tmp_path / "named").mkdir()
+    for participant, runs in zip(cohort.table.iloc[:, 0], cohort.matrices, strict=True):
+        pd.DataFrame(runs[0], columns=names).to_csv(folder / f"{participant}.csv", index=False)
+    out = str(tmp_path / "out")
+    assert main(["run", *words, "--connectomes", str(folder), "--repeats=1", "--out", out]) == 0
+    capsys.readouterr()
+    assert main(["control", out, "--kind=map", "--test=memory", "--network=front", "--by=node"]) == 0
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert table.sort_values("node")["name"].tolist() == names
 
 
 def test_the_image_holds_each_nodes_strength(run_to_folder, few_shuffles, tmp_path, capsys):

@@ -50,7 +50,7 @@ def test_every_node_has_its_number_and_shared_nodes_show(three_d):
     under, over = figure.data[-2:]
     assert (under.customdata[1], over.customdata[0]) == (14, 14)
     assert under.marker.size[1] > over.marker.size[0]
-    assert under.hovertext[0] == "Node 1<br>MNI 14, 57, -17<br>right"
+    assert under.hovertext[0] == "Node 1: right orbital superior frontal gyrus<br>MNI 14, 57, -17<br>right"
     assert over.hovertext[0].endswith("right<br>&lt;b&gt;both&lt;/b&gt;")
     assert "<b>" not in over.name
 
@@ -87,3 +87,15 @@ def test_the_figures_pass_plotlys_validation(three_d):
 def test_a_node_beyond_the_atlas_is_an_error():
     with pytest.raises(InputError, match="Node 269 cannot be drawn"):
         network_brain(SHEN, [Network("other atlas", (269,))])
+
+
+@pytest.mark.parametrize("three_d", [False, True])
+def test_whole_brain_is_only_named(three_d):
+    with_whole = [Network("Whole brain", tuple(range(1, 269))), *NETWORKS]
+    values = {"Whole brain": 0.9, "right": 0.12}
+    for draw, more in (network_brain, ()), (value_brain, (values, "R²")):
+        alone, beside = (draw(SHEN, networks, *more, three_d=three_d) for networks in (NETWORKS, with_whole))
+        nodes = [[(t.customdata, t.marker.size) for t in one.data if t.customdata] for one in (alone, beside)]
+        assert nodes[0] == nodes[1]
+        assert alone.layout.coloraxis == beside.layout.coloraxis
+        assert any("Whole brain" in (trace.name or "") for trace in beside.data)

@@ -66,7 +66,9 @@ def test_jobs_start_from_the_pages_and_names_stay_text(page, workspace):
 
         page.goto(server.link("brain-map"))
         page.get_by_role("button", name="Make the map").click()
-        page.get_by_role("tab", name="Stability").click()
+        page.get_by_role("radio", name="Stability").click()
+        page.wait_for_url("**map=Stability*")
+        page.reload()
         expect(page.get_by_text("Shuffled scores", exact=True)).to_be_visible()
         settle(page)
 
@@ -86,3 +88,11 @@ def test_the_atlas_is_not_downloaded_without_asking(demo_analysis, signed_in, mo
     assert (button.label, asked) == ("Download the atlas", [])
     assert "its download failed" in text_of(button.click().run())
     assert len(asked) == 1
+
+
+def test_a_maps_address_holds_its_view(demo_analysis):
+    found = run_brain_map(demo_analysis.folder, "Picture naming", "Language")
+    test = app_test("brain_map", test="Picture naming", network="Language", edges="100", brain="3D")
+    assert found.where in text_of(test)
+    assert test.dataframe[0].value["name_a"].tolist() == found.by_edge["name_a"].head(100).tolist()
+    assert "scatter3d" in test.get("plotly_chart")[0].proto.spec

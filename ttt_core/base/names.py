@@ -2,8 +2,9 @@
 
 import csv
 import difflib
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import listed, quoted
@@ -39,3 +40,10 @@ def names(text: str) -> tuple[str, ...]:
 def name_list(items: Iterable[str]) -> str:
     """The text that `names` reads as these items."""
     return ",".join('"' + item.replace('"', '""') + '"' if {",", '"'} & set(item) else item for item in items)
+
+
+def own_names(labels: Sequence[str] | None, n_nodes: int) -> tuple[str, ...] | None:
+    """A file's labels if they name its nodes, as `1, 2, …` and `ROI_1, ROI_2, …` do not."""
+    if not labels or len(labels) != n_nodes or len({re.sub(r"[\d\W]", "", text) for text in labels}) < 2:
+        return None
+    return tuple(str(text) for text in labels)

@@ -34,6 +34,8 @@ def compute(
     """`edges`: the network's places among a run's edges. `pattern`: runs × those edges, NaN where unusable.
 
     `agreement`: the halves' correlation for the score, then for each shuffle; empty if there are no halves.
+    `halves`: splits × 2 × edges, the score's map in each half; empty likewise.
+    `overall`: each edge's covariance with the mean of them all.
     """
     progress(0, "Preparing the connections")
     observed, predicted = composite_arrays(result, score)
@@ -62,8 +64,9 @@ def compute(
     gram = gram_matrix(mapped())
     over_runs /= counts[:, None]
     people = replace(people, scores=_with_shuffles(observed, people))
-    agreement = _agreement(people, gram / len(columns), over_runs, progress, step)
-    return {"edges": edges, "pattern": pattern, "agreement": agreement}
+    in_halves = _in_halves(people, gram / len(columns), over_runs, progress, step)
+    overall = over_runs @ _weights(over_runs.mean(axis=0)[None], people.design)[0].astype(np.float32)
+    return {"edges": edges, "pattern": pattern, "overall": overall} | in_halves
 
 
 def _weights(predicted: Floats, design: Floats) -> Floats:
@@ -83,7 +86,7 @@ def _with_shuffles(score: Floats, people: Problem) -> Floats:
     return np.vstack([residuals, residuals[donors(orders, people.groups, everyone)]])
 
 
-def _agreement(people: Problem, gram: Floats, edges: Singles, progress: Progress, step: Step) -> Floats:
+def _in_halves(people: Problem, gram: Floats, edges: Singles, progress: Progress, step: Step) -> Arrays:
     """Each half fits its own models, so that the two maps share no score.
 
     They still share the edges' own covariance, which can make maps of noise alike or opposite. The shuffled
@@ -92,28 +95,34 @@ def _agreement(people: Problem, gram: Floats, edges: Singles, progress: Progress
     splits = [draw_folds(people.groups, 2, people.settings.seed, split) == 0 for split in range(SPLITS)]
     halves = [half for first in splits for half in (first, ~first)]
     if any(half.sum() < MIN_PARTICIPANTS or len(set(people.groups[half])) < 2 for half in halves):
-        return np.empty(0)
-    correlations = []
+        return {"agreement": np.empty(0), "halves": np.empty(0)}
+    done = []
     with threads(None) as pool:
 
         def correlate(split: int) -> Arrays:
             sides = splits[split], ~splits[split]
-            return {"r": np.vecdot(*(_half_maps(people, half, gram, edges, split, pool) for half in sides))}
+            first, second = (_half_maps(people, half, gram, edges, split, pool) for half in sides)
+            return {"maps": np.stack([first[0], second[0]]), "r": np.vecdot(_unit(first), _unit(second))}
 
         for split in range(SPLITS):
             progress(0.2 + 0.8 * split / SPLITS, f"{split} of {SPLITS} splits into halves finished")
-            correlations.append(step(f"split-{split}", partial(correlate, split))["r"])
-    return np.mean(correlations, axis=0, dtype=np.float64)
+            done.append(step(f"split-{split}", partial(correlate, split)))
+    agreement = np.stack([split["r"] for split in done]).mean(axis=0, dtype=np.float64)
+    return {"agreement": agreement, "halves": np.stack([split["maps"] for split in done])}
 
 
 def _half_maps(
     people: Problem, half: NDArray[np.bool_], gram: Floats, edges: Singles, split: int, pool: Executor
 ) -> Singles:
-    """scores × edges, each centred and of length 1. A score that does not vary in some fold gets zeros."""
+    """scores × edges. A score that does not vary in some fold gets zeros."""
     part = people.subset(half)
     repeat = predict_repeat(part, FoldFitter(part), [gram[np.ix_(half, half)]], split, pool)
     weights = _weights(np.nan_to_num(repeat.predicted[0]).astype(np.float64), part.design)
-    maps = weights.astype(np.float32) @ edges[:, half].T
-    maps -= maps.mean(axis=1, keepdims=True)
+    return weights.astype(np.float32) @ edges[:, half].T
+
+
+def _unit(maps: Singles) -> Singles:
+    """Each map centred and of length 1."""
+    maps = maps - maps.mean(axis=1, keepdims=True)
     length = np.linalg.norm(maps, axis=1, keepdims=True)
     return maps / np.where(length > 0, length, np.inf)

@@ -1,7 +1,7 @@
 """A finished map, its summaries, and what may be said of it."""
 
 import gzip
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,18 +9,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.wording import with_interval
+from ttt_core.brain_map import hubs
 from ttt_core.brain_map.pattern import SHUFFLES, SPLITS
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import evaluate_composite
+from ttt_core.figures.result_brain import kept_atlas
 from ttt_core.model.covariates import Floats
 from ttt_core.networks.atlas import node_image
+from ttt_core.networks.node_names import NodeNames, name_nodes
 from ttt_core.results.problem import MIN_PARTICIPANTS
+from ttt_core.results.ranking import findings
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import model_words
 from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.workspace.reopening import reopen_atlas
 
 IMAGE_DESCRIPTION = "Haufe pattern, node strength"
+_MOST_NAMED = 6
 Score = str | Composite
 """A test's name, or a composite."""
 
@@ -32,19 +38,16 @@ def name_of(score: Score) -> str:
 def caution(result: Result, score: Score, network: str) -> str | None:
     """What to say first where the network has not been shown to predict the score."""
     if isinstance(score, str):
-        table = result.statistics[result.statistics["test"] == score]
+        row = findings(result).set_index(["network", "test"]).loc[network, score]
+        shown = row["found"]
     else:
-        table = evaluate_composite(result, score).table
-    row = table[table["network"] == network].iloc[0]
-    if np.isnan(q := row.get("q_tests", np.nan)):
-        shown, evidence = row["r2_low"] > 0, f"95% interval {row['r2_low']:z.2f} to {row['r2_high']:z.2f}"
-    else:
-        shown, evidence = q < LEVEL, f"adjusted p {q:.2g}"
+        row = evaluate_composite(result, score).table.set_index("network").loc[network]
+        shown = row["r2_low"] > 0
     if shown:
         return None
     return (
-        f"{network} has not been shown to predict {name_of(score)} better than chance (R² {row['r2']:z.2f}, "
-        f"{evidence}), so a map means little."
+        f"{network} has not been shown to predict {name_of(score)} better than chance, so a map means "
+        f"little. R² is {with_interval(row['r2'], row['r2_low'], row['r2_high'])}."
     )
 
 
@@ -61,22 +64,37 @@ class BrainMap:
     """runs × edges, NaN where a run lacks the edge."""
     agreement: Floats
     """The correlation of two halves' maps for the score, then for each shuffle. Empty without halves."""
+    halves: Floats = field(default_factory=lambda: np.empty(0))
+    """splits × 2 × edges: each half's own map. Empty without halves, and in the maps of release 0.1.0."""
+    overall: Floats = field(default_factory=lambda: np.empty(0))
+    """Each edge's covariance with the mean of them all. Empty in the maps of release 0.1.0."""
+
+    @cached_property
+    def nodes(self) -> NodeNames:
+        return name_nodes(kept_atlas(self.result))
+
+    @cached_property
+    def _ends(self) -> NDArray[np.intp]:
+        """2 × edges: node numbers, from 1."""
+        return np.array(np.triu_indices(self.result.n_nodes, 1))[:, self.edges] + 1
 
     @cached_property
     def by_edge(self) -> pd.DataFrame:
-        """Strongest first. `covariance` is the mean over runs, each of which follows."""
-        first, second = (ends[self.edges] + 1 for ends in np.triu_indices(self.result.n_nodes, 1))
+        """Strongest first. `covariance` is the mean over runs, each of which follows, and then the names."""
+        first, second = self._ends
         columns = {"node_a": first, "node_b": second, "covariance": np.nanmean(self.pattern, axis=0)}
         if len(self.pattern) > 1:
             columns |= {
                 f"in {run}": own for run, own in zip(self.result.run_names, self.pattern, strict=True)
             }
+        names = np.array(self.nodes.names, dtype=object)
+        columns |= {"name_a": names[first - 1], "name_b": names[second - 1]}
         table = pd.DataFrame(columns).sort_values("covariance", key=abs, ascending=False, kind="stable")
         return table.reset_index(drop=True)
 
     @cached_property
     def by_node(self) -> pd.DataFrame:
-        """Strongest first. `strength` is the mean size of the covariances of a node's mapped edges."""
+        """Most prominent first: see `hubs`. `strength` is the mean size of a node's covariances."""
         ends = self.by_edge.melt("covariance", ["node_a", "node_b"], value_name="node")
         table = ends.assign(size=ends["covariance"].abs()).groupby("node", as_index=False)
         table = table.agg(edges=("size", "size"), strength=("size", "mean"), mean=("covariance", "mean"))
@@ -84,7 +102,11 @@ class BrainMap:
         table.insert(1, "in_network", table["node"].isin(members))
         if self.result.centres is not None:
             table[["x", "y", "z"]] = self.result.centres[table["node"] - 1].round(1)
-        return table.sort_values("strength", ascending=False, kind="stable").reset_index(drop=True)
+        places = np.searchsorted(table["node"], self._ends)
+        table["name"] = [self.nodes.names[node - 1] for node in table["node"]]
+        table["prominence"] = hubs.prominence(np.nanmean(self.pattern, axis=0)[None], self.overall, places)[0]
+        table["repeats"] = hubs.repeats(self.halves, self.overall, places) if len(self.halves) else np.nan
+        return table.sort_values("prominence", ascending=False, kind="stable").reset_index(drop=True)
 
     @property
     def by_run(self) -> pd.DataFrame:
@@ -96,11 +118,42 @@ class BrainMap:
         }
         return pd.DataFrame({"run": self.result.run_names} | columns)
 
+    def for_each_node(self, column: str) -> Floats:
+        """A column of `by_node` for each node of the atlas; NaN where the network has no edge."""
+        return self.by_node.set_index("node")[column].reindex(range(1, self.result.n_nodes + 1)).to_numpy()
+
     @property
-    def node_strengths(self) -> Floats:
-        """One for each node of the atlas; NaN where the network has no edge."""
+    def reliable(self) -> bool:
+        """Whether the network predicts the score, and the map repeats in separate halves."""
+        return self.stability_p < LEVEL and not caution(self.result, self.score, self.network)
+
+    @property
+    def named_nodes(self) -> list[int]:
+        """The nodes at which the signal may be said to be, most prominent first."""
+        nodes = self.by_node
+        chosen = hubs.stands_out(nodes["prominence"].to_numpy(), nodes["repeats"].to_numpy())
+        return nodes["node"][chosen].tolist() if self.reliable else []
+
+    @property
+    def where(self) -> str | None:
+        """Where the signal is, in words. None unless the map is `reliable`."""
+        if not self.reliable or not len(self.halves):
+            return None
+        pattern = np.nanmean(self.pattern, axis=0)
+        general = (pattern @ self.overall) ** 2 > (pattern @ pattern) * (self.overall @ self.overall) / 2
+        opening = (
+            "Most of this map is the network's connections rising and falling together. " if general else ""
+        )
+        if not (named := self.named_nodes):
+            return (
+                f"{opening}No node stands out reliably in separate halves of the sample, so the signal "
+                "cannot be narrowed to a region."
+            )
+        places = [self.nodes.title(node) for node in named[:_MOST_NAMED]]
+        places += [f"and {len(named) - _MOST_NAMED} more"] if named[_MOST_NAMED:] else []
         return (
-            self.by_node.set_index("node")["strength"].reindex(range(1, self.result.n_nodes + 1)).to_numpy()
+            f"{opening}The signal for {name_of(self.score)} is clearest in the connections of: "
+            f"{'; '.join(places)}. Separate halves of the sample find this too."
         )
 
     @property
@@ -128,7 +181,8 @@ class BrainMap:
 
     @property
     def reading(self) -> str:
-        return " ".join(filter(None, [caution(self.result, self.score, self.network), self.stability]))
+        doubt = caution(self.result, self.score, self.network)
+        return " ".join(filter(None, [doubt, self.where, self.stability]))
 
     @property
     def settings(self) -> str:
@@ -138,13 +192,13 @@ class BrainMap:
             "prediction, with the covariates removed, in SDs of the edge and the score, averaged over runs. "
             f"No single edge is tested. For stability, the sample was halved {SPLITS} times, and each half "
             f"fitted its own models (quick edge scaling, {model_words(settings)}); "
-            f"{SHUFFLES} shuffles of the score went through the same steps."
+            f"{SHUFFLES} shuffles of the score went through the same steps. {self.nodes.source}"
         )
 
     def nifti(self) -> bytes:
         """The nodes' strengths as a `.nii.gz` file on the atlas's grid, 0 elsewhere."""
         if (atlas := reopen_atlas(self.result)) is None:
             raise InputError("This analysis has no atlas, so there is no image. Run it again with one.")
-        image = node_image(atlas, np.nan_to_num(self.node_strengths))
+        image = node_image(atlas, np.nan_to_num(self.for_each_node("strength")))
         image.header["descrip"] = IMAGE_DESCRIPTION + (", simulated data" if self.result.simulated else "")
         return gzip.compress(image.to_bytes(), compresslevel=3, mtime=0)

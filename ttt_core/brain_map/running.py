@@ -60,7 +60,7 @@ def run_brain_map(
     Returns
     -------
     BrainMap
-        Its `reading`, the tables `by_edge`, `by_node` and `by_run`, and `nifti()`.
+        Its `reading` in words, the tables `by_edge`, `by_node` and `by_run`, and `nifti()`.
     """
     context = Context(folder, connectomes=connectomes, progress=progress)
     result = context.result

@@ -30,6 +30,8 @@ class Connectomes:
     """Where the source numbers participants in place of naming them: each one's table row, from 1."""
     sessions: tuple[str, ...] | None = None
     """Where each participant has scans of just one session: its label in the files' names, or ''."""
+    node_names: tuple[str, ...] | None = None
+    """Where the files name their nodes."""
 
 
 @dataclass(frozen=True)

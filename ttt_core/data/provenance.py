@@ -49,6 +49,8 @@ class Inputs:
     atlas: AtlasInput | None = None
     study: str | None = field(default=None, compare=False)
     """The ID of the study that holds all of these."""
+    node_names: tuple[str, ...] | None = field(default=None, compare=False)
+    """The nodes' own names, where the atlas or the connectomes give them."""
 
 
 @dataclass(frozen=True)

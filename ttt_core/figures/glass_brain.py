@@ -18,6 +18,7 @@ from ttt_core.figures.brain_views import brain_figure, layer
 from ttt_core.figures.marks import Trace
 from ttt_core.figures.style import ACCENT, CONTRAST, GREY, SEQUENTIAL, colours, plain
 from ttt_core.networks.atlas import Atlas
+from ttt_core.networks.node_names import name_nodes
 
 _NAME_WIDTH = 40
 _WIDTH_STEPS = 4
@@ -33,7 +34,8 @@ def network_brain(
     atlas : Atlas
         The atlas whose nodes the networks list.
     networks : sequence of Network
-        The networks. A node that is in several of them has a ring for each.
+        The networks. A node that is in several of them has a ring for each. One that has every node, as
+        Whole brain does, is only named in the legend.
     three_d : bool, default=False
         Whether to draw one brain that can be turned, instead of three flat views.
     simulated : bool, default=False
@@ -66,7 +68,8 @@ def value_brain(
     A shared node has its best network in the middle.
     """
     value = {network.name: float(values.get(network.name, np.nan)) for network in networks}
-    known = [number for number in value.values() if np.isfinite(number)]
+    drawn = [value[network.name] for network in networks if not _has_every_node(atlas, network)]
+    known = [number for number in drawn if np.isfinite(number)]
     ranked = sorted(networks, key=lambda network: -np.nan_to_num(value[network.name], nan=-np.inf))
     numbers = [value[network.name] for network in ranked]
     labels = [
@@ -76,7 +79,7 @@ def value_brain(
     # The scale holds 0 and has a least span, so that tiny or negative values never look strong.
     low, high = min([0, *known]), max([0.05, *known])
     fills = [
-        sample_colorscale(SEQUENTIAL, (number - low) / (high - low))[0] if np.isfinite(number) else GREY
+        sample_colorscale(SEQUENTIAL, (number - low) / (high - low))[0] if low <= number <= high else GREY
         for number in numbers
     ]
     layers = _network_layers(atlas, ranked, labels, fills, range(len(ranked))[::-1], three_d)
@@ -112,7 +115,7 @@ def edge_brain(
     rows = rows[np.argsort(np.abs(values[rows]))]
     top = float(np.abs(values[rows]).max(initial=0)) or 1.0
     hover = _hover(atlas, {row: [f"{plain(label)}: {values[row]:.3g}"] for row in rows.tolist()})
-    sizes = 4 + 11 * np.abs(values[rows]) / top
+    sizes = 3 + 13 * np.abs(values[rows]) / top
     marker = {"color": values[rows].tolist(), "coloraxis": "coloraxis", "size": sizes.round(1).tolist()}
     layers.append(_nodes(atlas, rows, hover, marker, three_d, showlegend=False))
     diverging = [[0, ACCENT], [0.5, "#BBBBBB"], [1, CONTRAST]]
@@ -130,7 +133,10 @@ def _network_layers(
     three_d: bool,
 ) -> list[Trace]:
     """The atlas's nodes, then the networks from bottom to top in `order`."""
-    members = [_rows(atlas, np.array(network.nodes)) for network in networks]
+    members = [
+        _rows(atlas, np.array(() if _has_every_node(atlas, network) else network.nodes))
+        for network in networks
+    ]
     belongs = defaultdict(list)
     for rows, label in zip(members, labels, strict=True):
         for row in rows.tolist():
@@ -140,10 +146,19 @@ def _network_layers(
     layers = [_plain_nodes(atlas, hover, three_d)]
     for index in order:
         rows = members[index]
+        if _has_every_node(atlas, networks[index]):
+            entry = {"name": f"{labels[index]} (every node)", "legendrank": index + 1, "mode": "markers"}
+            layers.append(layer(np.full((1, 3), np.nan), three_d, marker={"color": "rgba(0,0,0,0)"}, **entry))
+            continue
         marker = {"color": fills[index], "size": [round(10 * rings[row] ** 0.7) for row in rows.tolist()]}
         rings.subtract(rows.tolist())
         layers.append(_nodes(atlas, rows, hover, marker, three_d, name=labels[index], legendrank=index + 1))
     return layers
+
+
+def _has_every_node(atlas: Atlas, network: Network) -> bool:
+    """Such a network is a reference with no place of its own, and its nodes would hide the others'."""
+    return set(network.nodes) == set(range(1, atlas.n_nodes + 1))
 
 
 def _edge_layers(
@@ -197,9 +212,10 @@ def _nodes(
 
 
 def _hover(atlas: Atlas, details: Mapping[int, Sequence[str]]) -> list[str]:
-    texts = []
+    texts, names = [], name_nodes(atlas).names
     for row, ((x, y, z), label) in enumerate(zip(atlas.centres.tolist(), atlas.labels, strict=True)):
         title = f"Node {row + 1}" + (f" (label {label})" if label != row + 1 else "")
+        title += f": {plain(names[row], 60)}" if names[row] else ""
         texts.append("<br>".join([title, f"MNI {x:z.0f}, {y:z.0f}, {z:z.0f}", *details.get(row, ())]))
     return texts
 

@@ -1,5 +1,6 @@
 """A result on the glass brain."""
 
+import numpy as np
 import plotly.graph_objects as go
 
 from ttt_core.base.errors import InputError
@@ -9,14 +10,21 @@ from ttt_core.results.result import Result
 from ttt_core.stats.power import Array
 
 
+def kept_atlas(result: Result) -> Atlas:
+    """As much of the atlas as a result keeps: enough to name and draw its nodes. NaN centres without one."""
+    inputs = result.provenance.inputs
+    centres = np.full((result.n_nodes, 3), np.nan) if result.centres is None else result.centres
+    name = inputs.atlas.name if inputs.atlas else "of this analysis"
+    return Atlas(name, "", centres, tuple(range(1, result.n_nodes + 1)), names=inputs.node_names)
+
+
 def centres_of(result: Result) -> Atlas:
-    """As much of the atlas as a result keeps: enough to draw."""
+    """The `kept_atlas` of a result that can be drawn."""
     if result.centres is None:
         raise InputError(
             "This analysis has no atlas, so it cannot be drawn on a brain. Run it again with one."
         )
-    name = atlas.name if (atlas := result.provenance.inputs.atlas) else "of this analysis"
-    return Atlas(name, "", result.centres, tuple(range(1, result.n_nodes + 1)))
+    return kept_atlas(result)
 
 
 def r2_brain(result: Result, r2: Array, three_d: bool = False) -> go.Figure:

@@ -62,6 +62,7 @@ function forPrint(plot, width) {
     const scaled = (size) => (Array.isArray(size) ? size.map(scaled) : (size * width) / 950);
     for (const { marker } of data) if (marker?.size) marker.size = scaled(marker.size);
   }
+  if (layout.scene) layout.height = Math.min(layout.height, 0.85 * width);
   // Long names would leave a narrow figure no room for its data.
   if (yaxis?.ticktext?.some((name) => name.length > width / 16)) {
     yaxis.ticktext = yaxis.ticktext.map((name) => lines(name, width / 15).join("<br>"));

@@ -43,6 +43,8 @@ class Atlas:
         How the file was read.
     parcels : Parcels or None
         The nodes' voxels, where the atlas came from an image.
+    names : tuple of str or None
+        The nodes' own names, where a file gives them.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Atlas:
     notes: tuple[str, ...] = ()
     parcels: Parcels | None = field(default=None, repr=False)
     orientation: Orientation | None = None
+    names: tuple[str, ...] | None = field(default=None, repr=False)
 
     @property
     def sentences(self) -> tuple[str, ...]:
@@ -140,7 +143,9 @@ def match_atlas(atlas: Atlas, n_nodes: int) -> Atlas:
         f"{n_nodes} nodes. So each node's number is its label, and absent labels are nodes with no position."
     )
     notes = (*atlas.notes[:-1], note)  # in place of the note on gaps, which no longer holds
-    return replace(atlas, centres=centres, labels=tuple(range(1, n_nodes + 1)), notes=notes, parcels=parcels)
+    labels, known = tuple(range(1, n_nodes + 1)), dict(zip(atlas.labels, atlas.names or (), strict=False))
+    names = atlas.names and tuple(known.get(label, "") for label in labels)
+    return replace(atlas, centres=centres, labels=labels, notes=notes, parcels=parcels, names=names)
 
 
 def node_image(atlas: Atlas, values: ArrayLike) -> "Nifti1Image":
@@ -224,5 +229,5 @@ def _distance_to_shen(centres: NDArray[np.float64]) -> float:
 def _from_table(path: Path) -> Atlas:
     from ttt_core.networks.coordinates import read_centres  # needs pandas
 
-    centres, labels = read_centres(path)
-    return Atlas(path.name, str(path.absolute()), centres, labels)
+    centres, labels, names = read_centres(path)
+    return Atlas(path.name, str(path.absolute()), centres, labels, names=names)

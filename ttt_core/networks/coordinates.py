@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_NODES, MAX_POINTS, check_limit
+from ttt_core.base.names import own_names
 from ttt_core.base.wording import counted, listed
 from ttt_core.data.network import Network
 from ttt_core.networks.atlas import Atlas
@@ -31,6 +32,7 @@ from ttt_core.readers.tables.table import Table
 
 # Peaks often lie just beyond the grey matter. A node's centre is further off than its border.
 _REACH_MM, _CENTRE_REACH_MM = 5, 20
+_NAMES = r"(node|roi|parcel|region|label|area)?names?", LABEL, "region|area|anatomy", NODE
 _WORDS = r"(mni(152)?|mm|peak|coord(inate)?s?|cent(re|er|roid))*"
 
 
@@ -79,8 +81,8 @@ def read_coordinates(
     return Reading("MNI coordinates", tuple(networks), tuple(notes))
 
 
-def read_centres(path: Path) -> tuple[NDArray[np.float64], tuple[int, ...]]:
-    """An atlas's centres (nodes × 3) and labels, in the order of its node column or else of its rows."""
+def read_centres(path: Path) -> tuple[NDArray[np.float64], tuple[int, ...], tuple[str, ...] | None]:
+    """An atlas's centres (nodes × 3), labels and names, in the order of its node column or else its rows."""
     table = read_table(path)
     if (centres := find_points(table)) is None:
         raise InputError(f"{path.name}: an atlas table needs columns x, y and z, and a row for each node.")
@@ -91,7 +93,9 @@ def read_centres(path: Path) -> tuple[NDArray[np.float64], tuple[int, ...]]:
     if counts.max() > 1:
         raise InputError(f"{path.name}: node {distinct[counts.argmax()]} has several rows. Keep one of them.")
     counted_from_zero = np.array_equal(distinct, np.arange(len(centres)))
-    return centres[rows], tuple((distinct + counted_from_zero).tolist())
+    worded = [table.texts[column] for pattern in _NAMES if (column := named(table, pattern))]
+    names = next(filter(None, (own_names([texts[row] for row in rows], len(rows)) for texts in worded)), None)
+    return centres[rows], tuple((distinct + counted_from_zero).tolist()), names
 
 
 def _axes(table: Table) -> list[str]:

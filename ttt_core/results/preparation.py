@@ -67,6 +67,7 @@ def prepare(
             tuple(_table_input(table, used) for table in tables),
             AtlasInput(atlas.name, atlas.source, atlas.orientation) if atlas else None,
             study,
+            (atlas.names if atlas else None) or connectomes.node_names,
         ),
         choices=used,
         selection=cohort.selection,

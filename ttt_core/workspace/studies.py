@@ -147,6 +147,7 @@ class _ConnectomesFile:
     absent: list[list[int]]
     positions: tuple[int, ...] | None = None
     sessions: tuple[str, ...] | None = None
+    node_names: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,7 @@ def assemble(plan: ReadingPlan, into: Path | None, jobs: int | None, progress: P
         plan.simulated,
         plan.positions,
         plan.sessions,
+        node_names=plan.node_names,
     )
 
 

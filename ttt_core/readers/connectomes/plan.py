@@ -60,6 +60,7 @@ class ReadingPlan:
     simulated: bool = False
     positions: tuple[int, ...] | None = None
     sessions: tuple[str, ...] | None = None
+    node_names: tuple[str, ...] | None = None
 
 
 def check_counts(name: str, n_participants: int, n_runs: int) -> None:
