@@ -153,7 +153,8 @@ class BrainMap:
         places += [f"and {len(named) - _MOST_NAMED} more"] if named[_MOST_NAMED:] else []
         return (
             f"{opening}The signal for {name_of(self.score)} is clearest in the connections of: "
-            f"{'; '.join(places)}. Separate halves of the sample find this too."
+            f"{'; '.join(places)}. Separate halves of the sample find this too. Other connections may carry "
+            "it as well."
         )
 
     @property
