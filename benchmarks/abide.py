@@ -9,6 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import ttt_core
+from ttt_core.base.questions import OpenQuestions
+
 FOLDER = Path(os.environ.get("TTT_ABIDE", Path(__file__).parents[2] / "shared" / "data" / "abide"))
 
 
@@ -29,7 +32,7 @@ class Abide:
         series = {key: one for key, one in sorted(series.items()) if one.std(axis=0).all()}
         rows = pd.read_csv(FOLDER / "phenotypes.csv", index_col="SUB_ID").loc[list(series)]
         table = pd.DataFrame(
-            {"age": rows["AGE_AT_SCAN"], "sex": rows["SEX"].astype(str), "site": rows["SITE_ID"]}
+            {"age": rows["AGE_AT_SCAN"], "sex": rows["SEX"].map({1: "M", 2: "F"}), "site": rows["SITE_ID"]}
         )
         table = table.reset_index(drop=True).assign(id=[f"p{number:04}" for number in range(len(rows))])
         networks = pd.read_csv(FOLDER / "networks.csv").groupby("network")["node"].apply(list).to_dict()
@@ -46,3 +49,13 @@ def planted(edges, share, count, rng):
     signal = edges @ rng.normal(size=(edges.shape[1], count))
     signal = (signal - signal.mean(axis=0)) / signal.std(axis=0)
     return np.sqrt(share) * signal + np.sqrt(1 - share) * rng.normal(size=signal.shape)
+
+
+def rank_tests(*inputs, **options):
+    """`ttt_core.rank_tests`, answering that a planted score is true however far out it lies."""
+    try:
+        return ttt_core.rank_tests(*inputs, **options)
+    except OpenQuestions as asked:
+        answers = [answer for question in asked.questions for answer in question.answers]
+        true = [value for answer in answers if answer.option == "true_values" for value in answer.value]
+        return ttt_core.rank_tests(*inputs, true_values=true, **options)

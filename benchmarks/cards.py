@@ -21,8 +21,9 @@ from ttt_core.figures.rankings import ranking_figure
 from ttt_core.figures.result_brain import power_brain
 from ttt_core.report.card_figures import fit_figure, own_brain, profile_figure
 from ttt_core.report.cards import card_of, probes
-from ttt_core.results.ranking import findings, standing
+from ttt_core.results.ranking import standing
 from ttt_core.results.sentences import ranking_sentences
+from ttt_core.results.verdicts import findings
 from ttt_core.workspace.results import save_result
 
 COHORTS = 300

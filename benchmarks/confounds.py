@@ -9,8 +9,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-import ttt_core
-from benchmarks.abide import Abide, planted
+from benchmarks.abide import Abide, planted, rank_tests
 from benchmarks.measure import Targets
 from tests import plain
 
@@ -72,7 +71,7 @@ def summary(abide, matrices, table, scores, options):
     table = pd.concat([table, pd.DataFrame(scores, columns=SCORES)], axis=1)
     networks = {NETWORK: abide.networks[NETWORK]}
     options = {"tests": SCORES, "cache": False, "participants": table["id"], "id_column": "id"} | options
-    return ttt_core.rank_tests(matrices, table, networks, **options).summary
+    return rank_tests(matrices, table, networks, **options).summary
 
 
 def main():

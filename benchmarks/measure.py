@@ -1,13 +1,17 @@
 """What the benchmarks share."""
 
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import threadpoolctl
 
+RELEASE = "e370577"
 TTT = (sys.executable, "-m", "ttt_core")
 # A child inherits its parent's peak memory, so a small process in between starts it and reports.
 _LAUNCHER = (
@@ -25,7 +29,15 @@ class Cost:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def whole_process(command, workspace):
+def last_release(folder):
+    """A folder in which `TTT` runs the last release, which is taken from this clone's history."""
+    archive = subprocess.check_output(["git", "archive", RELEASE, "ttt_core"], cwd=Path(__file__).parents[1])
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder / RELEASE, filter="data")
+    return folder / RELEASE
+
+
+def whole_process(command, workspace, cwd=None):
     """Wall time and peak resident memory of a command, from start to exit."""
     start = time.perf_counter()
     done = subprocess.run(
@@ -33,6 +45,7 @@ def whole_process(command, workspace):
         env=os.environ | {"TTT_WORKSPACE": str(workspace)},
         capture_output=True,
         text=True,
+        cwd=cwd,
     )
     if done.returncode:
         sys.exit(done.stderr)

@@ -14,7 +14,7 @@ from sklearn import config_context
 from sklearn.kernel_ridge import KernelRidge
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import TTT, Targets, blas_kernel, whole_process
+from benchmarks.measure import TTT, Targets, blas_kernel, last_release, whole_process
 from ttt_core import demo, load_result
 from ttt_core.base.threads import cores
 from ttt_core.model.folds import draw_folds
@@ -37,7 +37,7 @@ def write_inputs(folder):
     return table
 
 
-def run_job(folder, name, scores, *options):
+def run_job(folder, name, scores, *options, cwd=None):
     inputs = "--connectomes", folder / "connectomes.npz", "--scores", folder / scores
     command = [
         *TTT,
@@ -48,7 +48,7 @@ def run_job(folder, name, scores, *options):
         "--out",
         folder / f"out-{name}",
     ]
-    return whole_process([*command, *options], folder / f"workspace-{name}")
+    return whole_process([*command, *options], folder / f"workspace-{name}", cwd)
 
 
 def scikit_learn(table, precomputed):
@@ -127,6 +127,11 @@ def main():
             more = gappy.seconds / complete.seconds - 1
             targets.check(
                 f"{name}, 3 to 8 missing in each score", f"{gappy}, {more:+.0%}", more <= 0.25, "+25%"
+            )
+            before = run_job(folder, f"{name}-released", "complete.csv", *scaling, cwd=last_release(folder))
+            more = complete.seconds / before.seconds - 1
+            targets.check(
+                f"{name}, against the last release", f"{before}, {more:+.0%}", more <= 0.05, "+5%, for noise"
             )
             curved = run_job(folder, f"{name}-curved", "complete.csv", *scaling)
             more = curved.seconds / complete.seconds - 1

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from pages.home_parts.studies import latest_verdicts
 from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import demo_button
 from pages.widgets.links import go, link
@@ -14,12 +15,14 @@ st.markdown(
     anchors=False,
 )
 
+latest_verdicts()
+
 demo, own = st.columns(2, border=True)
 with demo:
     st.subheader("See how it works", anchor=False)
     st.write(
         "A **simulated** study of 302 people, 16 cognitive tests and a symptom scale. You need no files "
-        "and no settings, and the first plots appear within seconds."
+        "and no settings, and the verdicts appear within seconds."
     )
     demo_button()
 with own:

@@ -1,29 +1,33 @@
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.cards import result_warnings
 from pages.widgets.context import results_page
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import go
-from pages.widgets.rankings import metric_choice
-from pages.widgets.tables import numbers, show_table
+from pages.widgets.tables import show_table
 from pages.widgets.text import bullets, md, say
+from pages.widgets.verdicts import caveats, cell_numbers, view_choice
 from ttt_core.base.wording import STARS
 from ttt_core.figures.heatmap import heatmap
-from ttt_core.results.sentences import overview_sentences, settings_sentence
+from ttt_core.results.sentences import settings_sentence
+from ttt_core.results.verdict_sentences import MARKS, VERDICTS, overview_sentences
+from ttt_core.results.verdicts import findings, untested, verdict_file
 
 opened = results_page("Overview")
 result = opened.result
 with st.container(horizontal=True, vertical_alignment="bottom"):
     say(*overview_sentences(result), "Click a cell to open its test.")
-    metric = metric_choice()
-result_warnings(result)
+    view = view_choice()
+    download_table("Download the verdicts", "verdicts", verdict_file(result), result.simulated)
+caveats(opened)
 
-if clicked := chart(heatmap(result, metric), "overview", clickable=True):
-    go("by_test", analysis=opened.analysis.id, test=result.tests[int(clicked[0]["y"])], metric=metric)
-if result.settings.permutations:
-    st.caption(f"**Stars:** {md(STARS.format('tests in each network'))}")
-numbers(result.statistics, "summary", result.simulated)
+if clicked := chart(heatmap(result, view.metric, view.published), "overview", clickable=True):
+    test, network = result.tests[int(clicked[0]["y"])], result.network_names[int(clicked[0]["x"])]
+    go("test", analysis=opened.analysis.id, test=test, network=network)
+if not untested(result):
+    stars = f"Stars, as published: {STARS.format('tests in each network')} The verdicts do not go by them."
+    st.caption(md(stars if view.published else f"{MARKS} {VERDICTS}"))
+cell_numbers(findings(result), "summary", result, view)
 
 left_out = result.sample.left_out
 about = st.expander("How this was analysed, and who was left out", key="about", on_change="rerun")

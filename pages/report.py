@@ -7,7 +7,9 @@ from pages.widgets.context import results_page
 from pages.widgets.display import download
 from pages.widgets.links import link
 from pages.widgets.text import bullets, say
+from pages.widgets.verdicts import caveats
 from ttt_core.base.wording import counted, listed
+from ttt_core.brain_map.record import name_of
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.split_store import finished_splits
 from ttt_core.report.contents import Contents
@@ -19,6 +21,7 @@ opened = results_page("Report")
 result, folder = opened.result, opened.analysis.folder
 say("One file to send or print. It opens in any browser, without this program and without the internet.")
 
+caveats(opened)
 participants = st.toggle(
     "Include participants' IDs and individual values",
     key=f"report.participants.{opened.analysis.id}",
@@ -44,21 +47,24 @@ with st.container(horizontal=True):
 
 st.subheader("What it holds", anchor=False)
 composites = listed(one.name for one in contents.composites)
+maps = listed(f"{name_of(one.score)} in {one.network}" for one in contents.maps)
 searched = finished_splits(opened.context)
-with st.spinner("Looking for controls…"):
+with st.spinner("Looking for checks…"):
     controls = listed(dict.fromkeys(control.title for control in contents.controls))
 bullets(
     [
-        f"The overview, and cards for {counted(len(result.tests), 'test')} and "
+        f"The verdicts, the sample, and a section for {counted(len(result.tests), 'test')} and "
         f"{counted(len(result.networks), 'network')}. Each figure saves as SVG or PNG.",
         f"Saved composites: {composites or 'none yet'}.",
         f"Searches for composites: {'their held-out results' if searched else 'not run yet'}.",
-        f"Controls: {controls or 'none yet'}.",
+        f"Brain maps: {maps or 'none made yet'}.",
+        f"Checks: {controls or 'none yet'}.",
     ]
 )
 with st.container(horizontal=True):
     link("builder", "Save a composite", analysis=opened.analysis.id)
-    link("controls", "Run a control", analysis=opened.analysis.id)
+    link("test", "Make a brain map", analysis=opened.analysis.id, more="brain")
+    link("checks", "Run a check", analysis=opened.analysis.id)
 
 st.subheader("Methods", anchor=False)
 say(methods_paragraph(result))

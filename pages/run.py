@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from pages.run_parts.checks import check
+from pages.run_parts.checks import check, forecast
 from pages.run_parts.settings import advanced_settings, network_choice
 from pages.widgets.access import signed_in
 from pages.widgets.context import may_see, start, study_page
@@ -10,14 +10,13 @@ from pages.widgets.display import chart
 from pages.widgets.links import go, link
 from pages.widgets.progress import duration, resume_pressed, say_why_stopped, watch
 from pages.widgets.questions import table_questions
-from pages.widgets.rankings import legend
 from pages.widgets.state import button
 from pages.widgets.text import say, show_error
 from pages.widgets.view import choose, hold
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import OpenQuestions
 from ttt_core.data.settings import Settings
-from ttt_core.figures.rankings import ranking_figure
+from ttt_core.figures.rankings import ranking_figure, ranking_legend
 from ttt_core.model.cost import seconds
 from ttt_core.model.memory import threads_that_fit
 from ttt_core.readers.matching.cohort import count_reasons
@@ -34,7 +33,7 @@ PRESSED = st.session_state.pop("run.pressed", False)
 def show_job(job: jobs.Job, analysis_id: str) -> None:
     st.title("Run", anchor=False)
     if is_finished(analysis_id):
-        go("by_network", analysis=analysis_id)
+        go("overview", analysis=analysis_id)
     hold("study", job.study, in_address=False)
     say(job.title)
     partial = partial_folder(analysis_id)
@@ -57,7 +56,7 @@ def show_job(job: jobs.Job, analysis_id: str) -> None:
     if drawn is None:
         if job.active:
             st.caption(
-                "Box plots appear after the first repeats. You can reload or leave this page meanwhile."
+                "Rankings appear after the first repeats. You can reload or leave this page meanwhile."
             )
         return
     try:
@@ -69,11 +68,9 @@ def show_job(job: jobs.Job, analysis_id: str) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         network = choose("Network", "network", result.network_names, width=360)
-        st.warning(
-            f"Partial: {len(result.arrays.r2)} of {result.settings.repeats} repeats. Stars come at the end."
-        )
+        st.warning(f"Partial: {len(result.arrays.r2)} of {result.settings.repeats} repeats. Verdicts follow.")
     chart(ranking_figure(result, "network", [network], "r2"), "partial ranking", network)
-    legend(result, "network")
+    st.caption(ranking_legend(result, "network"))
 
 
 def show_settings() -> None:
@@ -138,6 +135,7 @@ def offer_run(study: Study, chosen: Study, settings: Settings, scheduler: str | 
     button("Run the analysis", study.id, press, type="primary")
     if PRESSED:
         start(analysis_request(chosen, settings, scheduler))
+    say(*forecast(chosen, prepared, settings))
 
 
 own_jobs = [job for job in jobs.list_jobs() if job.ranks_tests and may_see(job.study)]

@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from tests.cohorts import analysed
 from ttt_core.cli import main
+from ttt_core.controls.verdicts import verdicts
 from ttt_core.demo.study import demo_study
 from ttt_core.workspace.analyses import list_analyses
 
@@ -100,13 +101,13 @@ def demo_template(tmp_path_factory, worker_id):
     with FileLock(f"{folder}.lock"), pytest.MonkeyPatch.context() as patch:
         patch.setenv("TTT_WORKSPACE", str(folder))
         if not list_analyses():
-            analysed(demo_study(), repeats=10, permutations=1000, edge_scaling="cohort")
+            verdicts(analysed(demo_study(), repeats=10, permutations=1000, edge_scaling="cohort").folder)
     return folder
 
 
 @pytest.fixture
 def demo_analysis(demo_template, workspace):
-    """Puts the demo study, with a quick analysis of it, in this test's workspace at almost no cost."""
+    """Puts the demo study, with a quick analysis and its verdicts, in this test's workspace cheaply."""
     for name in "studies", "analyses":
         shutil.copytree(demo_template / name, workspace / name, copy_function=os.link, dirs_exist_ok=True)
     return next(analysis for analysis in list_analyses() if analysis.study == "demo")

@@ -69,11 +69,11 @@ def test_an_installed_package_runs_anywhere(source, installed, tmp_path, page):
 
     command = installed / "ttt", "open", "out", "--no-browser", "--port"
     with serve(tmp_path / "log", command, cwd=tmp_path, env=home) as server:
-        page.goto(server.link("by-test"))
+        page.goto(server.link("test?more=brain"))
         expect(page.locator(".boxlayer path").first).to_be_attached()
         settle(page)
         expect(page.get_by_text("sagittal")).to_be_visible()
         expect(page.get_by_text("Deploy")).to_have_count(0)
         page.goto(server.url)
         page.get_by_role("button", name="Try the demo").click()
-        expect(page.get_by_text("Partial:")).to_be_visible()
+        expect(page.get_by_text("specific to a network")).to_be_visible()

@@ -20,6 +20,8 @@ _PUBLIC = {
     "specific_search": "composites.specific",
     "best_weights": "composites.weights",
     "best_batteries": "composites.battery",
+    "verdicts": "controls.verdicts",
+    "detectable_effects": "controls.verdicts",
     "run_control": "controls",
     "run_brain_map": "brain_map",
     "card": "report.cards",

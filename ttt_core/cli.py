@@ -14,6 +14,8 @@ COMMANDS = {
     "open": "open the dashboard, on a folder of results if one is given; `ttt` alone does this",
     "demo": "write the simulated cohort as ordinary input files",
     "run": "predict every test from every network",
+    "verdicts": "say of each test whether it is specific to a network",
+    "power": "print what the sample can detect, and how many people an effect needs",
     "networks": "print the nodes that a mask, label image, coordinate table or node list stands for",
     "composite": "evaluate a weighted sum of tests on a result",
     "subscores": "compare a composite with its parts, and with itself less each part",

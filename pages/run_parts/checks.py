@@ -6,10 +6,13 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.state import remember
+from ttt_core.base.threads import threads
 from ttt_core.data.settings import Settings
 from ttt_core.model.cost import Size
+from ttt_core.model.detection import rough_share
 from ttt_core.results.preparation import Prepared
 from ttt_core.results.problem import build_problem
+from ttt_core.results.verdict_sentences import detectable_sentences
 from ttt_core.workspace.studies import Study
 
 
@@ -27,3 +30,16 @@ def check(study: Study, settings: Settings) -> tuple[Prepared, Size, Settings]:
     problem = build_problem(cohort, study.networks, kept.tests, settings)
     edges = [network.edge_mask(study.connectomes.n_nodes) for network in study.networks]
     return kept, Size.of(len(cohort.rows), len(kept.tests), len(cohort.runs), edges), problem.settings
+
+
+def forecast(study: Study, prepared: Prepared, settings: Settings) -> list[str]:
+    """What this sample can detect, before anyone waits for it."""
+
+    def share() -> float:
+        cohort = replace(prepared.cohort, connectomes=study.connectomes)
+        with st.spinner("Working out what this sample can detect…"), threads(None) as pool:
+            return rough_share(build_problem(cohort, study.networks, prepared.tests, model), pool)
+
+    model = replace(settings, repeats=2, permutations=0, seed=0, edge_scaling="cohort", tune=False)
+    found = remember("run.forecast", (study.id, study.setup, model), share)
+    return detectable_sentences(found, len(prepared.cohort.rows), prepared.cohort.headcount())

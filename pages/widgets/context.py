@@ -13,6 +13,8 @@ from pages.widgets.links import go, link
 from pages.widgets.state import show_messages
 from pages.widgets.text import md
 from pages.widgets.view import held, hold, show_choice, unlink
+from ttt_core.controls.running import ControlTask
+from ttt_core.controls.verdicts import PowerTask, with_verdicts
 from ttt_core.data.settings import Settings
 from ttt_core.demo.study import DEMO_NAME, demo_study
 from ttt_core.results.result import Result
@@ -20,7 +22,7 @@ from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished, list_analyses
 from ttt_core.workspace.analysis_titles import analysis_titles, changed_since
 from ttt_core.workspace.reopening import uses_set_aside
-from ttt_core.workspace.results import RESULT_FILE, load_result
+from ttt_core.workspace.results import DERIVED, RESULT_FILE
 from ttt_core.workspace.studies import DEMO, Study, open_study, study_names
 from ttt_core.workspace.tasks import Context
 
@@ -49,7 +51,7 @@ def start(request: jobs.Request) -> NoReturn:
 
 def demo_button() -> None:
     if st.button("Try the demo", type="primary"):
-        start(analysis_request(_open(DEMO), Settings()))
+        start(analysis_request(_open(DEMO), Settings(edge_scaling="cohort")))
 
 
 def study_page(title: str) -> Study:
@@ -103,12 +105,22 @@ def results_page(title: str) -> Opened:
 
 
 def stored_result(folder: Path) -> Result:
-    return _load(str(folder), (folder / RESULT_FILE).stat().st_mtime_ns)
+    """With as much of its verdicts as has been computed."""
+    return _load(str(folder), version_of(folder))
+
+
+def version_of(folder: Path) -> tuple[int, ...]:
+    """Changes with the result, and when its verdicts fill in."""
+    paths = [
+        folder / RESULT_FILE,
+        *(path for task in (ControlTask, PowerTask) for path in (folder / DERIVED).glob(f"{task.name}-*")),
+    ]
+    return tuple(sorted(path.stat().st_mtime_ns for path in paths))
 
 
 @st.cache_resource(max_entries=3, show_spinner="Opening the results…")
-def _load(folder: str, modified: int) -> Result:
-    return load_result(folder)
+def _load(folder: str, version: tuple[int, ...]) -> Result:
+    return with_verdicts(Context(folder))
 
 
 def _open(study_id: str) -> Study:

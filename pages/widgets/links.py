@@ -10,13 +10,9 @@ PAGES = {
     "Set up": {"data": "Data", "networks": "Networks", "run": "Run"},
     "Results": {
         "overview": "Overview",
-        "by_network": "By network",
-        "by_test": "By test",
-        "test_card": "Test card",
-        "network_card": "Network card",
-        "compare": "Compare",
-        "brain_map": "Where in the brain",
-        "controls": "Controls",
+        "test": "Test",
+        "network": "Network",
+        "checks": "Checks",
         "report": "Report",
     },
     "Composites": {

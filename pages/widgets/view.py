@@ -1,6 +1,6 @@
 """Choices that the address bar holds, so that a link or a reload gives the same view."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -32,17 +32,23 @@ def unlink(key: str) -> None:
 
 
 def choose(
-    label: str, key: str, options: Sequence[str], widget: Callable[..., Any] | None = None, **more: Any
+    label: str,
+    key: str,
+    options: Sequence[str],
+    widget: Callable[..., Any] | None = None,
+    first: str | None = None,
+    **more: Any,
 ) -> str:
     """A selectbox, or another widget for one choice, whose value is the address's `key`.
 
     Pages that use the same key share the choice: `test`, `network`, `metric`. Where the address names
-    something that is not there, the page says so and stops.
+    something that is not there, the page says so and stops. Where it names nothing, the choice is `first`, or
+    else the session's last.
     """
     wanted = st.query_params.get(key)
     outdated = st.session_state.get(_OUTDATED, {}).pop(key, None)
     if wanted is None or (wanted not in options and wanted == outdated):
-        wanted = last if (last := held(key)) in options else options[0]
+        wanted = first or (last if (last := held(key)) in options else options[0])
     show_choice(label, key, options, wanted, widget, **more)
     if wanted not in options:
         st.warning(md(f"'{wanted}' is not here. It may have been renamed or deleted. Choose another."))
@@ -56,16 +62,51 @@ def show_choice(
     options: Sequence[str],
     wanted: str | None,
     widget: Callable[..., Any] | None = None,
+    resets: Sequence[str] = (),
     **more: Any,
 ) -> None:
-    """The widget of `choose`, which is empty unless `wanted` is among the options."""
+    """The widget of `choose`, empty unless `wanted` is an option. A new choice clears the keys `resets`."""
 
     def take(change: Change) -> None:
         # The user's own choice, as of another analysis, may leave the address's others without an option.
         st.session_state[_OUTDATED] = st.query_params.to_dict()
         hold(key, change.new)
+        for other in resets:
+            unlink(other)
 
     value = wanted if wanted in options else None
     saved(widget or st.selectbox, label, f"widget.{key}", value, take, options=options, **more)
     if value is not None:
         hold(key, value)
+
+
+def choose_between(label: str, key: str, titles: Mapping[str, str], **more: Any) -> str:
+    """`choose` as a row of buttons."""
+    return choose(
+        label, key, list(titles), st.segmented_control, format_func=titles.get, required=True, **more
+    )
+
+
+def choose_some(label: str, key: str, options: Sequence[str], first: Sequence[str], **more: Any) -> list[str]:
+    """A multiselect whose values the address holds. They are `first` where it holds none."""
+
+    def take(change: Change) -> None:
+        st.query_params[key] = change.new or [""]
+
+    if key not in st.query_params:
+        st.query_params[key] = list(first) or [""]
+    chosen = [one for one in st.query_params.get_all(key) if one in options]
+    saved(st.multiselect, label, f"widget.{key}", chosen, take, options=options, **more)
+    return chosen
+
+
+def switch(label: str, key: str, **more: Any) -> bool:
+    """A toggle that the address holds while it is on, and that pages with the same key share."""
+
+    def take(change: Change) -> None:
+        hold(key, "yes" if change.new else None)
+
+    on = (st.query_params.get(key) or held(key)) == "yes"
+    saved(st.toggle, label, f"widget.{key}", on, take, **more)
+    hold(key, "yes" if on else None)
+    return on

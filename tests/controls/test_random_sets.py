@@ -1,17 +1,19 @@
 """Is this network special?"""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import r2_score
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from tests.cohorts import analysed, simulate
-from ttt_core import InputError, Network, load_result
-from ttt_core.base.progress import silent
+from tests import plain
+from tests.cohorts import COVARIATES, analysed, simulate
+from ttt_core import InputError, Network
 from ttt_core.controls import random_sets, run_control
 from ttt_core.controls.running import ControlTask
-from ttt_core.workspace.reopening import reopen_cohort
+from ttt_core.data.choices import Choices
+from ttt_core.stats.chance import against_the_largest
 from ttt_core.workspace.tasks import Context
 
 MIXED = (
@@ -21,21 +23,41 @@ MIXED = (
 )
 
 
-@pytest.mark.parametrize("room_for_nodes", [400e6, 0])
-def test_each_random_set_scores_what_an_analysis_of_it_would(monkeypatch, room_for_nodes):
+@pytest.mark.parametrize(("room_for_nodes", "groups"), [(1e9, None), (0, None), (1e9, "family")])
+def test_each_random_set_scores_what_leaving_each_out_in_turn_gives(monkeypatch, room_for_nodes, groups):
     monkeypatch.setattr(random_sets, "_NODE_GRAM_BYTES", room_for_nodes)
-    cohort = simulate()
-    cohort.table.loc[[3, 8], "memory"] = np.nan
-    cohort.table.loc[0, "site"] = "rare"  # some training rows lack this level
+    cohort, everyone = simulate(), np.ones(60, dtype=bool)
+    cohort.table["family"] = units = np.arange(60) // 3 if groups else np.arange(60)
+    cohort.table.loc[:24, "speed"] = np.nan
     cohort.matrices[:, 0, 0, 4] = cohort.matrices[:, 0, 4, 0] = np.nan  # one run lacks this edge
     cohort.matrices[5, 1, 1, 2] = cohort.matrices[5, 1, 2, 1] = np.nan
-    folder = analysed(cohort.study(networks=MIXED), permutations=0).folder
-    run_control(folder, "random", repeats=1)
-    result = load_result(folder)
-    r2 = ControlTask.checked(result, "random", repeats=1).stored(Context(folder))["r2"]
-    drawn = [replace(one, name=str(at)) for at, one in enumerate(random_sets.draw_networks(result, 3))]
-    expected = cohort.rank(drawn, repeats=1, edge_scaling="cohort").arrays.r2[0]
-    np.testing.assert_allclose(r2[:4].reshape(expected.shape), expected, atol=1e-5)
+    choices = Choices(tests=("memory", "speed"), covariates=COVARIATES, groups=groups)
+    context = Context(analysed(cohort.study(networks=MIXED, choices=choices), permutations=0).folder)
+    r2 = ControlTask.checked(context.result, "random", sets=100).run(context)["r2"].reshape(-1, 2)
+    covariates, edges = plain.curved(cohort.table[COVARIATES]), cohort.matrices[..., *np.triu_indices(12, 1)]
+    for network, ours in zip(random_sets.draw_networks(context.result, 1), r2, strict=False):
+        x = pd.DataFrame(edges[..., network.edge_mask(12)].reshape(60, -1)).dropna(axis=1, how="all")
+        kernel = plain.kernel_of(
+            plain.standardised(x.fillna(x.mean()).to_numpy(), covariates, everyone), "gaussian", 0.2
+        )
+        for test, own in zip(choices.tests, ours, strict=True):
+            have = cohort.table[test].notna().to_numpy()
+            y = plain.standardised(cohort.table[[test]].fillna(0).to_numpy(), covariates, have)[have, 0]
+            folds = {"groups": units[have], "cv": LeaveOneGroupOut()}
+            predicted = cross_val_predict(
+                KernelRidge(kernel="precomputed"), kernel[have][:, have], y, **folds
+            )
+            assert own == pytest.approx(r2_score(y, predicted), abs=1e-4)
+
+
+@pytest.mark.parametrize("family", [1, (1, 2)])
+def test_the_largest_statistic_holds_its_familys_error_and_agrees_with_its_range(family):
+    rng, rejected = np.random.default_rng(0), []
+    for r2 in rng.exponential(size=(1000, 101, 3, 4)) * [1, 1, 5, 20] + rng.normal(size=(1000, 101, 3, 1)):
+        p, _, high = against_the_largest(r2, family)
+        np.testing.assert_array_equal(p < 0.05, r2[0] > high)
+        rejected.append((p < 0.05).any(axis=0 if family == 1 else None))
+    assert 0.035 < np.mean(rejected) < 0.065
 
 
 def test_draws_keep_size_rule_and_overlap_and_avoid_empty_nodes():
@@ -51,12 +73,6 @@ def test_draws_keep_size_rule_and_overlap_and_avoid_empty_nodes():
     assert {node for one in masks for pair in one.pairs for node in pair} == set(range(1, 12))
 
 
-def test_the_adjusted_p_holds_the_error_of_the_whole_table():
-    rng = np.random.default_rng(0)
-    tables = rng.exponential(size=(1500, 101, 3, 4)) * [1, 1, 5, 20] + rng.normal(size=(1500, 101, 3, 1))
-    assert 0.035 < np.mean([random_sets.adjusted_p(r2).min() < 0.05 for r2 in tables]) < 0.065
-
-
 def test_a_signal_that_is_everywhere_makes_no_network_special():
     cohort, rng = simulate(n=100, n_nodes=30, signal=0), np.random.default_rng(1)
     cause, loadings = rng.normal(size=100), rng.normal(size=(30, 30))
@@ -64,17 +80,7 @@ def test_a_signal_that_is_everywhere_makes_no_network_special():
     cohort.table["memory"] = cause + 0.5 * rng.normal(size=100)
     control = run_control(analysed(cohort.study(), permutations=0).folder, "random", repeats=1)
     assert control.table.query("test == 'memory'")["r2"].min() > 0.3
-    assert control.reading.startswith("No network was shown to be special for any test. The closest is")
-    one = control.table[control.table["network"] == "back"]
-    assert random_sets.random_reading(one, 100).startswith("back was not shown to be special for any test.")
-    assert "With 100 sets no p can be below 0.0099" in control.settings
-
-
-def test_too_few_sets_are_named_as_the_limit():
-    row = {"network": "a", "test": "b", "r2": 0.2, "random_median": 0.1, "p": 1 / 101, "p_adjusted": 0.2}
-    row["special"] = False
-    assert "so few sets cannot tell from chance" in random_sets.random_reading(pd.DataFrame([row]), 100)
-    assert "so few" not in random_sets.random_reading(pd.DataFrame([row | {"p": 0.03}]), 100)
+    assert control.reading.startswith("No network was shown to do better than random sets")
 
 
 def test_a_network_with_every_edge_has_no_rivals():
@@ -87,19 +93,8 @@ def test_a_network_with_every_edge_has_no_rivals():
     assert "Left out, for having all the edges: 'everything'" in control.settings
 
 
-def test_the_demos_planted_network_beats_its_random_sets(demo_analysis):
-    result = load_result(demo_analysis.folder)
-    result = replace(result, networks=tuple(one for one in result.networks if one.name == "Language"))
-    plan = ControlTask.checked(result, "random", repeats=1)
-    arrays = random_sets.compute(reopen_cohort(result), result, plan, silent)
-    table = random_sets.describe(result, plan, arrays).table
-    special = set(table.loc[table["special"], "test"])
-    assert {"Picture naming", "Verbal fluency"} <= special
-    assert special <= {"Picture naming", "Verbal fluency", "Vocabulary", "Word reading"}
-
-
 def test_it_is_refused_where_the_edges_cannot_fit(monkeypatch):
     analysis = analysed(simulate().study())
-    monkeypatch.setenv("TTT_MEMORY_GB", "0.3")
-    with pytest.raises(InputError, match=r"0\.3 GB is free\. This control holds every edge"):
+    monkeypatch.setenv("TTT_MEMORY_GB", "0.00001")
+    with pytest.raises(InputError, match=r"0\.0 GB is free\. This control holds every edge"):
         run_control(analysis.folder, "random")

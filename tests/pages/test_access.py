@@ -88,7 +88,7 @@ def test_the_guards_of_streamlit_run(workspace, new_page):
         assert f"/overview?analysis={analysis.id}" in visitor.url
 
         owner = new_page()
-        owner.goto(server.link(f"by-test?analysis={analysis.id}&metric=r"))
+        owner.goto(server.link(f"test?analysis={analysis.id}&metric=r"))
         expect(owner.locator(".boxlayer path").first).to_be_attached()
         settle(owner)
         assert "metric=r&" in owner.url + "&"

@@ -18,34 +18,21 @@ from ttt_core.workspace.analyses import analysis_request, list_analyses
 pytestmark = pytest.mark.browser
 
 
-def stars(page):
-    return "".join(page.locator(".scatterlayer .textpoint").all_text_contents()).count("*")
-
-
-def test_from_one_click_to_both_figures(workspace, page):
+def test_from_one_click_to_the_verdicts(workspace, page):
     with serve(workspace) as server:
         page.goto(server.url)
         page.get_by_role("button", name="Try the demo").click()
-        for _ in "first", "after a reload":
-            expect(page.get_by_text(re.compile(r"Partial: \d+ of 100 repeats"))).to_be_visible()
-            expect(page.locator(".boxlayer path.box")).to_have_count(2 * 21)
-            expect(page.get_by_text("simulated data")).to_be_visible()
-            assert stars(page) == 0
-            page.reload()
-        page.get_by_role("button", name="Cancel").click()
-        page.get_by_role("link", name="Change the settings").click()
-        assert [job.state for job in jobs.list_jobs()] == ["cancelled"]
+        expect(page.get_by_text("Rank the tests of Demo")).to_be_visible()
+        page.reload()
+        expect(page.get_by_text(re.compile(r"Of 21 tests.* specific to a network"))).to_be_visible(
+            timeout=180_000
+        )
+        expect(page.locator(".y2tick text").first).to_have_text(re.compile("◆ Language.*n = 302"))
 
-        page.get_by_text("Advanced").click()
-        page.get_by_text("Quick: scale").click()
-        expect(page.get_by_text(re.compile(r"will take about \d+ seconds"))).to_be_visible()
-        settle(page)
-        page.get_by_role("button", name="Run the analysis").click()
-        expect(page.get_by_role("heading", name="Tests ranked for a network")).to_be_visible(timeout=180_000)
-        settle(page)
+        page.goto(f"{server.url}/network")
         pick(page, "Network", "Language")
         expect(page.locator(".ytick text").first).to_have_text(re.compile("Picture naming|Verbal fluency"))
-        assert stars(page) >= 8
+        expect(page.get_by_text("simulated data").first).to_be_visible()
         with page.expect_download() as caught:
             page.get_by_role("button", name="Download the table").click()
         table = pd.read_csv(io.BytesIO(Path(caught.value.path()).read_bytes()))
@@ -60,9 +47,10 @@ def test_from_one_click_to_both_figures(workspace, page):
         page.mouse.move(cell["x"] - 30, cell["y"] + 8)
         expect(page.locator(".hovertext")).to_be_attached()
         page.mouse.click(cell["x"] - 30, cell["y"] + 8)
-        page.wait_for_url("**/by-test?*test=Delayed+recall*")
+        page.wait_for_url("**/test?*test=Delayed+recall*")
         page.reload()
-        expect(page.locator(".ytick text").first).to_contain_text("Declarative memory")
+        expect(page.get_by_text("Declarative memory predicts").first).to_be_visible()
+        assert "network=Attention" in page.url
     assert 'File "' not in server.log.read_text()
 
 
@@ -82,6 +70,9 @@ def test_five_sessions_during_a_job_keep_their_own_choices(demo_analysis, worksp
                 page.get_by_role("link", name="Watch it").click()
             for number, page in enumerate(pages):
                 expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+                if not number:
+                    expect(page.get_by_text(re.compile(r"Partial: \d+ of 1000 repeats"))).to_be_visible()
+                    expect(page.locator(".boxlayer path.box")).to_have_count(21)
                 page.get_by_role("link", name="Set up another analysis").click()
                 expect(page.get_by_text(f"{11 + number} × 10-fold")).to_be_visible()
                 settle(page)

@@ -72,7 +72,7 @@ def test_the_theme_holds_everywhere_and_figures_are_saved_for_print(demo_analysi
         assert is_dark(page)
 
         other = page.context.new_page()
-        visit(other, f"{server.url}/by-test?test=Picture+naming&type=large")
+        visit(other, f"{server.url}/test?more=brain&test=Picture+naming&type=large")
         assert is_dark(other)
         saved = save(other, "Single column PNG")
         assert saved.suggested_filename.startswith("Picture-naming-")

@@ -66,7 +66,7 @@ def test_a_results_pages_show_its_warnings(signed_in):
     cohort = simulate()
     cohort.table["memory"] = cohort.table["memory"].clip(upper=cohort.table["memory"].median())
     analysis = analysed(cohort.study(), repeats=2, permutations=0)
-    for name in "overview", "test_card", "network_card":
+    for name in "overview", "test", "network":
         assert "Ceiling effect in 'memory'" in text_of(app_test(name, analysis=analysis.id))
 
 

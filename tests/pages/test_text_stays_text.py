@@ -15,11 +15,11 @@ from tests.full_study import full_study
 
 NAMES = "![x](http://127.0.0.1:9/)", "<b>x</b>", "=1+1"
 VIEWS = [(name, {}) for section in PAGES.values() for name in section if name not in ("home", "jobs")]
-VIEWS += [("controls", {"control": kind}) for kind in ("whole-brain", "errors", "grid", "reliability")]
+VIEWS += [("checks", {"control": kind}) for kind in ("whole-brain", "errors", "grid", "reliability")]
 VIEWS += [
     ("confirm", {"step": "confirm"}),
     ("confirm", {"step": "sheet"}),
-    ("compare", {"between": "composites"}),
+    *(("test", {"more": more}) for more in ("brain", "tests", "networks", "numbers", "all")),
 ]
 MARKUP = """() => [...document.querySelectorAll('img, a, b, strong, tspan[style*=bold]')]
     .filter(node => /127\\.0\\.0\\.1:9\\//.test(node.src || node.getAttribute('href') || '')

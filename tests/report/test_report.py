@@ -58,7 +58,7 @@ def test_by_default_nothing_names_a_participant_or_a_path(tmp_path):
     for content in text, " ".join(str(cell.value) for cell in cells(out / "report.xlsx")):
         assert not re.search(r"sub-\d|scores\.csv|[Ss]imulated d", content)
         assert str(tmp_path) not in content
-        assert "We left out 2 other people." in content
+        assert "We left out 2 other people (" in content
     assert longest_series(text) < 58
     assert main(["report", str(out), "--workbook", "--participants"]) == 0
     text = own_part(out / "report.html")
@@ -93,7 +93,7 @@ def test_the_methods_follow_the_settings():
         "3 tests in 60 participants",
         "σ 0.5, λ 2",
         "2 repeats of 3-fold cross-validation (seed 7), keeping each 'site' in one fold",
-        "regressed on 'age' in",
+        "regressed on 'age' (with a natural cubic spline for 'age') in",
         "in the whole cohort",
         "30 permutations",
         "widened by (250 / n)",

@@ -91,7 +91,7 @@ def centred_first(cohort, edge_scaling="fold", knots_among=slice(None)):
 def test_held_out_sites_equal_centring_them_first(edge_scaling, tmp_path):
     cohort = with_sites()
     cohort.table.loc[cohort.table["age"].nlargest(12).index, "memory"] = np.nan
-    cohort.set_edge(1, 5, np.where(np.arange(90) == 3, 50, np.random.default_rng(0).normal(size=90)))
+    cohort.set_edge(1, 5, np.where(np.arange(90) == 3, 5, np.random.default_rng(0).normal(0, 0.05, 90)))
     result = cohort.rank(groups="site", folds=3, edge_scaling=edge_scaling)
     observed, predicted = centred_first(cohort, edge_scaling)
     np.testing.assert_allclose(result.arrays.observed[0, 0], observed, atol=1e-5)

@@ -7,6 +7,8 @@ _TITLES = {
     **{"q_tests": "q across tests", "q_networks": "q across networks", "q_table": "q across the table"},
     **{"q_leader": "q against the leader", "tied_with_leader": "Cannot be told from the leader"},
     **{"found": "A finding", "p_published": "p, as published", "p_as_published": "p, as published"},
+    **{"specific": "Beats random networks", "p_specific": "p against random networks"},
+    **{"detectable": "Detectable share", "sd": "SD", "step": "Step"},
     # Comparisons
     **{"a": "First", "b": "Second", "r2_a": "R² of the first", "r2_b": "R² of the second"},
     # Composites and searches
@@ -18,7 +20,7 @@ _TITLES = {
     **{"first": "Test", "second": "With", "positive": "Beats other networks", "top_r2": "Top 5% by R²"},
     **{"top_isolated": "Top 5% by isolated difference", "beats_members": "Beats both tests"},
     # Controls and brain maps
-    **{"random_median": "Random sets, median", "random_low": "95% of them, from", "random_high": "to"},
+    **{"random_median": "Random sets, median", "random_low": "Random, from", "random_high": "Random, to"},
     **{"r2_first": "R², first", "r2_second": "R², second", "mean_r2": "Mean R²", "sigma": "σ", "ridge": "λ"},
     **{"r2_networks": "R², networks", "r2_whole_brain": "R², whole brain", "corrected": "R², corrected"},
     **{"corrected_low": "95% from", "corrected_high": "95% to", "node_a": "Node", "node_b": "Other node"},

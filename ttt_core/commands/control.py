@@ -33,9 +33,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
     add("--kind", required=True, choices=_OPTIONS, help="see docs/controls.md and docs/brain-maps.md")
-    defaults = ", ".join(f"{repeats} for {kind}" for kind, repeats in REPEATS.items())
+    defaults = ", ".join(f"{repeats} for {kind}" for kind, repeats in REPEATS.items() if repeats)
     add("--repeats", type=int, metavar="N", help=f"how many of the analysis's to use; default: {defaults}")
-    add("--sets", type=int, metavar="N", help=f"random: how many sets; default and least: {SETS[0]}")
+    add("--sets", type=int, metavar="N", help=f"random: how many sets; default: {SETS}")
     add(
         "--first", type=names, metavar="A,B", help="runs: one side; default: those with 'rest' in their names"
     )

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ttt_core.commands.console import note
+from ttt_core.commands.console import note, progress_lines
 from ttt_core.report.writing import write_report
 
 
@@ -15,6 +15,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    paths = write_report(options.folder, participants=options.participants, workbook=options.workbook)
+    paths = write_report(
+        options.folder,
+        participants=options.participants,
+        workbook=options.workbook,
+        progress=progress_lines(),
+    )
     holds = "participants' IDs and values" if options.participants else "no participant's ID or row"
     note(f"Wrote {path}. It holds {holds}." for path in paths)

@@ -5,6 +5,7 @@ import pkgutil
 import sys
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,11 +13,12 @@ from filelock import FileLock
 from ttt_core.base.errors import InputError, explain
 from ttt_core.base.paths import area, entry
 from ttt_core.base.progress import Progress, silent
-from ttt_core.workspace.jobs import Job, Request, find_job, list_jobs, request_of
+from ttt_core.workspace.jobs import Job, Request, find_job, list_jobs, request_of, submit
 from ttt_core.workspace.store import from_json
 
 TASKS = {
     "analysis": "workspace.analyses:AnalysisTask",
+    "verdicts": "controls.verdicts:VerdictsTask",
     "splits": "composites.split_store:SplitsTask",
     "composite-test": "composites.refit:PermutationTask",
     "control": "controls.running:ControlTask",
@@ -45,6 +47,8 @@ def work(job: Job) -> None:
 
     try:
         carry_out(request_of(job), progress)
+        if job.ranks_tests:
+            _queue_verdicts(job)
     except Exception as error:
         refused = isinstance(error, InputError) and not request_of(job).scheduler  # a cluster can come back
         job.save(
@@ -52,6 +56,13 @@ def work(job: Job) -> None:
         )
     else:
         job.save(state="finished", ended=time.time(), share=1.0)
+
+
+def _queue_verdicts(job: Job) -> None:
+    from ttt_core.controls.verdicts import VerdictsTask
+
+    with suppress(InputError):  # with the queue full, the analysis's pages offer them
+        submit(VerdictsTask().request(job.analysis, job.study))
 
 
 def _unexpected(error: Exception) -> str:

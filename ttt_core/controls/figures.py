@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ttt_core.figures import marks
-from ttt_core.figures.style import ACCENT, CONTRAST, GREY, colours, figure, plain
+from ttt_core.figures.style import ACCENT, CONTRAST, colours, figure, plain
 from ttt_core.stats.chance import stars
 from ttt_core.stats.power import Array
 
@@ -43,16 +43,6 @@ def cell_figure(cells: pd.DataFrame, label: str, least_span: float, simulated: b
         xaxis=marks.name_axis(columns, 30, cells.columns[1], side="top" if few else "bottom"),
         yaxis=marks.row_axis(rows, 56, cells.columns[0]),
     )
-
-
-def random_sets_figure(table: pd.DataFrame, random: Array, simulated: bool) -> go.Figure:
-    """One network's rows of the control's table, against `random`: sets × those rows."""
-    order = np.argsort(-table["r2"].to_numpy(), kind="stable")
-    table = table.iloc[order]
-    boxes = marks.boxes(random[:, order], range(len(table)), GREY, 0.55, name="Random sets of the same size")
-    own = _dots(table["r2"].rename(plain(table["network"].iloc[0], 40)), table["test"], ACCENT, "diamond")
-    special = table["p_adjusted"].where(table["special"])
-    return _starred_rows([boxes, own], table["test"], table["r2"], special, simulated)
 
 
 def paired_figure(

@@ -9,9 +9,9 @@ from ttt_core.controls.record import TITLES
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import model_words
 
-REPEATS = {"random": 2, "runs": 10, "whole-brain": 10, "grid": 5}
-"""Each kind's default, where the analysis has as many."""
-SETS = (100, 10_000)
+REPEATS = {"random": 0, "runs": 10, "whole-brain": 10, "grid": 5}
+"""Each kind's default, where the analysis has as many. Random sets hold each person out in turn instead."""
+SETS, SET_RANGE = 200, (100, 10_000)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class ControlOptions:
             raise InputError(f"'{kind}' is not a control. Choose from {listed(TITLES)}.")
         repeats, runs = min(REPEATS[kind], result.settings.repeats), result.run_names
         if kind != "runs":
-            return cls(kind, repeats, SETS[0] if kind == "random" else 0)
+            return cls(kind, repeats, SETS if kind == "random" else 0)
         if len(runs) == 1:
             raise InputError("This analysis has only one run, so there are no runs to compare.")
         rest = tuple(run for run in runs if "rest" in run.casefold())
@@ -44,10 +44,12 @@ class ControlOptions:
             cls.usual(result, kind), **{name: one for name, one in given.items() if one is not None}
         )
         most, known, sides = result.settings.repeats, result.run_names, (options.first, options.second)
-        if not 1 <= options.repeats <= most:
+        if kind != "random" and not 1 <= options.repeats <= most:
             raise InputError(f"'repeats' must be from 1 to the analysis's {most}, but is {options.repeats}.")
-        if kind == "random" and not SETS[0] <= options.sets <= SETS[1]:
-            raise InputError(f"'sets' must be from {SETS[0]} to {SETS[1]:,}, but is {options.sets}.")
+        if kind == "random" and not SET_RANGE[0] <= options.sets <= SET_RANGE[1]:
+            raise InputError(
+                f"'sets' must be from {SET_RANGE[0]} to {SET_RANGE[1]:,}, but is {options.sets}."
+            )
         if unknown := [run for side in sides for run in side if run not in known]:
             raise InputError(
                 f"This analysis has no run named '{unknown[0]}'. Its runs are {listed(known, 12)}."
@@ -57,7 +59,7 @@ class ControlOptions:
         first, second = (tuple(run for run in known if run in side) for side in sides)
         if kind == "runs" and first == second:
             raise InputError("Both sides have the same runs. Choose two different sets.")
-        return replace(options, first=first, second=second)
+        return replace(options, repeats=options.repeats if REPEATS[kind] else 0, first=first, second=second)
 
 
 def quick_sentence(result: Result, options: ControlOptions) -> str:

@@ -13,28 +13,29 @@ from numpy.typing import NDArray
 from ttt_core.base.errors import InputError
 from ttt_core.base.progress import Progress
 from ttt_core.base.threads import cores, threads
-from ttt_core.base.wording import counted, listed
+from ttt_core.base.wording import listed
 from ttt_core.controls.figures import cell_figure
-from ttt_core.controls.options import ControlOptions, quick_sentence
+from ttt_core.controls.options import ControlOptions
 from ttt_core.controls.record import Control
 from ttt_core.data.cohort import Cohort
 from ttt_core.data.network import Network
 from ttt_core.figures.style import plain
-from ttt_core.model.covariates import Floats
-from ttt_core.model.crossval import FoldFitter
-from ttt_core.model.from_grams import predict_repeat, scaled_edges
+from ttt_core.model.closed_form import LeaveOneOut, kernel_of, residual_blocks
+from ttt_core.model.edges import Singles
 from ttt_core.model.gram import gram_matrix
-from ttt_core.model.memory import check_memory
+from ttt_core.model.memory import check_memory, memory_free
 from ttt_core.model.problem import Problem
-from ttt_core.results.problem import network_columns, quick_problem
+from ttt_core.results.problem import build_problem, network_columns
 from ttt_core.results.result import Result
-from ttt_core.stats.chance import LEVEL, permutation_p
-from ttt_core.stats.power import Array, power
+from ttt_core.results.verdicts import findings, untested
+from ttt_core.stats.chance import LEVEL, against_the_largest, permutation_p
+from ttt_core.stats.power import Array
 from ttt_core.workspace.tasks import Arrays, Step, afresh
 
 _STREAM = 20
-_GRAM_BYTES, _NODE_GRAM_BYTES = 40e6, 400e6
-_STRETCH = 2048  # edges
+_NODE_GRAM_BYTES = 1.5e9
+_DRAWS_IN_STEP = 5
+_STRETCH = 4096  # edges
 
 
 def draw_networks(result: Result, sets: int) -> Iterator[Network]:
@@ -70,56 +71,53 @@ def compute(
             "Every network here has all the edges, so there is no other set of its size. Run the analysis "
             "with smaller networks."
         )
-    n = len(cohort.rows)
-    held = 4 * n * int(cohort.usable_edges.sum()) + _NODE_GRAM_BYTES + 50 * n * n * cores()
+    n, problem = len(cohort.rows), build_problem(cohort, result.networks, result.tests, result.settings)
+    held = 4 * n * int(cohort.usable_edges.sum()) + 40 * n * n * cores()
     check_memory(held, "This control holds every edge, so use an analysis of fewer runs.")
-    problem = quick_problem(cohort, result, options.repeats)
-    fitter, drawn = FoldFitter(problem), draw_networks(result, options.sets)
+    judge, drawn = LeaveOneOut(problem), draw_networks(result, options.sets)
     r2: list[Array] = []
     with threads(None) as pool:
-        progress(0, "Preparing the connections")
-        gram_of = _Grams(cohort, problem, result, pool)
+        kernel_for = _Kernels(
+            cohort, problem, result, min(_NODE_GRAM_BYTES, (memory_free() - held) / 2), pool
+        )
 
         def fit(networks: list[Network]) -> Arrays:
-            grams = list(pool.map(gram_of, networks))
-            repeats = [predict_repeat(problem, fitter, grams, one, pool) for one in range(options.repeats)]
-            return {"r2": np.mean([power(one.observed, one.predicted)[0] for one in repeats], axis=0)}
+            return {"r2": np.array(list(pool.map(lambda network: judge.r2(kernel_for(network)), networks)))}
 
-        while some := list(islice(drawn, max(1, int(_GRAM_BYTES / (8 * n * n))))):
+        while some := list(islice(drawn, n_networks * _DRAWS_IN_STEP)):
             done = len(r2) // n_networks
             progress(
-                0.05 + 0.95 * done / (options.sets + 1), f"{done} of {options.sets} random sets finished"
+                0.1 + 0.9 * done / (options.sets + 1), f"{done} of {options.sets} random networks finished"
             )
-            r2.extend(step(f"sets-{len(r2)}-{len(some)}", partial(fit, some))["r2"])
+            r2.extend(step(f"sets-{done}", partial(fit, some))["r2"])
     return {"r2": np.reshape(r2, (options.sets + 1, n_networks, -1))}
-
-
-def adjusted_p(r2: Array) -> Array:
-    """Each cell against the most outstanding cell of each random draw, which controls the familywise error.
-
-    r2: (1 + sets) × networks × tests. Unlike a false discovery rate over so many cells, this can reach 5%
-    with 100 sets. The real table is standardised along with the draws, so that it stays one of them.
-    """
-    z = (r2 - r2.mean(axis=0)) / np.maximum(r2.std(axis=0), 1e-6)
-    return permutation_p(z[0], z[1:].max(axis=(1, 2), keepdims=True))
 
 
 def describe(result: Result, options: ControlOptions, arrays: Arrays) -> Control:
     r2, names = arrays["r2"], [network.name for network in _comparable(result)]
     low, median, high = np.quantile(r2[1:], [0.025, 0.5, 0.975], axis=0)
     columns = {"r2": r2[0], "random_median": median, "random_low": low, "random_high": high}
-    columns |= {"p": permutation_p(r2[0], r2[1:]), "p_adjusted": adjusted_p(r2)}
     index = pd.MultiIndex.from_product([names, result.tests], names=["network", "test"])
-    table = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
-    table["special"] = (table["p_adjusted"] < LEVEL) & (table["r2"] > 0)  # failing less badly is no merit
+    table = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
+    table["p"] = permutation_p(r2[0], r2[1:]).ravel()
+    if untested(result):  # no test against chance has allowed for the number of tests, so this must
+        table["p_adjusted"], family = against_the_largest(r2, family=(1, 2))[0].ravel(), "the whole table"
+        table["special"] = (table["p_adjusted"] < LEVEL) & (table["r2"] > 0)  # failing less badly is no merit
+    else:
+        cells = findings(replace(result, random_r2=r2)).set_index(["network", "test"])
+        table["p_adjusted"], table["special"], family = (
+            cells["p_specific"],
+            cells["specific"],
+            "the test's other networks",
+        )
+    table = table.reset_index()
     settings = (
         f"Each network against {options.sets:,} random sets with as many nodes and the same edge rule, or as "
-        f"many edges for an edge mask. {quick_sentence(result, options)} Stars allow for the whole table "
-        f"(familywise error), and need an R² above 0. "
-        f"With {options.sets:,} sets no p can be below {1 / (options.sets + 1):.2g}."
+        "many edges for an edge mask. All are scored in one way, quicker than the analysis's, so R² can "
+        f"differ a little. Stars allow for {family}, and need the network to beat chance too."
     )
-    if whole := [name for name in result.network_names if name not in names]:
-        settings += f" Left out, for having all the edges: {listed(whole)}."
+    if result.references:
+        settings += f" Left out, for having all the edges: {listed(result.references)}."
     hover = [
         f"<b>{plain(row.test)}</b> from {plain(row.network)}<br>R² {row.r2:z.3f}; random sets "
         f"{row.random_low:z.3f} to {row.random_high:z.3f}<br>p {row.p:.2g}, adjusted {row.p_adjusted:.2g}"
@@ -129,35 +127,17 @@ def describe(result: Result, options: ControlOptions, arrays: Arrays) -> Control
     cells = pd.DataFrame({"Test": table["test"], "Network": table["network"], "q": starred})
     cells = cells.assign(value=table["r2"] - table["random_median"], hover=hover)
     figure = cell_figure(cells, "R² above the typical random set", 0.1, result.simulated)
-    return Control("random", random_reading(table, options.sets), settings, figure, table)
-
-
-def random_reading(table: pd.DataFrame, sets: int) -> str:
-    """For the control's table, or some of its rows."""
-    ranked = table.assign(fails=table["r2"] <= 0, loss=table["random_median"] - table["r2"])
-    top = ranked.sort_values(["fails", "p_adjusted", "loss"]).iloc[0]
-    example = (
-        f"{top['network']} for {top['test']} (R² {top['r2']:z.2f} against {top['random_median']:z.2f}, "
-        f"adjusted p {top['p_adjusted']:.2g})"
+    special = table.loc[table["special"], "test"].unique()
+    reading = (
+        f"A network beats random sets of its size for {listed(special)}."
+        if len(special)
+        else "No network was shown to do better than random sets of its size, for any test."
     )
-    if found := table["special"].sum():
-        return (
-            f"A network beats random sets of its size in {found} of "
-            f"{counted(len(table), 'comparison')}; most clearly {example}."
-        )
-    subject = "No network was" if table["network"].nunique() > 1 else f"{top['network']} was not"
-    reading = f"{subject} shown to be special for any test. The closest is {example}."
-    if ((table["p"] <= 1 / (sets + 1)) & (table["r2"] > 0)).any():
-        reading += (
-            f" A network did beat all {sets:,} sets, which so few sets cannot tell from chance among this "
-            "many comparisons. More sets allow a smaller p."
-        )
-    return reading
+    return Control("random", reading, settings, figure, table)
 
 
 def _comparable(result: Result) -> list[Network]:
-    live = result.sample.usable_edges.any(axis=0)
-    return [network for network in result.networks if (live & ~network.edge_mask(result.n_nodes)).any()]
+    return [network for network in result.networks if network.name not in result.references]
 
 
 def _shuffle(live: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[np.intp]:
@@ -166,41 +146,46 @@ def _shuffle(live: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[np.in
     return places
 
 
-class _Grams:
-    """Any network's `mean_gram`, from all scaled edges held in memory.
+class _Kernels:
+    """Any network's kernel, from the residuals of all edges, which are held in memory.
 
     The edges that touch a set are those of each of its nodes, less the few inside it, which were counted
-    twice. So one Gram matrix for each node, where they fit, saves most of the multiplying.
+    twice. So one Gram matrix for each node, where they fit in `room` bytes, saves most of the multiplying.
     """
 
-    def __init__(self, cohort: Cohort, problem: Problem, result: Result, pool: Executor) -> None:
-        self._usable, self._n_nodes, n = cohort.usable_edges, result.n_nodes, len(cohort.rows)
+    def __init__(self, cohort: Cohort, problem: Problem, result: Result, room: float, pool: Executor) -> None:
+        self._n_nodes, self._settings, n = result.n_nodes, result.settings, len(cohort.rows)
         nodes = range(1, result.n_nodes + 1)
         columns = network_columns(cohort, Network("", tuple(nodes)))
-        self._edges = np.empty((len(columns), n), dtype=np.float32)
-        for stretch, values in scaled_edges(problem, columns):
-            self._edges[stretch] = values
-        self._of_node = []
-        if any(map(_touches, result.networks)) and 4 * n * n * len(nodes) <= _NODE_GRAM_BYTES:
-            self._of_node = list(
-                pool.map(lambda node: self._sum(self._rows(Network("", (node,)))).astype(np.float32), nodes)
-            )
+        # Each edge's runs lie side by side, so that any set's edges are quickly picked. Unusable ones stay 0.
+        self._n_runs = cohort.usable_edges.sum(axis=0)
+        self._edges = np.zeros((len(self._n_runs), len(cohort.runs), n), dtype=np.float32)
+        blocks = residual_blocks(problem, [columns], pool)
+        while blocks:
+            runs, edges = np.divmod((block := blocks.pop()).columns, len(self._n_runs))
+            self._edges[edges, np.searchsorted(cohort.runs, runs)] = block.values.T
+        self._upper, self._of_node = np.triu(np.ones((n, n), dtype=bool)), []
+        if any(map(_touches, result.networks)) and 2 * n * n * len(nodes) <= room:
+            self._of_node = list(pool.map(lambda node: self._gram(Network("", (node,)))[self._upper], nodes))
 
-    def __call__(self, network: Network) -> Floats:
-        rows = self._rows(network)
+    def __call__(self, network: Network) -> Singles:
         if self._of_node and _touches(network):
-            gram = -self._sum(self._rows(replace(network, rule="within")))
+            gram = self._gram(replace(network, rule="within"))
+            packed = -gram[self._upper]
             for node in set(network.nodes):
-                gram += self._of_node[node - 1]
+                packed += self._of_node[node - 1]
+            gram[self._upper] = packed
+            gram *= self._upper
         else:
-            gram = self._sum(rows)
-        return gram / max(len(rows), 1)
+            gram = self._gram(network)
+        return kernel_of(
+            gram, max(1, int(self._n_runs[network.edge_mask(self._n_nodes)].sum())), self._settings
+        )
 
-    def _rows(self, network: Network) -> NDArray[np.intp]:
-        return np.flatnonzero((self._usable & network.edge_mask(self._n_nodes))[self._usable])
-
-    def _sum(self, rows: NDArray[np.intp]) -> Floats:
-        return gram_matrix(self._edges[rows[at : at + _STRETCH]] for at in range(0, len(rows) or 1, _STRETCH))
+    def _gram(self, network: Network) -> Singles:
+        edges, (_, n_runs, n) = np.flatnonzero(network.edge_mask(self._n_nodes)), self._edges.shape
+        stretches = np.array_split(edges, 1 + len(edges) * n_runs // _STRETCH)
+        return gram_matrix((self._edges[some].reshape(-1, n) for some in stretches), precision=np.float32)
 
 
 def _touches(network: Network) -> bool:

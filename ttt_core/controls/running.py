@@ -62,8 +62,8 @@ def run_control(
     kind : {"random", "runs", "whole-brain", "errors", "grid", "reliability"}
     repeats : int, optional
         How many of the analysis's repeats to use.
-    sets : int, default 100
-        How many random sets each network is compared with.
+    sets : int, optional
+        How many random sets each network is compared with: by default 200, or as many as the verdicts have.
     first, second : list of str, optional
         The runs to compare. By default those with "rest" in their names, and all.
     connectomes : str or Path, optional
@@ -80,6 +80,8 @@ def run_control(
     if kind in INSTANT:
         return INSTANT[kind](context.result)
     task = ControlTask.checked(context.result, kind, repeats=repeats, sets=sets, first=first, second=second)
+    if kind == "random" and sets is None:
+        task = random_networks(context)
     return task.describe(context.result, task.run(context))
 
 
@@ -87,6 +89,12 @@ def most_thorough(context: Context) -> list[ControlTask]:
     """Of the runs of one comparison, only that with the most sets and repeats counts, whatever it found."""
     ascending = sorted(ControlTask.finished(context), key=lambda task: (task.sets, task.repeats))
     return list({(task.kind, task.first, task.second): task for task in ascending}.values())
+
+
+def random_networks(context: Context) -> ControlTask:
+    """The control that the verdicts go by: the most thorough that has been run, or else the usual one."""
+    done = (task for task in most_thorough(context) if task.kind == "random")
+    return next(done, None) or ControlTask.usual(context.result, "random")
 
 
 def finished_controls(folder: str | Path, result: Result) -> list[Control]:

@@ -25,6 +25,8 @@ class Network:
     rule : {"touching", "within"}
     pairs : tuple of (int, int), optional
         The edges themselves, for a network that is an edge mask.
+    source : str
+        What kind of file it was read from, in plain words, for the methods paragraph.
     notes : tuple of str
         How it was read from its file. They go into the record of every analysis that uses it.
     """
@@ -33,6 +35,7 @@ class Network:
     nodes: tuple[int, ...]
     rule: EdgeRule = "touching"
     pairs: tuple[tuple[int, int], ...] | None = None
+    source: str = field(default="", compare=False, repr=False)
     notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def edge_mask(self, n_nodes: int) -> NDArray[np.bool_]:

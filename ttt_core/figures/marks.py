@@ -12,7 +12,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from ttt_core.figures.style import GREY, figure, plain
+from ttt_core.figures.style import ACCENT, GREY, figure, plain
 from ttt_core.stats.power import Array
 
 Trace = dict[str, Any]
@@ -43,6 +43,24 @@ def intervals(table: pd.DataFrame, y: ArrayLike, hover: Iterable[str], **marker:
     ends = {"array": _short(high - value), "arrayminus": _short(value - low), "symmetric": False}
     error = ends | {"color": GREY, "thickness": 1.4, "width": 3}
     return scatter(value, y, hover, marker={"size": 10} | marker, error_x=error)
+
+
+def finding_intervals(table: pd.DataFrame, metric: str, hover: Sequence[str]) -> list[Trace]:
+    """Bold intervals for rows of `findings`: a diamond if specific, a dot if found, or else a ring."""
+    symbols = np.select([table["specific"], table["found"]], ["diamond", "circle"], "circle-open")
+    ends, shades = table[[metric, f"{metric}_low", f"{metric}_high"]], np.where(table["found"], ACCENT, GREY)
+    traces = []
+    for shade in dict.fromkeys(shades.tolist()):
+        rows = np.flatnonzero(shades == shade)
+        marker = {
+            "color": shade,
+            "opacity": 1,
+            "symbol": symbols[rows].tolist(),
+            "size": np.where(table["specific"], 15, 10)[rows].tolist(),
+        }
+        trace = intervals(ends.iloc[rows], rows, [hover[row] for row in rows.tolist()], **marker)
+        traces.append(trace | {"error_x": trace["error_x"] | {"color": shade, "thickness": 3, "width": 0}})
+    return traces
 
 
 def star_marks(x: ArrayLike, texts: Sequence[str], side: str) -> Trace:

@@ -28,7 +28,7 @@ def panel_figure(panels: Sequence[Panel], metric: str, simulated: bool, remark: 
     tall = rows * (40 if alone and rows <= 10 else _ROW)
     height = -(-len(panels) // across) * (tall + _GAP) - _GAP
     ends = [end for panel in panels for trace in panel.traces for end in _ends(trace)]
-    low, high = min(0, *ends), max(0.02, *ends)
+    low, high = min(0, *ends), max(0.1, *ends)  # so that noise does not fill the axis
     span = [low - 0.03 * (high - low), high + (0.08 if alone else 0.16) * (high - low)]
     # Rows that are the same in every panel are named once a line. A long list is read from the top.
     named_once, long = all(panel.rows == panels[0].rows for panel in panels), alone and rows > 30
@@ -55,8 +55,10 @@ def panel_figure(panels: Sequence[Panel], metric: str, simulated: bool, remark: 
 
 
 def _ends(trace: marks.Trace) -> list[float]:
-    """The values that a trace's whiskers or intervals reach."""
+    """The values that a trace's whiskers, bands or intervals reach."""
     if error := trace.get("error_x"):
         each = zip(trace["x"], error["arrayminus"], error["array"], strict=True)
         return [end for value, less, more in each for end in (value - less, value + more)]
+    if base := trace.get("base"):
+        return [*base, *(start + length for start, length in zip(base, trace["x"], strict=True))]
     return [*trace.get("lowerfence", ()), *trace.get("upperfence", ())]

@@ -6,16 +6,20 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ttt_core.base.wording import with_interval
+from ttt_core.base.wording import STARS, with_interval
 from ttt_core.figures import marks
 from ttt_core.figures.panels import Panel, panel_figure
-from ttt_core.figures.style import GREY, colours, plain
-from ttt_core.results.ranking import OTHER, Side, ranked, standing
+from ttt_core.figures.style import GREY, GRID, plain
+from ttt_core.results.ranking import OTHER, Side, standing
 from ttt_core.results.result import Result
+from ttt_core.results.verdict_sentences import MARKS
+from ttt_core.results.verdicts import findings, untested
 from ttt_core.stats.chance import stars
 
 
-def ranking_figure(result: Result, by: Side, names: Sequence[str], metric: str = "r2") -> go.Figure:
+def ranking_figure(
+    result: Result, by: Side, names: Sequence[str], metric: str = "r2", published: bool = False
+) -> go.Figure:
     """Draw the tests of a network, or the networks of a test, as ranked box plots.
 
     Parameters
@@ -28,39 +32,73 @@ def ranking_figure(result: Result, by: Side, names: Sequence[str], metric: str =
         The networks or tests that get a panel. All panels share one scale.
     metric : {"r2", "r"}, default="r2"
         The measure that is drawn and ranked by.
+    published : bool, default=False
+        Add the paper's stars, and its grey boxes over the permutations.
 
     Returns
     -------
     plotly.graph_objects.Figure
-        Each row has a box over the repeats, its 95% interval, a grey box over the permutations and stars.
+        Each row has its 95% interval, a box over the repeats, and the range of random networks if known.
     """
-    panels = [_panel(result, by, name, metric) for name in names]
+    panels = [_panel(result, by, name, metric, published) for name in names]
     return panel_figure(panels, metric, result.simulated, " (partial)" if result.partial else "")
 
 
-def hover_texts(table: pd.DataFrame, q_column: str) -> list[str]:
-    columns = ["test", "network", "n", "r", "p", q_column, *marks.R2_INTERVAL]
+def hover_texts(table: pd.DataFrame) -> list[str]:
+    """For rows of `findings`."""
+    claims = np.select([table["specific"], table["found"]], ["Specific", "Better than chance"], "Not found")
+    columns = ["test", "network", "n", "r", "q_table", *marks.R2_INTERVAL]
     return [
-        f"<b>{plain(test)}</b> from {plain(network)}<br>R² {with_interval(*r2)}"
-        f"<br>r {r:.2f}, {n} participants" + ("" if np.isnan(p) else f"<br>p {p:.3g}, adjusted {q:.3g}")
-        for test, network, n, r, p, q, *r2 in zip(*(table[name].tolist() for name in columns), strict=True)
+        f"<b>{plain(test)}</b> from {plain(network)}<br>R² {with_interval(*r2)}<br>r {r:.2f}, n {n}"
+        + ("" if np.isnan(q) else f"<br>{claim} (false discovery rate {q:.2g})")
+        for claim, test, network, n, r, q, *r2 in zip(
+            claims, *(table[name].tolist() for name in columns), strict=True
+        )
     ]
 
 
-def _panel(result: Result, by: Side, name: str, metric: str) -> Panel:
-    table, q_column = ranked(result, by, name, metric), f"q_{OTHER[by]}s"
+def ranking_legend(result: Result, by: Side, metric: str = "r2", published: bool = False) -> str:
+    """What the marks of `ranking_figure` mean."""
+    sentences = [
+        "Thick lines are 95% intervals: judge by these. The thin box is the spread over repeated splits."
+    ]
+    if not untested(result):
+        sentences.append(f"{MARKS} ○ not found.")
+    if result.random_r2 is not None and metric == "r2":
+        sentences.append("The grey band is what random networks of the same size predict.")
+    if by == "network" and len(result.tests) > 1 and not result.partial:
+        sentences.append("Blue rows hold the highest R², and those that cannot be told from it.")
+    if published and not untested(result):
+        sentences.append(
+            f"Upper boxes: shuffled scores. Stars, as published: {STARS.format(f'{OTHER[by]}s')}"
+        )
+    return " ".join(sentences)
+
+
+def _panel(result: Result, by: Side, name: str, metric: str, published: bool) -> Panel:
+    # Among a test's networks the verdict names the winner, so there is no second rule for the leader.
+    compared = by == "network" and len(result.tests) > 1 and not result.partial
+    table = standing(result, by, name) if compared else findings(result)
+    table = table[table[by] == name].sort_values(metric, ascending=False, kind="stable")
     cells, y = table.index.to_numpy(), np.arange(len(table))
     values, null = (
         stored.reshape(len(stored), len(result.statistics))[:, cells]
         for stored in (getattr(result.arrays, metric), getattr(result.arrays, f"null_{metric}"))
     )
-    colour = table["test"].map(colours(result.tests)).to_numpy()
-    traces = [marks.boxes(null, y - 0.3, GREY, 0.26, opacity=0.55)] if len(null) else []
-    traces += [
-        marks.boxes(values[:, colour == one], y[colour == one], one, 0.42) for one in np.unique(colour)
-    ]
-    ends, hover = table[[metric, f"{metric}_low", f"{metric}_high"]], hover_texts(table, q_column)
-    traces.append(marks.intervals(ends, y + 0.3, hover, color=colour.tolist(), size=5))
-    compared = len(table) > 1 and not result.partial
-    tied = standing(result, by, name)["tied_with_leader"].loc[table.index].tolist() if compared else []
-    return Panel(name, table[OTHER[by]].tolist(), traces, [stars(q) for q in table[q_column]], tied)
+    traces = []
+    if metric == "r2" and table["random_low"].count():
+        low, high = (table[end].fillna(0) for end in ("random_low", "random_high"))
+        band = {"base": low.round(5).tolist(), "width": 0.8, "hoverinfo": "skip", "hovertemplate": None}
+        traces.append(marks.bars(high - low, GRID, **band))
+    if published and len(null):
+        traces.append(marks.boxes(null, y - 0.28, GREY, 0.2, opacity=0.55))
+    traces.append(marks.boxes(values, y + 0.28, GREY, 0.18, line={"color": GREY, "width": 1}))
+    traces += marks.finding_intervals(table, metric, hover_texts(table))
+    starred = [stars(q) if published else "" for q in table[f"q_{OTHER[by]}s"]]
+    return Panel(
+        name,
+        table[OTHER[by]].tolist(),
+        traces,
+        starred,
+        table["tied_with_leader"].tolist() if compared else [],
+    )

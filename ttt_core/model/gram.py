@@ -6,24 +6,26 @@ A weighted Gram matrix is stored packed: the upper triangle with its diagonal, r
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.model.covariates import Floats
 from ttt_core.model.edges import BLOCK, Block, Singles
 
 _PAIRS_FROM = 40  # folds; with fewer, forming the pairs' products does not pay
 _TILE = 1024  # pairs
 
 
-def gram_matrix(stretches: Iterable[NDArray[np.floating]], first: int = 0) -> Floats:
+def gram_matrix(
+    stretches: Iterable[NDArray[np.floating]], first: int = 0, precision: type = np.float64
+) -> NDArray[Any]:
     """The sum of XᵀX over stretches X of edges × participants, of which there must be at least one.
 
     With `first`, only the block of the participants from that place on (rows) against those before (columns).
     """
     products = (values[:, first:].T @ values[:, : first or None] for values in stretches)
-    gram = next(products).astype(np.float64)
+    gram: NDArray[Any] = next(products).astype(precision, copy=False)
     for product in products:
         gram += product
     return gram

@@ -5,10 +5,16 @@ for the linear one, where a and b are two participants' p edges. The kernel is t
 first, or the second as it is. Another σ only rescales the argument, which is what makes tuning affordable.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats
+
+Values = NDArray[Any]
+"""In single or double precision, which is kept."""
 
 
 def gram_factor(settings: Settings, n_edges: int) -> float:
@@ -17,12 +23,14 @@ def gram_factor(settings: Settings, n_edges: int) -> float:
 
 
 def kernel_argument(
-    products: Floats, row_squares: Floats, column_squares: Floats, settings: Settings
-) -> Floats:
+    products: Values, row_squares: Values, column_squares: Values, settings: Settings
+) -> Values:
     """rows × columns, from each pair's `a · b` and each participant's own `a · a`."""
     if settings.kernel == "linear":
         return products
-    return products - (row_squares[:, None] + column_squares) / 2
+    argument = products - row_squares[:, None] / 2
+    argument -= column_squares / 2
+    return argument
 
 
 def residual_argument(
@@ -49,7 +57,7 @@ def residual_argument(
     return argument
 
 
-def kernel_matrix(argument: Floats, settings: Settings, sigma: float | None = None) -> Floats:
+def kernel_matrix(argument: Values, settings: Settings, sigma: float | None = None) -> Values:
     """The kernel in its argument's place; or, with a `sigma`, a new array that holds the kernel at that σ."""
     if sigma is not None:
         argument = argument * (sigma / settings.sigma)

@@ -1,6 +1,6 @@
-"""Two LAPACK routines, in place and without the GIL.
+"""Three LAPACK routines, in place and without the GIL.
 
-`scipy.linalg` holds the GIL through both, which makes the folds' threads take turns. SciPy's Cython interface
+`scipy.linalg` holds the GIL through them, which makes the folds' threads take turns. SciPy's Cython interface
 has the same routines as plain C functions, and ctypes lets go of the GIL when it calls one.
 """
 
@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import cython_blas, cython_lapack
 
 from ttt_core.model.covariates import Floats
+from ttt_core.stats.power import Array
 
 _NAME = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
 _POINTER = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -25,28 +26,37 @@ def _routine(module: ModuleType, name: str, arguments: int) -> Callable[..., Non
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(_POINTER(capsule, _NAME(capsule)))
 
 
-_POTRF, _TRSM = _routine(cython_lapack, "dpotrf", 5), _routine(cython_blas, "dtrsm", 11)
+_POTRF = {size: _routine(cython_lapack, f"{letter}potrf", 5) for size, letter in ((4, "s"), (8, "d"))}
+_TRTRI = {size: _routine(cython_lapack, f"{letter}trtri", 6) for size, letter in ((4, "s"), (8, "d"))}
+_TRSM = _routine(cython_blas, "dtrsm", 11)
 
 
-def cholesky(matrix: Floats) -> None:
+def cholesky(matrix: Array) -> None:
     """Overwrite the upper triangle with U, where the matrix is Uᵀ · U."""
     failure = ctypes.c_int64()
-    _POTRF(b"L", _number(len(matrix)), *_view(matrix), ctypes.byref(failure))
+    _POTRF[matrix.itemsize](b"L", _number(len(matrix)), *_view(matrix), ctypes.byref(failure))
     if failure.value:
         raise np.linalg.LinAlgError("the matrix is not positive definite")
+
+
+def invert_triangular(upper: Array) -> None:
+    """Overwrite the upper triangle, which `cholesky` made, with its inverse."""
+    _TRTRI[upper.itemsize](b"L", b"N", _number(len(upper)), *_view(upper), ctypes.byref(ctypes.c_int64()))
 
 
 def solve_triangular(rows: Floats, upper: Floats, transposed: bool) -> None:
     """Overwrite `rows` with rows · U⁻¹, or rows · U⁻ᵀ."""
     sizes, one = (_number(size) for size in rows.shape[::-1]), ctypes.byref(ctypes.c_double(1))
+    if rows.itemsize != 8 or upper.itemsize != 8:
+        raise ValueError("this solve is in double precision")
     if rows.size:
         _TRSM(b"L", b"L", b"T" if transposed else b"N", b"N", *sizes, one, *_view(upper), *_view(rows))
 
 
-def _view(array: Floats) -> tuple[int, Any]:
+def _view(array: Array) -> tuple[int, Any]:
     """Any slice of a C-ordered matrix, which LAPACK sees transposed."""
-    if array.dtype != np.float64 or array.strides[1] != array.itemsize:
-        raise ValueError("LAPACK needs contiguous rows of float64")
+    if array.dtype not in (np.float32, np.float64) or array.strides[1] != array.itemsize:
+        raise ValueError("LAPACK needs contiguous rows of floats")
     return array.ctypes.data, _number(array.strides[0] // array.itemsize)
 
 

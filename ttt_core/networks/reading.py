@@ -31,7 +31,7 @@ class Reading:
     coverage: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        noted = tuple(replace(network, notes=self.notes) for network in self.networks)
+        noted = tuple(replace(network, source=self.kind, notes=self.notes) for network in self.networks)
         object.__setattr__(self, "networks", noted)
 
 

@@ -7,39 +7,18 @@ import plotly.graph_objects as go
 from ttt_core.base.wording import with_interval
 from ttt_core.figures import marks
 from ttt_core.figures.glass_brain import network_brain
-from ttt_core.figures.rankings import hover_texts
 from ttt_core.figures.result_brain import centres_of
 from ttt_core.figures.style import ACCENT, GREY, figure, plain
-from ttt_core.report.cards import Card
 from ttt_core.report.comparisons import clear
-from ttt_core.results.ranking import OTHER, place_of
+from ttt_core.results.ranking import place_of
 from ttt_core.results.result import Result
 from ttt_core.stats.intervals import Z_95
 
 LEAST_IN_BIN, _MOST_BINS = 10, 10
-MOST_ROWS = 25
 FIT_LEGEND = (
     "Blue points are means of participants with similar predictions, with 95% intervals. They rise from "
     "left to right where a network predicts a test. On the dashed line, observed equals predicted."
 )
-
-
-def profile_figure(result: Result, card: Card) -> go.Figure:
-    """R² with its interval for the card's entries, or for the highest of many."""
-    table = card.table.iloc[:MOST_ROWS]
-    trace = _findings(table[marks.R2_INTERVAL], table["found"], hover_texts(table, "q_table"))
-    bands = marks.leader_bands(table["tied_with_leader"].tolist()) if len(table) > 1 else []
-    layout = {"height": max(300, 90 + 22 * len(table)), "hovermode": "y", "shapes": bands}
-    return marks.row_figure(
-        [trace], table[OTHER[card.side]], marks.r2_axis(table), result.simulated, **layout
-    )
-
-
-def profile_legend(card: Card) -> str:
-    count, text = len(card.table), "Lines are 95% intervals."
-    text += " Filled points beat chance, allowing for the whole table." if card.found else ""
-    text += " Shaded rows hold the highest R² and those that cannot be told from it." if count > 1 else ""
-    return text + (f" These are the highest {MOST_ROWS} of {count}." if count > MOST_ROWS else "")
 
 
 def fit_figure(result: Result, network: str, test: str, participants: bool) -> go.Figure:
@@ -80,14 +59,10 @@ def difference_figure(pairs: pd.DataFrame, simulated: bool) -> go.Figure:
         f"<br>p {row.p:.2g}, adjusted {row.q:.2g}"
         for row in pairs.itertuples()
     ]
-    trace = _findings(pairs[["difference", "low", "high"]], clear(pairs), hover)
+    colour, symbol = np.where(clear(pairs), ACCENT, GREY), np.where(clear(pairs), "circle", "circle-open")
+    marker = {"color": colour.tolist(), "symbol": symbol.tolist()}
+    trace = marks.intervals(pairs[["difference", "low", "high"]], range(len(pairs)), hover, **marker)
     reach = max(0.05, pairs["high"].max(), -pairs["low"].min()) * 1.05
     title = f"R² of {plain(pairs['a'].iloc[0], 40)} less that of each row"
     x = marks.axis(title, range=[-reach, reach], fixedrange=True)
     return marks.row_figure([trace], pairs["b"], x, simulated, hovermode="y")
-
-
-def _findings(table: pd.DataFrame, found: pd.Series, hover: list[str]) -> marks.Trace:
-    """Intervals whose points are filled and coloured where `found`, and otherwise open and grey."""
-    colour, symbol = np.where(found, ACCENT, GREY), np.where(found, "circle", "circle-open")
-    return marks.intervals(table, range(len(table)), hover, color=colour.tolist(), symbol=symbol.tolist())

@@ -8,6 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from ttt_core.base.errors import InputError
+from ttt_core.brain_map.record import BrainMap, Score
+from ttt_core.brain_map.running import MapTask
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.searches import search_headlines
@@ -16,6 +18,7 @@ from ttt_core.controls import finished_controls
 from ttt_core.controls.record import Control
 from ttt_core.report.comparisons import named_composites
 from ttt_core.results.result import Result
+from ttt_core.workspace.tasks import Context
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,22 @@ class Contents:
 
     @cached_property
     def controls(self) -> list[Control]:
-        return finished_controls(self.folder, self.result)
+        """But for the random networks, which the verdicts hold."""
+        return [
+            control for control in finished_controls(self.folder, self.result) if control.kind != "random"
+        ]
+
+    @cached_property
+    def maps(self) -> list[BrainMap]:
+        """Those that have been made, with a saved composite under its name."""
+        context = Context(self.folder, self.result)
+        names: dict[Composite, Score] = {one.nameless: one for one in self.saved}
+        names |= {MapTask.of(test, "").score: test for test in self.result.tests}
+        return [
+            BrainMap(self.result, names.get(task.score, task.score), task.network, **arrays)
+            for task in MapTask.finished(context)
+            if (arrays := task.stored(context))
+        ]
 
 
 def _reported(result: Result, name: str, composite: Composite) -> ReportedComposite:

@@ -12,24 +12,36 @@ from plotly.offline import get_plotlyjs
 
 from ttt_core import __version__
 from ttt_core.base.column_titles import column_title, is_p_value
-from ttt_core.base.wording import SIMULATED, STARS
+from ttt_core.base.wording import SIMULATED
+from ttt_core.brain_map.figures import map_brain, node_figure
+from ttt_core.brain_map.record import name_of
 from ttt_core.composites.figures import networks_figure
 from ttt_core.figures.heatmap import heatmap
-from ttt_core.figures.rankings import ranking_figure
+from ttt_core.figures.rankings import ranking_figure, ranking_legend
 from ttt_core.figures.result_brain import power_brain
 from ttt_core.figures.saving import SCRIPT
 from ttt_core.report import card_figures as cards
-from ttt_core.report.cards import card_of, probes
+from ttt_core.report.cards import card_of
 from ttt_core.report.comparisons import CHOSEN_HERE
 from ttt_core.report.contents import Contents
 from ttt_core.report.figure_data import Figures
 from ttt_core.report.methods import CITATION, methods_paragraph
+from ttt_core.report.sample import participant_flow, sample_table, scores_table
 from ttt_core.report.tables import participant_tables
-from ttt_core.results.sentences import overview_sentences
+from ttt_core.results.verdict_sentences import MARKS, VERDICTS, overview_sentences, verdict_label
+from ttt_core.results.verdicts import verdict_table
 
-_DRAWING = (
-    *(heatmap, ranking_figure, power_brain, probes),
-    *(cards.profile_figure, cards.profile_legend, cards.fit_figure, cards.own_brain, networks_figure),
+_FUNCTIONS = (
+    *(
+        heatmap,
+        ranking_figure,
+        ranking_legend,
+        power_brain,
+        cards.fit_figure,
+        cards.own_brain,
+        networks_figure,
+    ),
+    *(map_brain, node_figure, name_of, sample_table, scores_table, participant_flow),
 )
 
 
@@ -42,7 +54,7 @@ def report_html(contents: Contents, participants: bool = False) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     tested = bool(result.settings.permutations)
     return environment.from_string(_source("report.html")).render(
-        {function.__name__: function for function in _DRAWING},
+        {function.__name__: function for function in _FUNCTIONS},
         result=result,
         contents=contents,
         participants=participants,
@@ -51,8 +63,8 @@ def report_html(contents: Contents, participants: bool = False) -> str:
         test_cards=[card_of(result, "test", name) for name in result.tests],
         network_cards=[card_of(result, "network", name) for name in result.network_names],
         card_columns=["network", "n", "r2", "r2_low", "r2_high", "r", *(["p", "q_table"] if tested else [])],
-        most_rows=cards.MOST_ROWS,
-        stars=f"Stars: {STARS}" if tested else "",
+        verdicts=[(verdict_label(row), row.n) for row in verdict_table(result).itertuples()],
+        marks=f"{MARKS} {VERDICTS}" if tested else "",
         simulated_note=SIMULATED,
         fit_legend=cards.FIT_LEGEND,
         chosen_here=CHOSEN_HERE,

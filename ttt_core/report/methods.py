@@ -1,13 +1,11 @@
 """The methods paragraph, written from a result's own settings."""
 
-from collections import Counter
-
 from ttt_core import __version__
 from ttt_core.base.wording import counted, listed
 from ttt_core.data.network import Network
-from ttt_core.readers.matching.cohort import EXCLUDED
-from ttt_core.readers.matching.copies import CONFLICTING_COPY, ENTERED_TWICE
-from ttt_core.readers.matching.joining import NO_CONNECTOME
+from ttt_core.networks.atlas import SHEN
+from ttt_core.networks.builtin import SETS, builtin_networks
+from ttt_core.report.sample import reasons_left_out, scores_table
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import group_sentences, parameter_words, people, shape_words, within_sentences
 from ttt_core.stats.intervals import SMALL_SAMPLE
@@ -25,7 +23,7 @@ _KERNELS = {
 
 
 def methods_paragraph(result: Result) -> str:
-    """It names no participant and no file."""
+    """It names no participant, and no file but the atlas."""
     return " ".join([*_data(result), *_model(result), *_inference(result)])
 
 
@@ -38,22 +36,18 @@ def _data(result: Result) -> list[str]:
     if selection := result.provenance.selection:
         sentences.append(f"Participants were selected by {' and '.join(selection)}.")
     if sample.left_out:
-        unscanned = sum(one.reason == NO_CONNECTOME for one in sample.left_out)
-        share = "who" if unscanned == len(sample.left_out) else f"of whom {unscanned:,}"
         others = ("other person", "other people") if sample.people is None else ("other scan",)
-        sentences.append(
-            f"We left out {counted(len(sample.left_out), *others)}"
-            + (f", {share} had no connectome." if unscanned else ".")
-        )
-    reasons = Counter(one.reason for one in sample.left_out)
-    if named := reasons[EXCLUDED]:
-        sentences.append(f"We excluded {named:,} of them individually.")
-    if copies := reasons[ENTERED_TWICE] + reasons[CONFLICTING_COPY]:
-        sentences.append(f"We removed {copies:,} of them because their connectome was also another's.")
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in reasons_left_out(result))
+        sentences.append(f"We left out {counted(len(sample.left_out), *others)} ({reasons}).")
+    sizes = scores_table(result).groupby("n", sort=False)["test"].agg(", ".join).sort_index(ascending=False)
+    if len(sizes) == 1 and sizes.index[0] == len(sample.rows):
+        sentences.append("Everyone had every test.")
+    else:
+        each = "; ".join(f"{n:,} for {tests}" for n, tests in sizes.items())
+        sentences.append(f"Each test's n was {each}.")
     runs = "" if result.run_names == ("1",) else f" ({', '.join(result.run_names)})"
-    sentences.append(
-        f"Connectomes had {result.n_nodes:,} nodes and {counted(len(result.run_names), 'run')}{runs}."
-    )
+    nodes = f"{result.n_nodes:,} nodes{_atlas(result)}"
+    sentences.append(f"Connectomes had {nodes} and {counted(len(result.run_names), 'run')}{runs}.")
     if dropped := counts.get("edges_dropped"):
         sentences.append(f"We dropped {counted(dropped, 'edge')} that over half of the participants lacked.")
     if filled := counts.get("values_filled"):
@@ -62,7 +56,32 @@ def _data(result: Result) -> list[str]:
     for network in result.networks:
         rules.setdefault(_rule(network), []).append(f"{network.name}, {counted(len(network.nodes), 'node')}")
     kinds = ", or ".join(f"{rule} ({'; '.join(networks)})" for rule, networks in rules.items())
-    return [*sentences, f"A network's features were {kinds}, concatenated over runs."]
+    sources: dict[str, list[str]] = {}
+    for network in result.networks:
+        sources.setdefault(_source(network, result), []).append(network.name)
+    origins = "; ".join(f"{listed(names, len(names))} from {source}" for source, names in sources.items())
+    return [
+        *sentences,
+        f"The networks were {origins}.",
+        f"A network's features were {kinds}, concatenated over runs.",
+    ]
+
+
+def _atlas(result: Result) -> str:
+    if (atlas := result.provenance.inputs.atlas) is None:
+        return ""
+    return " (the atlas of Shen et al. 2013)" if atlas.source == SHEN else f" (the atlas '{atlas.name}')"
+
+
+def _source(network: Network, result: Result) -> str:
+    if network.name in result.references:
+        return "all nodes, as a reference"
+    for name, known in SETS.items():
+        if known.n_nodes == result.n_nodes and any(
+            own.nodes == network.nodes for own in builtin_networks(name, result.n_nodes)
+        ):
+            return known.credit
+    return f"our own {network.source or 'list of nodes'}"
 
 
 def _rule(network: Network) -> str:
@@ -101,18 +120,34 @@ def _inference(result: Result) -> list[str]:
     count, grouped = result.settings.permutations, result.sample.groups is not None
     chance = (
         f"R² was tested against {counted(count, 'permutation')} of each score's residuals"
-        f"{', within and between groups of equal size' if grouped else ''} (one-sided). Stars show "
-        "Benjamini–Hochberg false discovery rates within a network or a test; sentences claim a prediction "
-        "only where R² is positive and the rates over its test, its network and the whole table, from pooled "
-        "standardised permutations, are all under 5%."
+        f"{', within and between groups of equal size' if grouped else ''} (one-sided). A prediction was "
+        "claimed only where R² was positive and the Benjamini–Hochberg false discovery rates over its test, "
+        "its network and the whole table, from pooled standardised permutations, were all under 5%."
     )
     small = result.statistics["n"].min() < SMALL_SAMPLE
     widened = f", and the error widened by ({SMALL_SAMPLE} / n)^¼ below that n" if small else ""
     return [
         chance if count else "No permutations were run, so nothing was tested against chance.",
+        *_verdicts(result),
         "Intervals and tests of differences came from each participant's influence on R²"
         f"{', summed within groups' if grouped else ''}, with the variance doubled because participants "
         f"also train the other folds' models{widened}.",
         "Comparisons with a ranking's leader allowed for all of the ranking's pairs.",
         *group_sentences(result),
     ]
+
+
+def _verdicts(result: Result) -> list[str]:
+    sentences = []
+    if result.random_r2 is not None:
+        sentences.append(
+            "A test was called specific to a network that predicted it and also beat "
+            f"{len(result.random_r2) - 1:,} random networks of its size, all scored alike, with the "
+            "familywise error over the test's networks held at 5% by the largest standardised R²."
+        )
+    if result.detectable is not None:
+        sentences.append(
+            "The detectable share is the least share of a simulated score's variance, planted in a "
+            "network's own edges, that beat chance at the 5% level in 80% of draws."
+        )
+    return sentences

@@ -11,14 +11,18 @@ from ttt_core.report.cards import card_of
 from ttt_core.report.comparisons import Between, compare
 from ttt_core.report.contents import Contents
 from ttt_core.report.methods import CITATION, methods_paragraph
+from ttt_core.report.sample import participant_flow, sample_table, scores_table
 from ttt_core.results.ranking import LEAST_DIFFERENCE, OTHER, names_of
 from ttt_core.results.result import Result
+from ttt_core.results.verdicts import verdict_file
 
 _MOST_PAIRS = 200_000
 _GLOSSARY = {
     "r2, r": "Means over repeats; _low and _high are the ends of a 95% interval.",
     "q_tests, q_networks, q_table": "False discovery rates across tests, networks and the whole table.",
     "found": "R² is positive and beats chance, allowing for the whole table.",
+    "specific": "It is found, and beats random networks of its size, allowing for the test's other networks.",
+    "detectable": "The share of a score that a network must hold to beat chance four times in five.",
     "tied_with_leader": f"Not shown to be {LEAST_DIFFERENCE} or more below the ranking's highest R².",
     "difference, p, q": "r2_a less r2_b, on those who have both; q allows for the pairs of one 'within'.",
     "p_published": "The t-test over repeats, as published. It finds differences that are not there.",
@@ -32,7 +36,13 @@ def report_workbook(contents: Contents, participants: bool = False) -> bytes:
     about |= {f"Warning {number}": text for number, text in enumerate(result.provenance.warnings, 1)}
     about |= {"Methods": methods_paragraph(result), "Citation": CITATION} | _GLOSSARY
     about |= {f"Test left out: {test.name}": test.reason for test in result.tests_left_out}
-    sheets, readings = {"Summary": result.statistics}, []
+    sheets = {"Verdicts": verdict_file(result), "Summary": result.statistics}
+    sheets |= {
+        "Sample": sample_table(result),
+        "Scores": scores_table(result),
+        "Flow": participant_flow(result),
+    }
+    readings = []
     for side, other in OTHER.items():
         cards = [card_of(result, side, name) for name in names_of(result, side)]
         readings += [(side, one.name, " ".join([one.headline, *one.sentences, *one.basis])) for one in cards]

@@ -1,4 +1,4 @@
-"""Which entries of a ranking beat chance in the whole table, and which cannot be told from the leader."""
+"""One network's tests or one test's networks in order, and which of them cannot be told from the leader."""
 
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -8,7 +8,8 @@ import pandas as pd
 
 from ttt_core.base.names import find_name
 from ttt_core.results.result import Result
-from ttt_core.stats.chance import LEVEL, fdr, table_q
+from ttt_core.results.verdicts import findings
+from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.pairs import Entries, differences_across
 
 Side = Literal["network", "test"]
@@ -16,7 +17,6 @@ OTHER: dict[Side, Side] = {"network": "test", "test": "network"}
 LEAST_DIFFERENCE = 0.01
 """In R². Two nearly identical predictions have so small an error that a trivial gap can be significant."""
 
-_FINDINGS: WeakKeyDictionary[Result, pd.DataFrame] = WeakKeyDictionary()
 _STANDINGS: WeakKeyDictionary[Result, dict[tuple[Side, str], pd.DataFrame]] = WeakKeyDictionary()
 
 
@@ -42,20 +42,6 @@ def entries_of(result: Result, by: Side, name: str) -> Entries:
         return arrays.observed, arrays.predicted[:, place]
     predicted = arrays.predicted[:, :, place]
     return np.broadcast_to(arrays.observed[:, place, None], predicted.shape), predicted
-
-
-def findings(result: Result) -> pd.DataFrame:
-    """`result.statistics` with `q_table`, the false discovery rate over all of it, and `found`.
-
-    Someone who leafs through every card has looked at the whole table, so cards claim only what is `found`.
-    """
-    if result not in _FINDINGS:
-        table, arrays = result.statistics, result.arrays
-        q = table_q(arrays.r2.mean(axis=0), arrays.null_r2[:0] if result.partial else arrays.null_r2).ravel()
-        # Shuffled scores have an R² below 0, so beating them is not yet predicting anything.
-        found = (q < LEVEL) & (table["p"] < LEVEL) & (table["r2"] > 0)
-        _FINDINGS[result] = table.assign(q_table=q, found=found)
-    return _FINDINGS[result].copy()
 
 
 def standing(result: Result, by: Side, name: str) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,12 @@ class Result:
     measures : dict of Measure
     centres : ndarray of shape (nodes, 3), or None
         In MNI millimetres, where the atlas is known.
+    folder : Path or None
+        Where it was loaded from.
+    random_r2, detectable : ndarray or None
+        What the verdicts add, once they have been computed: the leave-one-out R² of the networks and then of
+        each draw of random ones, as (1 + draws) × networks × tests without any `references`; and the share of
+        a score that could be detected, as networks × tests.
     """
 
     networks: tuple[Network, ...]
@@ -86,6 +93,9 @@ class Result:
     simulated: bool = False
     measures: Mapping[str, Measure] = field(default_factory=dict)
     centres: NDArray[np.float64] | None = None
+    folder: Path | None = None
+    random_r2: Array | None = None
+    detectable: Array | None = None
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -107,6 +117,12 @@ class Result:
     @property
     def network_names(self) -> tuple[str, ...]:
         return tuple(network.name for network in self.networks)
+
+    @cached_property
+    def references(self) -> tuple[str, ...]:
+        """The networks that have every edge, such as Whole brain. No part of the brain compares with them."""
+        live = self.sample.usable_edges.any(axis=0)
+        return tuple(one.name for one in self.networks if not (live & ~one.edge_mask(self.n_nodes)).any())
 
     @property
     def partial(self) -> bool:

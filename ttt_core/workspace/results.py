@@ -176,7 +176,8 @@ def load_result(folder: str | Path) -> Result:
     path = result_file(folder)
     try:
         with open_arrays(path) as stored:
-            return _rebuild(decode(stored["about"].tobytes(), _About, path, migrations.result), stored)
+            about = decode(stored["about"].tobytes(), _About, path, migrations.result)
+            return _rebuild(about, stored, path.parent)
     except Damaged as error:
         raise InputError(f"{path} is damaged. Run the analysis again.") from error
 
@@ -214,7 +215,7 @@ def _readable_record(result: Result) -> Json:
     }
 
 
-def _rebuild(about: _About, stored: Mapping[str, Any]) -> Result:
+def _rebuild(about: _About, stored: Mapping[str, Any], folder: Path) -> Result:
     ids, provenance = pd.Index(about.ids), about.provenance
 
     def column(name: str | None, values: list[str] | None) -> pd.Series | None:
@@ -234,5 +235,5 @@ def _rebuild(about: _About, stored: Mapping[str, Any]) -> Result:
     )
     arrays = Predictions(**{part.name: stored[part.name] for part in fields(Predictions)})
     centres = stored["centres"] if len(stored["centres"]) else None
-    described = about.nodes, about.simulated, about.measures, centres
+    described = about.nodes, about.simulated, about.measures, centres, folder
     return Result(about.networks, about.tests, sample, about.settings, arrays, provenance, *described)

@@ -7,41 +7,34 @@ from pages.widgets.display import chart, download_table
 from pages.widgets.progress import offer
 from pages.widgets.tables import numbers, show_table
 from pages.widgets.text import md, say
-from pages.widgets.view import choose
+from pages.widgets.view import choose, choose_between, choose_some
 from ttt_core.base.errors import InputError
 from ttt_core.controls import Control, missed_most
-from ttt_core.controls.figures import random_sets_figure
-from ttt_core.controls.random_sets import random_reading
-from ttt_core.controls.record import TITLES
 from ttt_core.controls.running import INSTANT, ControlTask, most_thorough
-from ttt_core.stats.power import Array
 
+REPEATS = (1, 2, 5, 10, 20, 50, 100)
 KINDS = {
-    "random": (
-        "Random networks",
-        "Almost any part of the brain predicts some tests. A network is special for a test only if it does "
-        "better than randomly chosen nodes.",
+    "runs": (
+        "Do the runs matter?",
+        "Would rest alone, or any other choice of runs, have given the same answer?",
     ),
-    "runs": ("Runs", "Would rest alone, or any other choice of runs, have given the same answer?"),
     "whole-brain": (
-        "Whole brain",
+        "Do the networks miss something?",
         "If the whole brain predicts a test better than all the networks together, they miss something.",
     ),
     "errors": (
-        "Errors",
+        "Whom do the models miss?",
         "Are the predictions worse for some people, such as the older ones or those of one site?",
     ),
     "grid": (
-        "Model settings",
+        "Do the settings matter?",
         "The model has two settings, σ and λ. A ranking that you can rely on should not depend on them much.",
     ),
     "reliability": (
-        "Reliability",
+        "Is a test just noisy?",
         "No network can predict a test's measurement error, so a less reliable test is at a disadvantage.",
     ),
 }
-ALL = "(all)"
-SETS = (100, 200, 500, 1000)
 
 
 def control_choice(opened: Opened, kind: str) -> ControlTask:
@@ -49,27 +42,16 @@ def control_choice(opened: Opened, kind: str) -> ControlTask:
     result = opened.result
     done = next((task for task in most_thorough(opened.context) if task.kind == kind), None)
     usual = done or ControlTask.usual(result, kind)
-
-    def kept(name: str) -> dict[str, Any]:
-        return {"key": f"controls.{opened.analysis.id}.{kind}.{name}", "persist_state": "session"}
-
     chosen: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if kind == "runs":
-            starts = usual.first, usual.second
-            for name, label, start in zip(
-                ("first", "second"), ("These runs", "Against"), starts, strict=True
-            ):
-                chosen[name] = st.multiselect(label, result.run_names, start, **kept(name))
-        if kind == "random":
-            sets = sorted({*SETS, usual.sets})
-            meaning = "More sets allow a smaller p, and take longer."
-            chosen["sets"] = st.selectbox(
-                "Random sets", sets, sets.index(usual.sets), help=meaning, width=160, **kept("sets")
-            )
+            chosen["first"] = choose_some("These runs", "first", result.run_names, usual.first)
+            chosen["second"] = choose_some("Against", "second", result.run_names, usual.second)
+        most = result.settings.repeats
+        counts = [str(count) for count in sorted({*REPEATS, usual.repeats, most}) if count <= most]
         meaning = "How many of the analysis's splits to use, on both sides of the comparison."
-        chosen["repeats"] = st.number_input(
-            "Repeats", 1, result.settings.repeats, usual.repeats, help=meaning, width=160, **kept("repeats")
+        chosen["repeats"] = int(
+            choose("Repeats", "repeats", counts, first=str(usual.repeats), help=meaning, width=160)
         )
     return ControlTask.checked(result, kind, **chosen)
 
@@ -77,40 +59,16 @@ def control_choice(opened: Opened, kind: str) -> ControlTask:
 def show(control: Control, opened: Opened) -> None:
     st.info(md(control.reading))
     chart(control.figure, control.title)
-    explain(control, opened)
-
-
-def explain(control: Control, opened: Opened) -> None:
     st.caption(md(control.settings))
-    numbers(control.table, control.title, opened.result.simulated)
-
-
-def show_random(control: Control, r2: Array, opened: Opened) -> None:
-    names = list(control.table["network"].unique())
-    shown = {ALL: "All networks"}
-    network = choose("Network", "shown", [ALL, *names], format_func=lambda n: shown.get(n, n), width=360)
-    if network == ALL:
-        show(control, opened)
-        return
-    rows = control.table[control.table["network"] == network]
-    st.info(md(random_reading(rows, len(r2) - 1)))
-    chart(
-        random_sets_figure(rows, r2[1:, names.index(network)], opened.result.simulated),
-        "random sets",
-        network,
-    )
-    explain(control, opened)
+    numbers(control.table, f"check {control.kind}", opened.result.simulated)
 
 
 def show_slow(kind: str, opened: Opened) -> None:
     task = control_choice(opened, kind)
-    arrays = task.stored(opened.context)
-    if arrays is None:
-        offer(task, opened.analysis, "Run this control")
-    elif kind == "random":
-        show_random(task.describe(opened.result, arrays), arrays["r2"], opened)
-    else:
+    if arrays := task.stored(opened.context):
         show(task.describe(opened.result, arrays), opened)
+    else:
+        offer(task, opened.analysis, "Run this check")
 
 
 def show_missed(opened: Opened) -> None:
@@ -127,17 +85,11 @@ def show_missed(opened: Opened) -> None:
             download_table("Download this list", "missed most", table, opened.result.simulated)
 
 
-opened = results_page("Controls")
-kind = choose(
-    "Control",
-    "control",
-    list(KINDS),
-    st.segmented_control,
-    format_func=lambda kind: KINDS[kind][0],
-    required=True,
-    label_visibility="collapsed",
+opened = results_page("Checks")
+questions = {kind: question for kind, (question, _) in KINDS.items()}
+kind = choose_between(
+    "Check", "control", questions, resets=["repeats", "first", "second"], label_visibility="collapsed"
 )
-st.subheader(TITLES[kind], anchor=False)
 say(KINDS[kind][1])
 try:
     if kind in INSTANT:

@@ -1,0 +1,73 @@
+import streamlit as st
+
+from pages.test_parts.brain_map import show_map
+from pages.widgets.comparison import comparison
+from pages.widgets.context import results_page
+from pages.widgets.display import chart
+from pages.widgets.links import link
+from pages.widgets.tables import show_table
+from pages.widgets.text import md
+from pages.widgets.verdicts import (
+    caveats,
+    cell_numbers,
+    fit_side_by_side,
+    ranking,
+    side_by_side,
+    verdict_box,
+    view_choice,
+)
+from pages.widgets.view import choose, choose_between, switch
+from ttt_core.figures.result_brain import power_brain
+from ttt_core.report.card_figures import FIT_LEGEND, fit_figure
+from ttt_core.report.cards import card_of
+from ttt_core.report.sample import sample_table
+
+opened = results_page("Test")
+result = opened.result
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    test = choose("Test", "test", result.tests, resets=["network", "against"], width=320)
+    card = card_of(result, "test", test)
+    networks = card.table["network"].tolist()
+    network = choose(
+        "Network to look at", "network", networks, first=card.leader, resets=["against"], width=260
+    )
+    view = view_choice()
+verdict_box(card.headline, card.sentences, card.basis)
+caveats(opened)
+
+left, right = st.columns([3, 2], gap="large")
+with left:
+    ranking(result, "test", test, view)
+with right:
+    chart(fit_figure(result, network, test, participants=True), "observed against predicted", test, network)
+    st.caption(f"Grey points are participants. {FIT_LEGEND}")
+    link(
+        "network", md(f"All that {network} predicts"), analysis=opened.analysis.id, network=network, test=test
+    )
+
+sections = {
+    "who": "Who was tested",
+    "brain": "Where in the brain",
+    **({"tests": "Against another test"} if len(result.tests) > 1 else {}),
+    **({"networks": "Against another network"} if len(networks) > 1 else {}),
+    "numbers": "The numbers",
+    **({"all": "Every test"} if fit_side_by_side(result, "test") else {}),
+}
+match choose_between("More", "more", sections, resets=["against"], label_visibility="collapsed"):
+    case "who":
+        show_table(sample_table(result, test))
+    case "brain":
+        show_map(opened, test, network)
+        if result.centres is not None and len(result.references) < len(networks):
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                st.subheader("The networks, coloured by how well they predict it", anchor=False)
+                three_d = switch("3D", "networks-3d")
+            chart(power_brain(result, test, three_d), "networks by R2", test)
+    case "tests":
+        comparison(result, "tests", network, test, view.published)
+    case "networks":
+        comparison(result, "networks", test, network, view.published)
+    case "numbers":
+        cell_numbers(card.table, f"networks for {test}", result, view, folded=False)
+    case "all":
+        side_by_side(result, "test", view)

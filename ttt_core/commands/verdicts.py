@@ -1,0 +1,25 @@
+"""`ttt verdicts`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ttt_core.base.wording import SIMULATED
+from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.controls.verdicts import verdicts, with_verdicts
+from ttt_core.results.verdict_sentences import overview_sentences
+from ttt_core.workspace.tasks import Context
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add("--connectomes", type=Path, metavar="PATH", help="their new place, if they have moved")
+
+
+def run(options: Namespace) -> None:
+    table = verdicts(options.folder, connectomes=options.connectomes, progress=progress_lines())
+    result = with_verdicts(Context(options.folder))
+    note(
+        [*([SIMULATED] if result.simulated else []), *overview_sentences(result), *result.provenance.warnings]
+    )
+    show(table)

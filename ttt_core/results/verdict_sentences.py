@@ -1,0 +1,178 @@
+"""Verdicts in plain words. The size of the effect comes first, and nothing is claimed but the verdict."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ttt_core.base.wording import counted, listed
+from ttt_core.results.ranking import standing
+from ttt_core.results.result import Result
+from ttt_core.results.sentences import people, sample_size, within_sentences
+from ttt_core.results.verdicts import (
+    USUAL_SHARE,
+    awaits_random_networks,
+    people_needed,
+    untested,
+    verdict_table,
+)
+
+MARKS = "◆ specific: better than chance and than random parts of the brain. ● better than chance only."
+VERDICTS = (
+    "A general test is predicted, but by no network in particular. Nothing found does not mean no link."
+)
+_LABELS = {
+    "general": "General",
+    "none": "Nothing found",
+    "pending": "Being checked…",
+    "untested": "Not tested",
+}
+_PENDING = "Whether it does better than random parts of the brain has not been checked yet."
+
+
+def verdict_label(verdict: Any) -> str:
+    """A row of `verdict_table` in a few words."""
+    return _LABELS.get(verdict.verdict) or " + ".join(verdict.networks)
+
+
+def overview_sentences(result: Result) -> list[str]:
+    table = verdict_table(result)
+    counts, tests = table["verdict"].value_counts(), counted(len(table), "test")
+    meanings = {
+        "specific": "specific to a network",
+        "general": "predicted, but by no network in particular",
+        "pending": "predicted, and still to be set against random parts of the brain",
+        "none": "with nothing found",
+    }
+    tally = "; ".join(
+        f"{counts[verdict]} {words}" for verdict, words in meanings.items() if verdict in counts
+    )
+    sentences = [
+        untested(result) or f"Of {tests} in {sample_size(result, table)}: {tally}.",
+        *within_sentences(result),
+    ]
+    if result.tests_left_out:
+        sentences.append(f"{counted(len(result.tests_left_out), 'test')} could not be analysed.")
+    return sentences
+
+
+def leading(result: Result, ranking: pd.DataFrame) -> pd.Series:
+    """The cell that a card leads with: the best that is specific, or else found. Whole brain comes last."""
+    order = ranking.assign(proper=~ranking["network"].isin(result.references))
+    return order.sort_values(["specific", "found", "proper", "r2"], ascending=False, kind="stable").iloc[0]
+
+
+def sentences_on_test(result: Result, test: str) -> list[str]:
+    """The verdict, and then what qualifies it."""
+    verdict, table = verdict_table(result).set_index("test").loc[test], standing(result, "test", test)
+    lead = leading(result, table)
+    if reason := untested(result):
+        return [reason, f"{_predicts(lead)}."]
+    if verdict["verdict"] == "none":
+        return [f"No network was shown to predict {test}.", *_detectable(result, verdict)]
+    found = table[table["found"]]
+    if verdict["verdict"] == "specific":
+        others = [row for _, row in found[found["specific"]][1:].iterrows()]
+        sentences = [f"{_predicts(lead)}, and does better than random parts of the brain."]
+        sentences += [f"So does {row['network']}, with {percent(row['r2'])}." for row in others]
+        if len(rest := found[~found["specific"] & ~found["network"].isin(result.references)]):
+            sentences.append(
+                f"Also predicting it, but not clearly better than random parts: {_sizes(rest, 'network')}."
+            )
+        return [*sentences, *_weak(lead)]
+    if verdict["verdict"] == "pending":
+        return [f"{_predicts(lead)}.", _PENDING, *_weak(lead)]
+    if len(result.references) == len(result.networks):
+        return [
+            f"{_predicts(lead)}.",
+            "To see where in the brain, analyse smaller networks too.",
+            *_weak(lead),
+        ]
+    return [
+        f"{_predicts(lead)}, but no network was shown to do better than random parts of the brain.",
+        "It may go with the brain's connections in general, or this sample may be too small to say where.",
+        *_weak(lead),
+    ]
+
+
+def sentences_on_network(result: Result, network: str) -> list[str]:
+    """What the network predicts best, which tests are specific to it, and whether one stands out."""
+    table = standing(result, "network", network)
+    lead = leading(result, table)
+    if reason := untested(result):
+        return [reason, f"{_predicts(lead)}."]
+    found, specific = table[table["found"]], table[table["specific"]]
+    if found.empty:
+        return [f"{network} was not shown to predict any test."]
+    if network in result.references:
+        sentences = [
+            f"{_predicts(lead)}.",
+            "It has every connection, so it is a reference and not a network.",
+        ]
+    elif awaits_random_networks(result):
+        sentences = [f"{_predicts(lead)}.", _PENDING]
+    elif specific.empty:
+        sentences = [f"{_predicts(lead)}, but no test was shown to be specific to it."]
+    else:
+        sentences = [f"{_predicts(lead)}, and does better than random parts of the brain."]
+        sentences += [f"Also specific to it: {_sizes(specific[1:], 'test')}."] if len(specific) > 1 else []
+    if len(rest := found[~found["specific"]].drop(lead.name, errors="ignore")):
+        but = ", but not clearly better than random parts do" if len(specific) else ""
+        sentences.append(f"It also predicts {_sizes(rest, 'test')}{but}.")
+    return [*sentences, *_weak(lead), *_leader(table)]
+
+
+def detectable_sentences(detectable: float, n: int, sample: str) -> list[str]:
+    """What `n` participants, described as `sample`, can detect, and how many the usual share needs."""
+    if not detectable < 1:
+        return [f"With {sample}, even a very strong link would often be missed."]
+    low, high = people_needed(np.array(detectable), np.array(n), USUAL_SHARE)
+    return [
+        f"With {sample}, a network must account for about {percent(detectable)} of a score to beat chance "
+        f"four times in five. One that accounts for {USUAL_SHARE:.0%} needs {low:,.0f} to {high:,.0f} people."
+    ]
+
+
+def percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.005 else f"{share:z.0%}".replace("-", "−")
+
+
+def _predicts(cell: pd.Series) -> str:
+    ends = f"{cell['r2_low']:z.0%} to {cell['r2_high']:z.0%}".replace("-", "−")
+    size = f"{percent(cell['r2'])} of the variation in {cell['test']}"
+    return f"{cell['network']} predicts {size} (95% interval {ends})"
+
+
+def _sizes(cells: pd.DataFrame, side: str, most: int = 4) -> str:
+    named = [f"{name} ({percent(r2)})" for name, r2 in zip(cells[side], cells["r2"], strict=True)]
+    if len(named) > most + 1:
+        named[most:] = [f"{len(named) - most} more"]
+    return " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
+
+
+def _weak(cell: pd.Series) -> list[str]:
+    return (
+        ["The interval includes 0, so the prediction may be too weak to be of use."]
+        if cell["r2_low"] <= 0
+        else []
+    )
+
+
+def _detectable(result: Result, verdict: pd.Series) -> list[str]:
+    known = result.detectable is not None
+    more = (
+        detectable_sentences(verdict["detectable"], verdict["n"], people(result, str(verdict.name)))
+        if known
+        else []
+    )
+    return ["That does not show that there is no link.", *more]
+
+
+def _leader(table: pd.DataFrame) -> list[str]:
+    best, rest = table["test"].iloc[0], table.iloc[1:]
+    if rest.empty or not table["found"].iloc[0]:
+        return []
+    if not (tied := rest.loc[rest["tied_with_leader"], "test"].tolist()):
+        return [f"{best} stands out from every other test."]
+    rivals = "any other test" if len(tied) == len(rest) > 1 else listed(tied, 5 if len(tied) == 5 else 4)
+    return [f"{best} cannot be told from {rivals}, so this sample does not show that it is the best probe."]
