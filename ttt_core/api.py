@@ -71,7 +71,7 @@ def rank_tests(
     atlas : "shen268" or path, optional
         A label image or a table of node coordinates. By default Shen-268, where there are 268 nodes.
     measures : dict of Measure, or path, optional
-        Each test's label, direction, minutes and reliability.
+        Each test's label, direction, minutes, reliability and instrument.
     jobs : int, optional
         How many cores to use. By default, all.
     scheduler : str, optional

@@ -31,6 +31,9 @@ _COLUMNS = {
     "Display name": st.column_config.TextColumn(max_chars=80),
     "Higher is": st.column_config.SelectboxColumn(options=list(_DIRECTIONS.values()), required=True),
     "Minutes": st.column_config.NumberColumn(min_value=0.01, help="How long the test takes to give."),
+    "Instrument": st.column_config.TextColumn(
+        help="Give the same name to scores that come from one sitting, so that its minutes count once."
+    ),
     "Reliability": st.column_config.NumberColumn(min_value=0.01, max_value=1.0, help="Above 0, up to 1."),
 }
 
@@ -149,6 +152,7 @@ def _fields(row: Mapping[str, Any]) -> dict[str, Any]:
         "label": (row["Display name"] or "").strip() or None,
         "direction": 1 if row["Higher is"] == "Better" else -1,
         "minutes": row["Minutes"],
+        "instrument": (row["Instrument"] or "").strip() or None,
         "reliability": row["Reliability"],
     }
 
@@ -170,6 +174,7 @@ def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
                 "Display name": measure.label or "",
                 "Higher is": _DIRECTIONS[measure.direction],
                 "Minutes": measure.minutes,
+                "Instrument": measure.instrument or "",
                 "Reliability": measure.reliability,
                 "Holds": _HOLDS[info.kind],
                 "Values": info.n_values,

@@ -140,7 +140,7 @@ def _thoroughness(opened: Opened) -> SplitsTask:
 @st.cache_resource(max_entries=2, show_spinner="Opening the splits…")
 def _load(path: str, modified: int, _opened: Opened, _task: SplitsTask) -> Splits | None:
     arrays = _task.stored(_opened.context)
-    return _task.splits(_opened.result, arrays) if arrays else None
+    return _task.splits(_opened.context, arrays) if arrays else None
 
 
 @st.cache_resource(max_entries=200, show_spinner="Searching…")

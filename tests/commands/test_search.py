@@ -41,11 +41,20 @@ def test_the_searches_share_one_job_and_feed_the_report(ttt, tmp_path):
         assert "chose on about 40 participants and was judged on the other 20" in notes
         assert table["gain"].tolist() == pytest.approx(headlines.query("search == @kind")["gain"].tolist())
         assert table["tests"].isna().sum() == notes.count("Nothing qualifies for")
+        found = (table["p"] < 0.05) & table["tests"].notna()
+        assert ("Nothing was found for" in notes) == (not found.all())
+        named = headlines.query("search == @kind")["tests"] != "(no gain shown)"
+        assert named.tolist() == found.tolist()
+    _, table, _ = ttt("search", out, "--kind", "forward", "--require", "memory", "--ban", "speed", *QUICK)
+    assert all("memory" in tests and "speed" not in tests for tests in table["tests"])
     _, table, _ = ttt("search", out, "--kind", "battery", "--max-tests", 1, "--network", "BACK", *QUICK)
     assert table[["network", "tests", "gain", "p"]].to_numpy().tolist() == [["back", "speed", 0, 1]]
 
     for words, message in (
         (("forward", "--minutes", 5), "--minutes belongs to --kind battery"),
+        (("forward", "--require", "speed", "--ban", "speed"), "both required and banned"),
+        (("forward", "--ban", "sped"), "Did you mean 'speed'?"),
+        (("battery", "--require", "speed,memory", "--max-tests", 1), "The required tests do not fit"),
         (("weights", "--penalty", 2), "'penalty' must be from 0 to 1, but is 2."),
         (("battery", "--max-tests", 0), "No test fits a limit of 0 tests."),
         (("forward", "--network", "bak"), "there is no network 'bak'. Did you mean 'back'?"),

@@ -14,6 +14,7 @@ from ttt_core.composites.battery import battery_curve, best_batteries
 from ttt_core.composites.composite import composite_arrays, parse_composite
 from ttt_core.composites.forward import forward_curve, forward_search, size_states
 from ttt_core.composites.held_out import WIDENING, difference_over_splits, held_out_r2, published_rise
+from ttt_core.composites.minutes import Costs
 from ttt_core.composites.search_figures import weights_figure
 from ttt_core.composites.searches import SEARCHES
 from ttt_core.composites.sheet import apply_sheet, scoring_sheet
@@ -109,7 +110,7 @@ def test_every_subset_is_exact_with_missing_scores(splits):
     found = subsets.all_subsets(part, 1)
     assert np.isnan(found[0])
     np.testing.assert_allclose(found[1:], expected, atol=1e-5)
-    reached, r2 = subsets.beam_subsets(part, 1, np.ones(8))
+    reached, r2 = subsets.beam_subsets(part, 1, Costs(np.ones(8)))
     np.testing.assert_allclose(r2, found[subsets.subset_numbers(reached)], atol=1e-5)
     assert r2.max() == pytest.approx(max(expected), abs=1e-5)
 

@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--exclude", type=names, action="extend", metavar="ID,ID", help="leave these participants out")
     add("--groups", metavar="COLUMN|none", help="keep each in one fold; default: a family or person column")
     add("--fold-column", metavar="COLUMN", help="take these folds as the one repeat")
-    add("--measures", type=Path, metavar="FILE", help="each test's label, direction, minutes and reliability")
+    add("--measures", type=Path, metavar="FILE", help="label, direction, minutes, reliability, instrument")
 
     add = parser.add_argument_group("the model (docs/method.md)").add_argument
     add("--tune", action="store_true", help="choose σ and λ inside each training fold; slower")

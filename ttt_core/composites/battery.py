@@ -10,6 +10,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.threads import threads
 from ttt_core.base.wording import listed
 from ttt_core.composites.held_out import Verdict, judge
+from ttt_core.composites.minutes import Costs, minutes_of
 from ttt_core.composites.splits import Splits
 from ttt_core.composites.subsample import Subsample
 from ttt_core.composites.subsets import (
@@ -18,7 +19,6 @@ from ttt_core.composites.subsets import (
     beam_subsets,
     frontier,
     members_of,
-    subset_sums,
 )
 from ttt_core.results.ranking import place_of
 from ttt_core.results.result import Result
@@ -36,18 +36,17 @@ class Batteries:
     splits: Splits
     network: int
     unit: Unit
-    costs: Array
+    costs: Costs
     frontiers: dict[Subsample, NDArray[np.bool_]]
     """batteries × tests, cheapest first."""
 
     @property
     def budgets(self) -> list[float]:
-        """Round limits, from the cheapest test to the dearest battery that is ever chosen."""
-        most = max(
-            (members @ self.costs).max(initial=self.costs.min()) for members in self.frontiers.values()
-        )
+        """Round limits, from the cheapest battery to the dearest that is ever chosen."""
+        least = cheapest(self.costs, self.splits.everyone.required, self.splits.everyone.banned)
+        most = max(self.costs.of(members).max(initial=least) for members in self.frontiers.values())
         steps = np.arange(1, ALL_UP_TO) if self.unit == "tests" else _ROUND
-        inside = steps[(steps >= self.costs.min()) & (steps < most)]
+        inside = steps[(steps >= least) & (steps < most)]
         inside = inside if self.unit == "tests" else inside[-_BUDGETS:]
         return [*map(float, inside), float(np.ceil(most))]
 
@@ -64,16 +63,18 @@ class Batteries:
         Verdict
             The composite chosen on all participants, and how the search does in the held-out parts.
         """
-        check_budget(self.costs, self.unit, budget)
+        check_budget(
+            self.costs, self.unit, budget, self.splits.everyone.required, self.splits.everyone.banned
+        )
         limit = budget + 1e-9
 
         def battery(part: Subsample) -> Array:
-            fitting = self.frontiers[part][self.frontiers[part] @ self.costs <= limit]
+            fitting = self.frontiers[part][self.costs.of(self.frontiers[part]) <= limit]
             return part.signs * fitting[-1:].any(axis=0)
 
         def single(part: Subsample) -> Array:
             ranking = part.ranking(self.network)
-            return part.unit_weights(ranking[self.costs[ranking] <= limit][:1])
+            return part.unit_weights(ranking[self.costs.each[ranking] <= limit][:1])
 
         return judge(self.splits, self.network, battery, single)
 
@@ -90,23 +91,24 @@ def best_batteries(splits: Splits, network: str, unit: Unit = "tests") -> Batter
     network : str
         The network that is to predict the composite.
     unit : {"tests", "minutes"}, default="tests"
-        What a limit counts. Minutes must then be known for every test.
+        What a limit counts. Minutes must then be known for every test that is not banned.
 
     Returns
     -------
     Batteries
         Its `within(limit)` gives the verdict for one limit.
     """
-    place, costs = place_of(splits.result, "network", network), costs_of(splits.result, unit)
-    parts, exhaustive = (*splits.discovery, splits.everyone), len(costs) <= ALL_UP_TO
-    totals = subset_sums(costs[:ALL_UP_TO])
+    place, n_tests = place_of(splits.result, "network", network), len(splits.result.tests)
+    costs = costs_of(splits.result, unit, splits.everyone.banned)
+    parts, exhaustive = (*splits.discovery, splits.everyone), n_tests <= ALL_UP_TO
+    totals = costs.of(members_of(np.arange(2**n_tests), n_tests)) if exhaustive else np.empty(0)
     order = np.argsort(totals, kind="stable")
 
     def best_for_cost(part: Subsample) -> NDArray[np.bool_]:
         if exhaustive:
-            return members_of(frontier(totals, all_subsets(part, place), order), len(costs))
+            return members_of(frontier(totals, all_subsets(part, place), order), n_tests)
         members, r2 = beam_subsets(part, place, costs)
-        return members[frontier(members @ costs, r2)]
+        return members[frontier(costs.of(members), r2)]
 
     with threads(1) as pool:  # on products this small, more BLAS threads only wait for each other
         frontiers = dict(zip(parts, pool.map(best_for_cost, parts), strict=True))
@@ -119,21 +121,33 @@ def battery_curve(splits: Splits, network: str, unit: Unit = "tests") -> dict[fl
     return {budget: batteries.within(budget) for budget in batteries.budgets}
 
 
-def untimed(result: Result) -> list[str]:
-    return [test for test in result.tests if result.measure(test).minutes is None]
+def untimed(result: Result, banned: tuple[int, ...] = ()) -> list[str]:
+    return [
+        result.tests[test] for test in np.flatnonzero(np.isnan(minutes_of(result).each)) if test not in banned
+    ]
 
 
-def costs_of(result: Result, unit: Unit) -> Array:
+def costs_of(result: Result, unit: Unit, banned: tuple[int, ...] = ()) -> Costs:
     if unit == "tests":
-        return np.ones(len(result.tests))
-    if lacking := untimed(result):
+        return Costs(np.ones(len(result.tests)))
+    if lacking := untimed(result, banned):
         raise InputError(
             f"No minutes are given for {listed(lacking)}. Give them on the Data page or with "
             "'ttt run --measures', or limit the number of tests instead."
         )
-    return np.array([result.measure(test).minutes for test in result.tests], dtype=np.float64)
+    minutes = minutes_of(result)
+    return Costs(np.nan_to_num(minutes.each), minutes.instruments)
 
 
-def check_budget(costs: Array, unit: Unit, budget: float) -> None:
-    if not budget >= costs.min():
-        raise InputError(f"No test fits a limit of {budget:g} {unit}. Allow at least {costs.min():g}.")
+def cheapest(costs: Costs, required: tuple[int, ...], banned: tuple[int, ...]) -> float:
+    if required:
+        return float(costs.of(np.isin(np.arange(len(costs.each)), required)))
+    return float(np.delete(costs.each, list(banned)).min())
+
+
+def check_budget(
+    costs: Costs, unit: Unit, budget: float, required: tuple[int, ...], banned: tuple[int, ...]
+) -> None:
+    if not budget + 1e-9 >= (least := cheapest(costs, required, banned)):
+        subject = "The required tests do not fit" if required else "No test fits"
+        raise InputError(f"{subject} a limit of {budget:g} {unit}. Allow at least {least:g}.")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import counted, listed
 from ttt_core.composites.composite import Composite, composite_arrays, parse_composite, places
+from ttt_core.composites.minutes import minutes_for
 from ttt_core.model.covariates import Floats
 from ttt_core.results.problem import MIN_PARTICIPANTS
 from ttt_core.results.result import Result
@@ -54,9 +55,7 @@ class Evaluation:
 
     @property
     def minutes(self) -> float | None:
-        """None unless every member's time is known."""
-        times = [self.result.measure(test).minutes for test in self.composite.tests]
-        return None if None in times else sum(filter(None, times))
+        return minutes_for(self.result, self.composite.tests)
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -93,11 +93,13 @@ def size_states(beats_single: NDArray[np.bool_], beats_last: NDArray[np.bool_]) 
 
 
 def _choose(part: Subsample, network: int) -> Array:
-    order = part.admit(part.ranking(network), MOST_TESTS)
-    r2, over_single, over_last = _gains(part, _growing(part, order, max(1, len(order))), network)
+    order, skipped = part.candidates(network, MOST_TESTS), max(0, len(part.required) - 1)
+    if not len(order):
+        return part.unit_weights(order)
+    r2, over_single, over_last = _gains(part, _growing(part, order, len(order))[skipped:], network)
     # A smaller composite can fail in the few who have the larger, so its R² in its own people counts too.
     states = size_states((over_single > 0) & (r2 > r2[0]), (over_last > 0) & (r2 > np.roll(r2, 1)))
-    return part.unit_weights(order[: _optimum(states)])
+    return part.unit_weights(order[: skipped + _optimum(states)])
 
 
 def _optimum(states: tuple[State, ...]) -> int:

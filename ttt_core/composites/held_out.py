@@ -76,6 +76,11 @@ class Verdict:
     def gains(self) -> bool:
         return self.p < LEVEL
 
+    @property
+    def found(self) -> bool:
+        """Whether there is a composite to recommend."""
+        return self.gains and self.composite is not None
+
 
 def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) -> Verdict:
     """Where the rule finds nothing, the best single test stands in, as it would in practice."""

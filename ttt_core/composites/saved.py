@@ -29,6 +29,11 @@ def saved_composites(folder: Path, result: Result) -> list[Composite]:
     return [one for one in all_saved(folder, result) if isinstance(one, Composite) and fits(one, result)]
 
 
+def declared_scales(folder: Path, result: Result) -> list[Scale]:
+    """Also those of which the result has only some tests."""
+    return [one for one in all_saved(folder, result) if isinstance(one, Scale)]
+
+
 def all_saved(folder: Path, result: Result) -> list[Saved]:
     """With their tests under the names that this result shows."""
     found: list[Any] = []

@@ -6,6 +6,8 @@ from ttt_core.base.wording import counted, listed, p_text
 from ttt_core.composites.held_out import Verdict, one_sided
 from ttt_core.composites.specific import Specific
 from ttt_core.composites.splits import Splits
+from ttt_core.composites.totals import Totals
+from ttt_core.results.result import Result
 from ttt_core.results.sentences import counted_rows
 from ttt_core.stats.chance import LEVEL
 
@@ -37,6 +39,23 @@ def signs_sentence(splits: Splits) -> str:
         "No test is marked as higher-is-worse, so the search reverses any test that runs against the others. "
         f"Among all participants it reverses {listed(turned) or 'none'}. Each composite is then turned as a "
         "whole, so that a higher value means more of its first test."
+    )
+
+
+def apart_sentences(result: Result, totals: Totals) -> list[str]:
+    """What no search adds together."""
+    tests = result.tests
+    return [
+        f"'{tests[total]}' is made up of {listed([tests[part] for part in sorted(parts)], 20)}, so it is "
+        f"never added to {'them' if len(parts) > 1 else 'that'}."
+        for total, parts in sorted(totals.items())
+    ]
+
+
+def nothing_found_sentence(networks: list[str]) -> str:
+    return (
+        f"Nothing was found for {listed(networks, 20)}: no gain is shown in held-out participants. Any tests "
+        "listed there are only where the search ended, and are not recommended."
     )
 
 

@@ -1,6 +1,7 @@
 """The four searches side by side, as the command and the report show them."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -24,6 +25,10 @@ SEARCHES: dict[str, Callable[[Splits, str], Verdict]] = {
 """Each with its default options."""
 
 
+def _headline(verdict: Verdict) -> Verdict:
+    return verdict if verdict.found else replace(verdict, tests="(no gain shown)")
+
+
 def verdict_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
     rows = [
         (one.network, one.tests, one.r2_held_out, float(one.gain.estimate), one.p, float(one.gain.second))
@@ -33,15 +38,18 @@ def verdict_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
 
 
 def search_headlines(folder: Path, result: Result) -> pd.DataFrame | None:
-    """`search` and the columns of `verdict_table`, or None if the split job has not been run."""
+    """`search` and the columns of `verdict_table`, or None if the split job has not been run.
+
+    Tests are named only where a gain is shown.
+    """
     context = Context(folder, result)
     stored = (
-        task.splits(result, arrays) for task in finished_splits(context) if (arrays := task.stored(context))
+        task.splits(context, arrays) for task in finished_splits(context) if (arrays := task.stored(context))
     )
     if (splits := next(stored, None)) is None:
         return None
     tables = {
-        kind: verdict_table(search(splits, network) for network in result.network_names)
+        kind: verdict_table(_headline(search(splits, network)) for network in result.network_names)
         for kind, search in SEARCHES.items()
         if kind != "specific" or len(result.networks) > 1
     }

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ttt_core.base.errors import InputError
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.held_out import (
     Verdict,
@@ -98,6 +99,7 @@ def specific_search(splits: Splits, network: str) -> Specific:
         The search's `verdict`, and the network's held-out `lead` over its closest rival.
     """
     place, groups = _place(splits, network), splits.result.sample.group_codes
+    check_required(len(splits.everyone.required))
     verdict = judge(splits, place, lambda part: _choose(part, place, groups))
     found = np.count_nonzero(verdict.chosen, axis=1) > 1
     weights = verdict.chosen * found[:, None]
@@ -112,7 +114,13 @@ def specific_search(splits: Splits, network: str) -> Specific:
 
 def pooled_pairs(splits: Splits, network: str) -> PooledPairs:
     place, signs, tests = _place(splits, network), splits.everyone.signs, np.array(splits.result.tests)
-    parts = [p if np.array_equal(p.signs, signs) else replace(p, directions=signs) for p in splits.discovery]
+    totals = splits.everyone.totals
+    parts = [
+        part
+        if np.array_equal(part.signs, signs) and part.totals == totals
+        else replace(part, directions=signs, totals=totals)
+        for part in splits.discovery
+    ]
     r2, lead, over_first, over_second = np.array([_pair_values(part, place) for part in parts]).swapaxes(0, 1)
     beats = (published_rise(over_first) < LEVEL) & (published_rise(over_second) < LEVEL)
     r2, lead = over_splits(r2), over_splits(lead)
@@ -128,6 +136,13 @@ def pooled_pairs(splits: Splits, network: str) -> PooledPairs:
     best = table.index[table["qualifies"]][:MOST_GROWN]
     paths = [_path(splits, parts, place, pairs[pair]) for pair in best]
     return PooledPairs(table.reset_index(drop=True), _failed(met), paths)
+
+
+def check_required(count: int) -> None:
+    if count > 2:
+        raise InputError(
+            f"This search starts from a pair, and {count} tests are required. Require at most two."
+        )
 
 
 def _place(splits: Splits, network: str) -> int:
@@ -151,6 +166,10 @@ def _criteria(r2: Array, lead: Array, beats: NDArray[np.bool_]) -> dict[str, NDA
 
 def _criteria_in(part: Subsample, network: int) -> tuple[Array, dict[str, NDArray[np.bool_]]]:
     r2, lead, over_first, over_second = _pair_values(part, network)
+    holds_required = np.isin(np.triu_indices(len(part.have), 1), part.required).sum(axis=0) == len(
+        part.required
+    )
+    r2, lead = np.where(holds_required, [r2, lead], np.nan)
     return r2, _criteria(r2, lead, (over_first > 0) & (over_second > 0))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ttt_core.base.progress import Progress, silent
+from ttt_core.composites.saved import declared_scales
 from ttt_core.composites.splits import (
     REPEATS,
     SPLITS,
@@ -15,7 +16,6 @@ from ttt_core.composites.splits import (
 )
 from ttt_core.composites.subsample import Subsample
 from ttt_core.data.settings import EdgeScaling
-from ttt_core.results.result import Result
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.tasks import Arrays, Context, DerivedTask, afresh
 
@@ -43,12 +43,15 @@ class SplitsTask(DerivedTask):
         parts = [part for pair in zip(splits.discovery, splits.held_out, strict=True) for part in pair]
         return {f"{name}_{at}": getattr(part, name) for at, part in enumerate(parts) for name in _STORED}
 
-    def splits(self, result: Result, arrays: Arrays) -> Splits:
+    def splits(self, context: Context, arrays: Arrays) -> Splits:
+        result = context.result
+        stored = ([arrays[f"{name}_{at}"] for name in _STORED] for at in range(2 * SPLITS))
         parts = [
-            Subsample(**{name: arrays[f"{name}_{at}"] for name in _STORED}, directions=directions_of(result))
-            for at in range(2 * SPLITS)
+            Subsample(people, have, observed, errors, directions_of(result))
+            for people, have, observed, errors in stored
         ]
-        return Splits.of(result, split_settings(result, self.repeats, self.edge_scaling), parts)
+        settings = split_settings(result, self.repeats, self.edge_scaling)
+        return Splits.of(result, settings, parts, declared_scales(context.folder, result))
 
 
 def finished_splits(context: Context) -> list[SplitsTask]:
@@ -85,8 +88,9 @@ def open_splits(
     Returns
     -------
     Splits
+        Its `restricted` requires or bans tests.
     """
     context = Context(folder, connectomes=connectomes, jobs=jobs, progress=progress)
     settings = split_settings(context.result, repeats, edge_scaling)
     task = SplitsTask(settings.repeats, settings.edge_scaling)
-    return task.splits(context.result, task.run(context))
+    return task.splits(context, task.run(context))

@@ -1,5 +1,6 @@
 """The job that all searches share: 2:1 splits of the sample, each part cross-validated inside itself."""
 
+from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError, wait
 from dataclasses import dataclass, replace
 from threading import Event
@@ -11,7 +12,11 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.limits import check_limit
 from ttt_core.base.progress import Progress, silent
 from ttt_core.base.threads import cores, threads
+from ttt_core.base.wording import listed
+from ttt_core.composites.composite import places
 from ttt_core.composites.subsample import Subsample
+from ttt_core.composites.subscores import Scale
+from ttt_core.composites.totals import totals_of
 from ttt_core.data.cohort import Cohort, Sample
 from ttt_core.data.settings import EdgeScaling, Settings
 from ttt_core.model.folds import draw_folds
@@ -42,13 +47,83 @@ class Splits:
     """The analysis itself, on which a search makes its final choice."""
 
     @classmethod
-    def of(cls, result: Result, settings: Settings, parts: list[Subsample]) -> "Splits":
+    def of(
+        cls, result: Result, settings: Settings, parts: list[Subsample], scales: Sequence[Scale] = ()
+    ) -> "Splits":
         """parts: discovery and held-out by turns."""
         arrays, first, people = result.arrays, slice(settings.repeats), np.arange(len(result.sample.rows))
         everyone = Subsample.of(
             people, arrays.observed[first], arrays.predicted[first], directions_of(result)
         )
-        return cls(result, settings, tuple(parts[::2]), tuple(parts[1::2]), everyone)
+        *discovery, everyone = (
+            replace(part, totals=totals_of(result, scales, part.people)) for part in (*parts[::2], everyone)
+        )
+        return cls(result, settings, tuple(discovery), tuple(parts[1::2]), everyone)
+
+    def restricted(
+        self, require: Iterable[str] = (), ban: Iterable[str] = (), instruments: Iterable[Iterable[str]] = ()
+    ) -> "Splits":
+        """Say which tests the searches must use and must not use, and which are given together.
+
+        Parameters
+        ----------
+        require : iterable of str, optional
+            Tests that every composite must hold.
+        ban : iterable of str, optional
+            Tests that neither a composite nor the best single test may use.
+        instruments : iterable of iterables of str, optional
+            Each holds tests that come from one sitting, whose minutes count once. For these tests it replaces
+            the `instrument` of their `Measure`.
+
+        Returns
+        -------
+        Splits
+            For any of the searches.
+        """
+        result = with_instruments(self.result, instruments)
+        required, banned = required_and_banned(result, require, ban)
+        for first, second in np.argwhere(replace(self.everyone, required=()).apart).tolist():
+            if first in required and second in required:
+                raise InputError(
+                    f"'{result.tests[first]}' and '{result.tests[second]}' overlap, as a total and its part "
+                    "do, so their sum would count a score twice. Require only one of them."
+                )
+        *discovery, everyone = (
+            replace(part, required=required, banned=banned) for part in (*self.discovery, self.everyone)
+        )
+        if required and not len(everyone.candidates(0, 1)):
+            raise InputError(
+                f"Too few participants have all of {listed([result.tests[test] for test in required])}. "
+                "Require fewer tests."
+            )
+        return replace(self, result=result, discovery=tuple(discovery), everyone=everyone)
+
+
+def required_and_banned(
+    result: Result, require: Iterable[str], ban: Iterable[str]
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Their places among the tests."""
+    required, banned = (tuple(sorted(places(result, _names(tests)).tolist())) for tests in (require, ban))
+    if both := [result.tests[test] for test in required if test in banned]:
+        raise InputError(f"A test cannot be both required and banned. Choose one for {listed(both)}.")
+    if banned and len(result.tests) - len(banned) < 2:
+        raise InputError("A search combines tests, and fewer than two are left. Ban fewer.")
+    return required, banned
+
+
+def with_instruments(result: Result, instruments: Iterable[Iterable[str]]) -> Result:
+    named: dict[str, str] = {}
+    for tests in map(_names, instruments):
+        places(result, tests)
+        if twice := [test for test in tests if test in named]:
+            raise InputError(f"A test belongs to one instrument, but {listed(twice)} is given for two.")
+        named |= dict.fromkeys(tests, " + ".join(tests))
+    changed = {test: replace(result.measure(test), instrument=name) for test, name in named.items()}
+    return replace(result, measures={**result.measures, **changed}) if changed else result
+
+
+def _names(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(dict.fromkeys(given))
 
 
 def check_rivals(result: Result) -> None:

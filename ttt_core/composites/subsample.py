@@ -4,13 +4,14 @@ Weights have tests on the last axis, with 0 for a test that is no member. A comp
 exactly the participants who have all its members, centred as `stats.centring` says.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.composites.totals import Totals, overlapping
 from ttt_core.results.problem import MIN_PARTICIPANTS
 from ttt_core.stats.centring import on_shared, subset_offset
 from ttt_core.stats.power import Array
@@ -46,6 +47,10 @@ class Subsample:
     """networks × tests × repeats × people: observed less predicted."""
     directions: Array | None = None
     """±1 for each test, where the user has said which way the tests run."""
+    totals: Totals = field(default_factory=dict)
+    """As declared, or as these participants' scores show."""
+    required: tuple[int, ...] = ()
+    banned: tuple[int, ...] = ()
 
     @classmethod
     def of(
@@ -73,6 +78,13 @@ class Subsample:
             test = np.where(signs == 0, np.abs(pull), -1).argmax()
             signs[test] = -1 if pull[test] < 0 else 1
         return signs if signs.sum() >= 0 else -signs
+
+    @cached_property
+    def apart(self) -> NDArray[np.bool_]:
+        """tests × tests: the pairs that no choice may hold, such as a total and one of its parts."""
+        apart = overlapping(self.totals, len(self.have))
+        apart[np.ix_(self.required, self.required)] = False  # `restricted` has checked them among everyone
+        return apart
 
     @cached_property
     def singles(self) -> Array:
@@ -116,14 +128,20 @@ class Subsample:
         return tests, np.where(weights[..., :1] * wanted < 0, 0 - weights, weights)
 
     def admit(self, tests: NDArray[np.intp], most: int) -> NDArray[np.intp]:
-        """The first of these tests, passing over any that would leave too few participants."""
+        """The first of these tests, passing over any that would leave too few, or overlap one taken."""
         taken: list[int] = []
         left, scarcest = np.ones(len(self.people), dtype=bool), len(self.people)
         for test in tests:
             both, fewest = left & self.have[test], min(scarcest, self.have[test].sum())
-            if len(taken) < most and enough(both.sum(), fewest):
+            if len(taken) < most and enough(both.sum(), fewest) and not self.apart[test, taken].any():
                 taken, left, scarcest = [*taken, test], both, fewest
         return np.array(taken, dtype=np.intp)
+
+    def candidates(self, network: int, most: int) -> NDArray[np.intp]:
+        """The required tests, then the best others that can join them. None if too few have the required."""
+        order = np.array([*dict.fromkeys([*self.required, *self.ranking(network)])], dtype=np.intp)
+        taken = self.admit(order, max(most, len(self.required)))
+        return taken if set(self.required) <= set(taken) else taken[:0]
 
     def r2(self, weights: Array, network: int | slice, among: Array | None = None) -> Array:
         """… × composites, as a mean over repeats, for those who have every member of `among` as well."""
@@ -170,7 +188,9 @@ class Subsample:
         )
         scarcest = np.minimum(np.where(bases != 0, counts, len(self.people)).min(axis=1)[:, None], counts)
         varies = total > CANCELS * rows * (np.square(bases).sum(axis=1, keepdims=True) + 1)
-        allowed = enough(count, scarcest) & varies & (bases == 0)
+        allowed = enough(count, scarcest) & varies & (bases == 0) & (np.abs(bases) @ self.apart == 0)
+        allowed[:, self.banned] = False
+        allowed[bases[:, self.banned].any(axis=1)] = False
         return Extensions(
             1 - error / np.where(allowed, total, np.nan),
             1 - base_error / np.where(allowed & (base_total > 0), base_total, np.nan),

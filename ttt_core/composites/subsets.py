@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.composites.minutes import Costs
 from ttt_core.composites.subsample import CANCELS, Subsample, enough
 from ttt_core.stats.centring import subset_offset
 from ttt_core.stats.power import Array
@@ -70,21 +71,33 @@ def all_subsets(part: Subsample, network: int) -> Array:
         *(np.where(half != 0, part.have.sum(axis=1), len(part.people)).min(axis=1) for half in (high, low))
     )
     allowed = enough(count, scarcest.ravel()) & (total > CANCELS * rows * subset_sums(np.ones(n_tests)))
-    return 1 - error / np.where(allowed, total, np.nan)
+    return 1 - error / np.where(allowed & _permitted(part), total, np.nan)
+
+
+def _permitted(part: Subsample) -> NDArray[np.bool_]:
+    """By its number, whether a subset has every required test, no banned one, and none that overlap."""
+    permitted = np.ones(1, dtype=bool)
+    for test, overlaps in enumerate(subset_numbers(part.apart)):
+        joins = (np.arange(len(permitted)) & overlaps == 0) & (test not in part.banned)
+        permitted = np.concatenate([permitted & (test not in part.required), permitted & joins])
+    return permitted
 
 
 def subset_numbers(members: NDArray[np.bool_]) -> NDArray[np.intp]:
     return members @ (1 << np.arange(members.shape[-1]))
 
 
-def beam_subsets(part: Subsample, network: int, costs: Array) -> tuple[NDArray[np.bool_], Array]:
+def beam_subsets(part: Subsample, network: int, costs: Costs) -> tuple[NDArray[np.bool_], Array]:
     """Subsets × tests with their R². Each size grows from the last one's best, and best for the cost."""
     n_tests = len(part.have)
     found: list[NDArray[np.bool_]] = []
     beam, values, best, stale = np.zeros((1, n_tests), dtype=bool), [], -np.inf, 0
+    beam[0, part.required[:-1]] = True
     while len(found) < ALL_UP_TO and len(beam) and stale < 2:
         r2 = part.extended(beam * part.signs, network).r2.ravel()
-        cost = np.add.outer(beam @ costs, costs).ravel()
+        if part.required and not found:  # the first size is the required tests alone
+            r2[np.arange(n_tests) != part.required[-1]] = np.nan
+        cost = costs.with_each(beam).ravel()
         top = np.argsort(-r2, kind="stable")[: min(4 * BEAM, np.isfinite(r2).sum())]
         picks = np.concatenate([top, frontier(cost, r2)])
         grown = beam[picks // n_tests] | (picks[:, None] % n_tests == np.arange(n_tests))

@@ -55,19 +55,24 @@ def check_penalty(result: Result, penalty: float) -> None:
 
 
 def fit_weights(part: Subsample, network: int, non_negative: bool, penalty: float) -> Array:
-    """The largest is 1 in size. Members with small or forbidden weights go, and the rest are refitted."""
+    """The largest is 1 in size. Members with small or forbidden weights go, and the rest are refitted.
+
+    A required test stays, with at least the smallest weight.
+    """
     shares = np.full(len(part.errors), -penalty / max(1, len(part.errors) - 1))
     shares[network] = 1
-    weights, members = np.zeros(len(part.have)), part.admit(part.ranking(network), CANDIDATES)
+    weights, members = np.zeros(len(part.have)), part.candidates(network, CANDIDATES)
     while len(members):
         total, explained = _moments(part, members, shares)
         while True:
             fitted = leading_weights(explained, total)
             fitted *= np.sign(fitted @ part.signs[members]) or 1
             size = fitted * part.signs[members] if non_negative else np.abs(fitted)
+            lifted = np.isin(members, part.required) & (size < SMALLEST_WEIGHT)
+            size[lifted] = np.inf
             if size.min() >= SMALLEST_WEIGHT:
-                weights[members] = fitted.round(2)
-                return weights
+                weights[members] = np.where(lifted, SMALLEST_WEIGHT * part.signs[members], fitted.round(2))
+                return weights / np.abs(weights).max()
             kept, before = np.arange(len(members)) != size.argmin(), part.have[members].all(axis=0).sum()
             members, total, explained = members[kept], total[kept][:, kept], explained[kept][:, kept]
             if part.have[members].all(axis=0).sum() > before:  # more people count now

@@ -84,12 +84,15 @@ class Measure:
         How long the test takes to give.
     reliability : float, optional
         Above 0, and at most 1.
+    instrument : str, optional
+        Tests that name the same instrument come from one sitting, whose minutes count once.
     """
 
     label: str | None = None
     direction: int = 1
     minutes: float | None = None
     reliability: float | None = None
+    instrument: str | None = None
 
     def __post_init__(self) -> None:
         if self.direction not in (1, -1):

@@ -12,8 +12,11 @@ from ttt_core.brain_map.record import BrainMap, Score
 from ttt_core.brain_map.running import MapTask
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import evaluate_composite
+from ttt_core.composites.saved import declared_scales
+from ttt_core.composites.search_sentences import apart_sentences
 from ttt_core.composites.searches import search_headlines
 from ttt_core.composites.sentences import cautions, formula
+from ttt_core.composites.totals import totals_of
 from ttt_core.controls import finished_controls
 from ttt_core.controls.record import Control
 from ttt_core.report.comparisons import named_composites
@@ -46,6 +49,10 @@ class Contents:
     @cached_property
     def searches(self) -> pd.DataFrame | None:
         return search_headlines(self.folder, self.result)
+
+    @cached_property
+    def kept_apart(self) -> list[str]:
+        return apart_sentences(self.result, totals_of(self.result, declared_scales(self.folder, self.result)))
 
     @cached_property
     def controls(self) -> list[Control]:

@@ -1,4 +1,4 @@
-"""A table that describes tests: `test`, and any of `label`, `direction`, `minutes` and `reliability`."""
+"""A table that describes tests: `test`, and a column for any field of `Measure`."""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -23,7 +23,7 @@ def read_measures(path: Path, tests: Sequence[str]) -> tuple[dict[str, Measure],
     known = [part.name for part in fields(Measure)]
     others = [column for column in table.texts if column != key and fold(column) not in known]
     for column in (column for column in table.texts if fold(column) in known):
-        if (name := fold(column)) == "label":
+        if (name := fold(column)) in ("label", "instrument"):
             given[name] = [" ".join(text.split()) or None for text in table.texts[column]]
         else:
             given[name] = [
