@@ -1,4 +1,3 @@
-import ctypes
 import os
 import subprocess
 import sys
@@ -111,12 +110,20 @@ def test_a_file_can_be_replaced_while_it_is_read(tmp_path):
 def test_a_job_has_a_terminal_of_its_own():
     """So that closing the dashboard's does not end it."""
     job = jobs.submit(analysis_request(simulate().study(), LONG))
-    wait_until(lambda: jobs.find_job(job.id).state == "running")
     if os.name == "posix":
         assert os.getsid(job.pid) != os.getsid(0)
-    else:
-        sharing = (ctypes.c_ulong * 64)()
-        assert ctypes.windll.kernel32.GetConsoleProcessList(sharing, 64) == 0 or job.pid not in sharing
+        return
+    jobs.cancel(job.id)
+    dashboard = f"""
+import ctypes, os, time
+from ttt_core.workspace import jobs
+job = jobs.submit(jobs.request_of(jobs.find_job("{job.id}")))
+while jobs.find_job(job.id).state == "queued":
+    time.sleep(0.1)
+ctypes.windll.kernel32.GetConsoleProcessList(sharing := (ctypes.c_ulong * 64)(), 64)
+assert os.getpid() in sharing and job.pid not in sharing, list(sharing)
+"""
+    subprocess.run([sys.executable, "-c", dashboard], check=True, creationflags=subprocess.CREATE_NO_WINDOW)
 
 
 def test_partial_plots_are_hidden_once_their_people_are_set_aside(signed_in):

@@ -1,5 +1,6 @@
 """Writing so that a crash or a full disk leaves the old file or the new one, never half of either."""
 
+import gc
 import os
 import shutil
 import sys
@@ -88,6 +89,7 @@ def scratch() -> Iterator[Path]:
 def _clear(folder: Path) -> None:
     if sys.platform == "win32":  # which cannot delete a mapped file now, but can once its last user lets go
         for mapped in folder.rglob("*.npy"):
+            gc.collect()  # a finished computation's cycles may be that user
             with suppress(OSError):
                 os.close(os.open(mapped, os.O_RDONLY | os.O_TEMPORARY))
     shutil.rmtree(folder, ignore_errors=True)
