@@ -36,6 +36,7 @@ def released(name):
     return shown.stdout.decode()
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="the last release's examples are read with git")
 def test_every_example_runs_and_so_do_those_of_the_last_release(tmp_path, monkeypatch, subtests):
     pages = {page.stem: examples(page.read_text(encoding="utf-8")) for page in DOCS}
     listing = subprocess.run(
