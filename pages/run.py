@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.run_parts.checks import check, forecast
 from pages.run_parts.settings import advanced_settings, network_choice
-from pages.widgets.access import signed_in
+from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import may_see, start, study_page
 from pages.widgets.display import chart
 from pages.widgets.links import go, link
@@ -152,6 +152,8 @@ elif wanted:
     st.title("Run", anchor=False)
     st.warning("This run is not here. It may have been deleted with its study, or may need you to sign in.")
     link("overview", "See the results")
+    if not signed_in():
+        offer_sign_in()
 else:
     show_settings()
     for job in (job for job in own_jobs if job.active):

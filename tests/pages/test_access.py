@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from pages.widgets.links import PAGES
 from tests.cohorts import analysed, simulate
-from tests.dashboard import TOKEN, app_test, serve, settle
+from tests.dashboard import TOKEN, app_test, serve, settle, text_of
 from ttt_core import Settings
 from ttt_core.data.choices import Choices
 from ttt_core.server import Access, without_data
@@ -41,6 +41,7 @@ def test_a_visitor_sees_no_study_path_or_upload(demo_analysis, workspace):
     study, analysis = private_study()
     job = jobs.submit(analysis_request(study, Settings(repeats=2)))
     jobs.cancel(job.id)
+    assert "Access code" in text_of(app_test("run", job=job.id))
     for name in EVERY_PAGE:
         for view in {}, {"study": study.id, "analysis": analysis.id, "job": job.id}:
             page = app_test(name, **view)

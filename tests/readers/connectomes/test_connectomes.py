@@ -281,6 +281,7 @@ def test_clutter_is_counted_and_a_missing_run_is_marked(tmp_path):
     refused(folder, "06_rest.txt: unlike the other files")
 
 
+@pytest.mark.posix("symbolic links for ordinary users")
 def test_linked_folders_are_followed_and_a_broken_link_is_named(tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study/linked").symlink_to(save_each(tmp_path / "elsewhere"))
