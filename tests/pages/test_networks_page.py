@@ -132,7 +132,10 @@ def test_sets_unions_and_edits(shen_page):
 
 def test_offline_node_centres_are_a_choice_and_stay_in_the_name(shen_page):
     x, y, z = shen.shen_centres()[41]
-    assert "its download failed" in shen_page.give("Masks", {"peak.csv": f"x,y,z\n{x},{y},{z}\n".encode()})
+    asking = shen_page.give("Masks", {"peak.csv": f"x,y,z\n{x},{y},{z}\n".encode()})
+    assert "not on this computer yet" in asking
+    assert "its download failed" not in asking
+    assert "its download failed" in shen_page.do("button", "Download the atlas")
     assert "its checksum differs" in shen_page.give("The Shen-268 volume", {"other.nii": image(SLABS)})
     shen_page.do("checkbox", "Match by node centres", True)
     shen_page.do("button", "Add 1 network")
