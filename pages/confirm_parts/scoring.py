@@ -13,8 +13,8 @@ from ttt_core.base.questions import OpenQuestions
 from ttt_core.base.wording import listed
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.sheet import Sheet, apply_sheet, scoring_sheet, unmatched
-from ttt_core.composites.workbook import workbook_bytes
-from ttt_core.readers.tables import TABLE_SUFFIXES, Table, TableOptions, read_table
+from ttt_core.composites.workbook import read_people, workbook_bytes
+from ttt_core.readers.tables import TABLE_SUFFIXES, Table, TableOptions
 from ttt_core.results.result import Result
 from ttt_core.workspace.files import scratch
 
@@ -36,7 +36,9 @@ def sheet_section(result: Result, composite: Composite) -> None:
     )
     st.subheader("Score a new table", anchor=False)
     require_sign_in()
-    if upload := st.file_uploader("A table with a row for each person. It is not kept.", TABLE_SUFFIXES):
+    if upload := st.file_uploader(
+        "The filled-in workbook, or any table with a row for each person. It is not kept.", TABLE_SUFFIXES
+    ):
         _score(sheet, upload.name, upload.getvalue(), f"decimal.{upload.file_id}")
 
 
@@ -73,4 +75,4 @@ def _read(name: str, content: bytes, options: TableOptions) -> Table:
     with scratch() as folder:
         path = folder / Path(name).name
         path.write_bytes(content)
-        return read_table(path, options)
+        return read_people(path, options)

@@ -14,7 +14,7 @@ from ttt_core import InputError, Settings, write_outputs
 from ttt_core.cli import main
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.sheet import AVERAGE, MISSING, OUTSIDE, SCORED, UNSEEN, apply_sheet, scoring_sheet
-from ttt_core.composites.workbook import read_sheet, workbook_bytes
+from ttt_core.composites.workbook import read_people, read_sheet, workbook_bytes
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.readers.tables import TableOptions, table_from_frame
 from ttt_core.results.analysis import analyse
@@ -84,6 +84,48 @@ def test_every_row_gets_an_outcome(cohort):
         apply_sheet(sheet, table.drop(columns="age"))
 
 
+def test_an_unreadable_cell_costs_only_its_own_row(cohort):
+    sheet, table = scoring_sheet(ranked(cohort), PAIR), cohort.table[:4].astype({"memory": object})
+    clean = apply_sheet(sheet, table).table
+    table.loc[2, "memory"] = "1O4"
+    scored = apply_sheet(sheet, table)
+    pd.testing.assert_frame_equal(scored.table.drop(2), clean.drop(2))
+    assert scored.table.loc[2, ["outcome", "check"]].tolist() == [MISSING, "memory: cannot read '1O4'"]
+    assert "Correct 1 cell that cannot be read as a number, in row 3." in scored.notes
+
+
+@pytest.mark.parametrize("columns", [{ODD: "memory"}, {ODD: "age", "memory": "AGE", "age": "memory"}])
+def test_one_column_cannot_hold_two_tests(cohort, columns):
+    with pytest.raises(InputError, match=r"is given for 'memory' and .* Each needs a column of its own"):
+        apply_sheet(scoring_sheet(ranked(cohort), PAIR), cohort.table, columns)
+
+
+@pytest.mark.parametrize("kept", [["Patient name"], ["MRN", "First name", "Surname"], ["Nom"]])
+def test_ids_and_names_are_kept_wherever_they_stand(cohort, kept):
+    table = cohort.table.loc[:2, ["memory", ODD]].assign(
+        ward="east", **dict.fromkeys(kept, ("Al", "Bo", "Cy"))
+    )
+    scored = apply_sheet(scoring_sheet(ranked(cohort, []), PAIR), table).table
+    assert list(scored)[1:-4] == kept
+    assert scored[kept[0]].tolist() == ["Al", "Bo", "Cy"]
+
+
+def test_the_filled_in_workbook_is_a_table_of_scores(cohort, tmp_path, capsys):
+    sheet, path = scoring_sheet(ranked(cohort), PAIR), tmp_path / "sheet.xlsx"
+    path.write_bytes(workbook_bytes(sheet))
+    assert main(["sheet", str(path), "--scores", str(path)]) == 2
+    assert "nobody is on its Scores tab yet" in capsys.readouterr().err
+    book, people = openpyxl.load_workbook(path), cohort.table.loc[:1, ["id", *sheet.inputs]]
+    for row, values in zip((6, 9), people.to_numpy(), strict=True):
+        for column, value in enumerate(values, 1):
+            book["Scores"].cell(row, column, value).data_type = "s" if isinstance(value, str) else "n"
+    book.save(path)
+    assert main(["sheet", str(path), "--scores", str(path)]) == 0
+    scored = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert (scored["row"].tolist(), scored["ID"].tolist()) == ([6, 9], people["id"].tolist())
+    np.testing.assert_allclose(scored["composite"], apply_sheet(sheet, people).table["composite"], atol=1e-6)
+
+
 def test_the_studys_answers_go_with_the_sheet(cohort, tmp_path, capsys):
     (table, outcomes), book = coded(cohort), tmp_path / "sheet.xlsx"
     options = {"tests": ["memory", ODD], "covariates": ["age"], "repeats": 1} | ANSWERS
@@ -147,6 +189,8 @@ def test_the_formulas_give_the_same_when_recalculated(cohort, tmp_path):
         assert sheet.members["weight"].tolist() == [2.5, -0.5]
         assert sheet.inputs[2:] == list(result.sample.covariates)
         expected = apply_sheet(sheet, table).table
+        again = apply_sheet(sheet, read_people(tmp_path / "done" / file, TableOptions())).table
+        pd.testing.assert_frame_equal(again.iloc[:, 2:], expected.iloc[:, 2:], check_like=True)
         assert worked["outcome"].dropna().tolist() == expected["outcome"].tolist()
         found = worked[["composite", "composite z"]].reindex(table.index)
         np.testing.assert_allclose(found, expected[["composite", "composite_z"]], atol=1e-9)

@@ -9,8 +9,8 @@ from ttt_core.commands.composite import add_composite_options, chosen_composite
 from ttt_core.commands.console import note, show
 from ttt_core.commands.run import add_table_options
 from ttt_core.composites.sheet import Sheet, apply_sheet, scoring_sheet
-from ttt_core.composites.workbook import read_sheet, workbook_bytes
-from ttt_core.readers.tables import TableOptions, read_table
+from ttt_core.composites.workbook import read_people, read_sheet, workbook_bytes
+from ttt_core.readers.tables import TableOptions
 from ttt_core.workspace.outputs import output_file
 from ttt_core.workspace.results import load_result
 
@@ -33,7 +33,7 @@ def run(options: Namespace) -> None:
     if options.out:
         _write(sheet, options.out)
     if options.scores:
-        table = read_table(options.scores, gather(TableOptions, vars(options)))
+        table = read_people(options.scores, gather(TableOptions, vars(options)))
         scored = apply_sheet(sheet, table, dict(_pair(text, sheet) for text in options.column))
         note(scored.notes)
         show(scored.table)

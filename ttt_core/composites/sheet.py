@@ -1,5 +1,6 @@
 """A scoring sheet: all that it takes to work a composite out for someone new, without a scan."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -9,12 +10,13 @@ import pandas as pd
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import fold
-from ttt_core.base.wording import counted, listed
+from ttt_core.base.questions import ask
+from ttt_core.base.wording import counted, listed, quoted
 from ttt_core.composites.composite import Composite, parse_composite, residual_sds, weights_per_sd
 from ttt_core.composites.evaluate import check_composite
 from ttt_core.model.covariates import Floats, expected_scores
 from ttt_core.readers.tables import Table, table_from_frame
-from ttt_core.readers.tables.columns import Numbers, as_numbers, declared, find_column, levels, numbers
+from ttt_core.readers.tables.columns import Numbers, as_numbers, declared, find_column, levels, try_numbers
 from ttt_core.readers.tables.ids import is_id_name
 from ttt_core.readers.tables.missing_codes import impossible_codes
 from ttt_core.readers.tables.spelling import is_number, level_key
@@ -32,6 +34,9 @@ MISSING = "not scored: a value is missing or not a number"
 UNSEEN = "not scored: a category was not in the study"
 OUTSIDE = "scored, but a value is outside the study's range"
 SCORED = "scored"
+_NAME = re.compile(
+    r"(?:participant|subject|patient|person|client|child|full|first|last|given|family|fore|sur)?s?name|initials"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +124,8 @@ class Scored:
     Attributes
     ----------
     table : DataFrame
-        A row for each row given: its number, its IDs, `composite`, `composite_z`, `outcome`, and in `check`
-        the inputs that are missing or out of range.
+        A row for each row given: its number, its IDs and names, `composite`, `composite_z`, `outcome`, and
+        in `check` the inputs that are missing, unreadable or out of range.
     notes : tuple of str
         How the table was read, and how many rows had each outcome.
     """
@@ -247,8 +252,15 @@ def apply_sheet(
     outcome = np.select(cases, [MISSING, UNSEEN, OUTSIDE], SCORED)
     composite = (values[:, : len(members)] - expected) @ (members["weight"] / members["sd"]).to_numpy()
     flagged = {MISSING: lacking, OUTSIDE: dict(zip(numeric, outside.T, strict=True))}
+    unreadable = {
+        (name, row): f"{name}: cannot read {quoted(table.texts[column[name]][row])}"
+        for name, one in read.items()
+        for row in np.flatnonzero(one.unreadable).tolist()
+    }
     details = [
-        "; ".join(name for name, flags in flagged.get(case, {}).items() if flags[row])
+        "; ".join(
+            unreadable.get((name, row), name) for name, flags in flagged.get(case, {}).items() if flags[row]
+        )
         for row, case in enumerate(outcome)
     ]
     notes += [
@@ -256,12 +268,29 @@ def apply_sheet(
         for name, one in read.items()
         for code, count in one.codes.items()
     ]
+    if rows := sorted({table.cells.index[row] for _, row in unreadable}):
+        notes.append(
+            f"Correct {counted(len(unreadable), 'cell')} that cannot be read as a number, in "
+            f"{'rows' if len(rows) > 1 else 'row'} {listed(map(str, rows), 12, quote=False)}."
+        )
     notes += [f"{counted(count, 'row')} {case}." for case, count in Counter(outcome.tolist()).most_common()]
-    ids = [name for name in table.texts if is_id_name(name)]
-    ids = ids or [name for name in list(table.texts)[:1] if name not in column.values()]
+    ids = _identifying(table, [name for name in table.texts if name not in column.values()])
     made = {"composite": composite, "composite_z": (composite - sheet.mean) / sheet.sd}
     given = {"row": table.cells.index} | {name: table.texts[name] for name in ids}
     return Scored(pd.DataFrame(given | made | {"outcome": outcome, "check": details}), tuple(notes))
+
+
+def _identifying(table: Table, unused: list[str]) -> list[str]:
+    """The columns named as IDs and names are. Failing those, the first column and the most varied words."""
+    named = [
+        name for name in unused if is_id_name(name) or _NAME.fullmatch(re.sub(r"[\W_]", "", name.casefold()))
+    ]
+    words = [name for name in unused if not any(map(is_number, table.texts[name]))]
+    likeliest = (
+        next(iter(table.texts)),
+        max(words, key=lambda name: len(set(table.texts[name])), default=None),
+    )
+    return named or [name for name in unused if name in likeliest]
 
 
 def _numbers(table: Table, column: str, codes: tuple[float | str, ...]) -> Numbers:
@@ -270,7 +299,9 @@ def _numbers(table: Table, column: str, codes: tuple[float | str, ...]) -> Numbe
         table = replace(
             table, options=replace(table.options, missing_codes=(*table.options.missing_codes, *words))
         )
-    return numbers(table, column, find_codes=lambda _: [code for code in codes if not isinstance(code, str)])
+    read = try_numbers(table, column, find_codes=lambda _: [one for one in codes if not isinstance(one, str)])
+    ask(read.questions)
+    return read
 
 
 def unmatched(sheet: Sheet, table: Table) -> list[str]:
@@ -286,4 +317,11 @@ def _columns(sheet: Sheet, table: Table, named: Mapping[str, str]) -> dict[str, 
             f"{table.name}: there is no column for {listed(absent, 12)}. Add what is missing, or say which "
             f"column holds it, as in --column '{absent[0]}=COLUMN'."
         )
-    return {name: find_column(table, named.get(name, name)) for name in sheet.inputs}
+    columns = {name: find_column(table, named.get(name, name)) for name in sheet.inputs}
+    for column in columns.values():
+        if len(names := [name for name in columns if columns[name] == column]) > 1:
+            raise InputError(
+                f"{table.name}: the column '{column}' is given for {listed(names)}. Each needs a column "
+                "of its own."
+            )
+    return columns

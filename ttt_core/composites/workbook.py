@@ -2,6 +2,7 @@
 
 import io
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,12 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_TABLE_BYTES, check_limit
 from ttt_core.base.names import fold
 from ttt_core.composites.sheet import AVERAGE, MISSING, OUTSIDE, SCORED, UNSEEN, Quantity, Sheet
-from ttt_core.readers.tables.spelling import level_key
+from ttt_core.readers.tables import Table, TableOptions, read_table, table_from_frame
+from ttt_core.readers.tables.spelling import cell_text, level_key
 
 PEOPLE = 200
 _HEADER = 4  # the row of column names on the Scores tab, from 0
+_MADE = ("composite", "composite z", "outcome")
 _TITLES = ("Row", "Covariate", "Category", "Value", "Lowest", "Highest")
 _MEMBER_ROWS = ("weight", "mean", "sd", "lowest", "highest")
 _FIRST, _FACTS = len(_TITLES), 1 + len(_MEMBER_ROWS)  # the members' first column; the first row after theirs
@@ -92,6 +95,31 @@ def read_sheet(path: str | Path) -> Sheet:
         ) from error
 
 
+def read_people(path: Path, options: TableOptions) -> Table:
+    """The table of people to score. Of a filled-in workbook, that is what was typed on its Scores tab."""
+    rows = _scores_tab(path) if fold(options.sheet or "Scores") == "scores" else {}
+    header = next((number for number, row in rows.items() if set(_MADE) <= set(row)), None)
+    if header is None:
+        return read_table(path, options)
+    names = rows[header][: rows[header].index(_MADE[0])]
+    typed = {n: row[: len(names)] for n, row in rows.items() if n > header and any(row[: len(names)])}
+    if not typed:
+        raise InputError(f"{path.name}: nobody is on its Scores tab yet. Type one person a row, and save it.")
+    table = table_from_frame(pd.DataFrame(typed.values(), columns=names), path.name, options)
+    return replace(table, cells=table.cells.set_axis(pd.Index(typed, name="row")))
+
+
+def _scores_tab(path: Path) -> dict[int, list[str]]:
+    """Its rows by their numbers. Any other file has none, and `read_table` says what is wrong with it."""
+    with suppress(CalamineError, OSError):
+        if path.stat().st_size <= MAX_TABLE_BYTES:
+            with CalamineWorkbook.from_path(path) as book:
+                tab = book.get_sheet_by_name("Scores", load_merged_cells=False)
+                rows = enumerate(tab.to_python(skip_empty_area=False), 1)
+                return {number: list(map(cell_text, row)) for number, row in rows}
+    return {}
+
+
 def _weight_rows(sheet: Sheet) -> list[list[Any]]:
     rows: list[list[Any]] = [[*_TITLES, *sheet.members.index]]
     rows += [[name, *[None] * (_FIRST - 1), *sheet.members[name]] for name in _MEMBER_ROWS]
@@ -149,7 +177,7 @@ def _sheet_from(rows: list[list[Any]]) -> Sheet:
 
 
 def _write_scores(book: Any, tab: Any, sheet: Sheet, bold: Any) -> None:
-    made = ["composite", "composite z", "outcome", *(f"{test} z" for test in sheet.members.index)]
+    made = [*_MADE, *(f"{test} z" for test in sheet.members.index)]
     first, last = 1 + len(sheet.inputs), len(sheet.inputs) + len(made)
     tab.write(
         0, 0, f"{sheet.name}: scoring sheet, from {sheet.n} participants", book.add_format({"bold": True})
