@@ -20,6 +20,8 @@ WILDCARDS = ("0.0.0.0", "::")
 SIGN_IN = "/sign-in"
 FOR_VISITORS = "application/octet-stream; for=visitors"
 """The media type of a download that was offered to a visitor. Any other needs the cookie."""
+BROWSER_COOKIE = "ttt-browser"
+"""Tells browsers apart, so that what a visitor saves is still theirs after signing in. It opens nothing."""
 _TICKET_SECONDS = 120
 _START_SCRIPT = (
     "'sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA='"  # the one line inline in Streamlit's page
@@ -84,9 +86,12 @@ class Guard:
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(
-                    _HEADERS | ({"Cache-Control": "no-store"} if is_download else {})
-                )
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS | ({"Cache-Control": "no-store"} if is_download else {}))
+                is_page = headers.get("content-type", "").startswith("text/html")
+                if is_page and BROWSER_COOKIE not in HTTPConnection(scope).cookies:
+                    cookie = f"{BROWSER_COOKIE}={secrets.token_hex(16)}; HttpOnly; Path=/; SameSite=lax"
+                    headers.append("Set-Cookie", cookie)
             await send(message)
 
         if scope["type"] == "websocket" and _from_another_site(HTTPConnection(scope)):

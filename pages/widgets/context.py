@@ -65,7 +65,7 @@ def study_page(title: str) -> Study:
         wanted = wanted or held("study") or next(iter(names))
     with _heading(title):
         _show_choice("Study", "study", names, wanted)
-    show_messages()
+    show_messages(drop=wanted not in names)
     if wanted not in names:
         _stop(lack if signed_in() else "This link's study may be deleted, or may need you to sign in.")
     unlink("analysis")
@@ -85,7 +85,7 @@ def results_page(title: str) -> Opened:
         if analyses:
             _show_choice("Analysis", "analysis", names, wanted)
             display.settings()
-    show_messages()
+    show_messages(drop=wanted not in analyses)
     if wanted not in analyses:
         _nothing_to_show(bool(wanted), study)
     analysis = analyses[wanted]

@@ -1,17 +1,25 @@
-"""Saved composites on a page. What a visitor saves stays in their session, and touches no file."""
+"""Saved composites on a page. A visitor's stay in memory until they sign in, and touch no file."""
 
+import secrets
 from typing import Any
 
 import streamlit as st
 
-from pages.widgets.access import signed_in
+from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import Opened
 from pages.widgets.state import confirmed_button
 from pages.widgets.text import explained, md
 from pages.widgets.view import held, hold
+from ttt_core.base.errors import InputError
 from ttt_core.base.wording import listed
 from ttt_core.composites import saved as store
 from ttt_core.composites.saved import Saved
+from ttt_core.server import BROWSER_COOKIE
+from ttt_core.workspace.studies import DEMO
+
+_MOST_VISITORS = 500
+_BY_VISITORS: dict[str, list[Saved]] = {}
+"""For each browser. Signing in starts a new session, so a session could not hold them."""
 
 
 def saved(opened: Opened, kind: type) -> dict[str, Any]:
@@ -23,6 +31,7 @@ def saved(opened: Opened, kind: type) -> dict[str, Any]:
 
 
 def save_form(opened: Opened, item: Saved) -> None:
+    _take_over(opened)
     with st.form("save", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", max_chars=store.LONGEST_NAME, key="save.name")
         pressed = st.form_submit_button("Save")
@@ -33,17 +42,19 @@ def save_form(opened: Opened, item: Saved) -> None:
                 store.save_composite(opened.analysis.folder, opened.result, item, name)
                 where = f"with the {'study' if opened.analysis.study else 'analysis'}"
             else:
-                store.check_name_is_free(item, _everything(opened))
-                _in_session(opened).append(item)
-                where = "until you close or reload this tab; sign in to keep it"
+                store.check_name_is_free(item, others := _as_visitor())
+                others.extend([] if item in others else [item])
+                where = "until you close the browser; sign in to keep it"
             st.success(md(f"Saved '{item.name}' {where}."))
+            if not signed_in():
+                offer_sign_in()
 
 
 def delete_button(opened: Opened, item: Saved) -> None:
     def delete() -> None:
         if signed_in():
             store.delete_composite(opened.analysis.folder, opened.result, item)
-        elif item in (own := _in_session(opened)):
+        elif item in (own := _as_visitor()):
             own.remove(item)
         for key in "composite", "scale":
             if held(key) == item.name:
@@ -54,8 +65,33 @@ def delete_button(opened: Opened, item: Saved) -> None:
 
 def _everything(opened: Opened) -> list[Saved]:
     """What a signed-in user has saved on the demo is theirs, and no visitor sees it."""
-    return store.all_saved(opened.analysis.folder, opened.result) if signed_in() else _in_session(opened)
+    if not signed_in():
+        return _as_visitor()
+    _take_over(opened)
+    return store.all_saved(opened.analysis.folder, opened.result)
 
 
-def _in_session(opened: Opened) -> list[Saved]:
-    return st.session_state.setdefault(f"saved.{opened.analysis.study or opened.analysis.id}", [])
+def _take_over(opened: Opened) -> None:
+    """Store what this browser saved on the demo before it signed in."""
+    if not signed_in() or opened.analysis.study != DEMO:
+        return
+    for item in _BY_VISITORS.pop(_browser(), ()):
+        try:
+            store.save_composite(opened.analysis.folder, opened.result, item, item.name)
+        except InputError:  # the name is taken
+            name = f"{item.name[: store.LONGEST_NAME - 7]} ({secrets.token_hex(2)})"
+            store.save_composite(opened.analysis.folder, opened.result, item, name)
+
+
+def _as_visitor() -> list[Saved]:
+    _BY_VISITORS[_browser()] = own = _BY_VISITORS.pop(_browser(), [])
+    for oldest in list(_BY_VISITORS)[:-_MOST_VISITORS]:
+        _BY_VISITORS.pop(oldest, None)
+    return own
+
+
+def _browser() -> str:
+    cookie = st.context.cookies.get(BROWSER_COOKIE)
+    return (
+        cookie if isinstance(cookie, str) else st.session_state.setdefault("browser", secrets.token_hex(16))
+    )

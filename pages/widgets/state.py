@@ -153,9 +153,11 @@ def tell(*sentences: str, kind: str = "info") -> None:
         st.session_state.setdefault(_MESSAGES, []).append((kind, " ".join(sentences)))
 
 
-def show_messages() -> None:
+def show_messages(drop: bool = False) -> None:
+    """`drop` is for a page whose subject has gone, which says so itself."""
+    messages = st.session_state.pop(_MESSAGES, ())
     with st.container(
         key="messages"
     ):  # always there, so that a message does not shift and so reset what follows
-        for kind, text in st.session_state.pop(_MESSAGES, ()):
+        for kind, text in () if drop else messages:
             getattr(st, kind)(md(text))
