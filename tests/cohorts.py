@@ -11,7 +11,7 @@ from ttt_core.commands.worker import carry_out
 from ttt_core.data.choices import Choices
 from ttt_core.readers.connectomes import from_array
 from ttt_core.workspace.analyses import analysis_request, open_analysis
-from ttt_core.workspace.studies import TableFile, create_study, keep_file
+from ttt_core.workspace.studies import TableFile, create_study, edit_study, keep_file
 
 REFERENCE = Path(__file__).parent / "reference"
 NETWORKS = {"front": [1, 2, 3], "back": [3, 10, 11]}
@@ -61,6 +61,10 @@ class Simulated:
         pd.DataFrame(pairs, columns=["network", "node"]).to_csv(folder / "networks.csv", index=False)
         files = {"connectomes": "connectomes.npz", "scores": "scores.csv", "networks": "networks.csv"}
         return [word for option, name in files.items() for word in (f"--{option}", str(folder / name))]
+
+
+def update_study(study_id, **fields):
+    return edit_study(study_id, lambda study: replace(study, **fields))
 
 
 def analysed(study, **settings):

@@ -92,10 +92,27 @@ def pick(page, label, option):
     settle(page)
 
 
+def set_display_name(page, text):
+    """In the first row of the Data page's editor."""
+    page.get_by_test_id("data-grid-canvas").scroll_into_view_if_needed()
+    box = page.get_by_test_id("data-grid-canvas").bounding_box()
+    page.mouse.click(box["x"] + 20, box["y"] + 52)
+    for key in ["ArrowRight"] * 3 + ["Enter"]:
+        page.wait_for_timeout(100)
+        page.keyboard.press(key)
+    page.locator(".gdg-input").fill(text)
+    page.keyboard.press("Enter")
+
+
 def app_test(page, **view):
     """One page, run once, as the address `/page?view` would."""
     test = AppTest.from_string("import app\napp.main()", default_timeout=60)
-    test.query_params.update(view)
+    return open_page(test, page, **view)
+
+
+def open_page(test, page, /, **view):
+    """Go on to another page in the same session."""
+    test.query_params = view
     test._page_hash = _page_hash(page)
     test.run()
     assert not test.exception, test.exception[0].value + "\n".join(test.exception[0].stack_trace)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.cohorts import analysed, simulate
+from tests.cohorts import analysed, simulate, update_study
 from ttt_core import Measure, Network, load_result
 from ttt_core.brain_map import run_brain_map
 from ttt_core.composites.composite import Composite
@@ -14,7 +14,7 @@ from ttt_core.confirmation import record as confirmation
 from ttt_core.confirmation.task import ConfirmationTask
 from ttt_core.controls import run_control
 from ttt_core.data.choices import Choices
-from ttt_core.workspace.studies import keep_file, update_study
+from ttt_core.workspace.studies import keep_file
 from ttt_core.workspace.tasks import Context
 
 

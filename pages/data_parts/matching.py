@@ -81,7 +81,11 @@ def _outcome(study: Study, joined: Joined) -> str:
     kept = " and ".join(joined.selection)
     everyone = counted(len(study.connectomes.present), "participant")
     how += f", where {kept}" if kept else ""
-    return f"Matched {len(joined.participants):,} of {everyone} {how}."
+    sentences = [f"Matched {len(joined.participants):,} of {everyone} {how}."]
+    for rows in joined.rows:
+        if (own := len(rows.positions.keys() & joined.participants.keys())) < len(joined.participants):
+            sentences.append(f"{rows.table.name} has a row for only {own:,} of them.")
+    return " ".join(sentences)
 
 
 def _change(study: Study, **changes: Change) -> None:

@@ -10,10 +10,12 @@ from pages.widgets.state import attempt, button, remember, renew, saved, tell, t
 from pages.widgets.text import bullets, explained, md, show_error
 from ttt_core.base.changes import Change, with_changes
 from ttt_core.base.errors import InputError
+from ttt_core.base.hashing import content_hash
 from ttt_core.base.limits import MAX_TABLE_BYTES
 from ttt_core.base.names import name_list, names
 from ttt_core.base.wording import counted
 from ttt_core.readers.tables import Table, TableOptions, read_table
+from ttt_core.workspace.replacement import compare_tables, newer_options, replace_table
 from ttt_core.workspace.studies import Study, TableFile
 from ttt_core.workspace.study_tables import add_tables, remove_table, set_table_options
 
@@ -71,9 +73,11 @@ def _stored_table(study: Study, stored: TableFile, table: Table | None, slot: st
     if table and table.options.sheet and len(table.parts) > 1:
         _another_sheet(study, study.path(stored.file), table, slot)
     newer = upload("Replace it with a newer file", f"replace.{slot}", max_upload_size=_MEGABYTES)
-    # What the user said about missing values holds for the newer file too. Its layout may differ.
-    codes = TableOptions(missing_codes=given.missing_codes, true_values=given.true_values)
-    _take(study, newer.paths if newer else [], f"replace.{slot}", stored, codes)
+    if newer:
+        with st.container(border=True):
+            _offer_replacement(
+                study, stored, table.options if table else given, newer.source, f"replace.{slot}"
+            )
     button(
         "Remove this table",
         (study.id, stored),
@@ -91,47 +95,62 @@ def _another_sheet(study: Study, path: Path, table: Table, slot: str) -> None:
     saved(st.selectbox, label, f"sheet.{slot}", None, add, options=others, width=360)
 
 
-def _take(
-    study: Study,
-    paths: Sequence[Path],
-    slot: str,
-    replaced: TableFile | None = None,
-    start: TableOptions | None = None,
-) -> None:
+def _take(study: Study, paths: Sequence[Path], slot: str) -> None:
     """Add the files as soon as all can be read. One that cannot gets its options."""
     ready = []
     for number, path in enumerate(paths):
-        own, options = f"{slot}.{turn(slot)}.{number}", start or TableOptions()
+        own = f"{slot}.{turn(slot)}.{number}"
         try:
-            read_table(path, options)
-        except InputError:
-            message = st.container()
-            try:
-                options = _unsaved_options(options, own) if path.is_file() else options
-                read_table(path, options)
-            except InputError as error:
-                with message:
-                    show_error(error)
-                continue
-        ready.append((path, options))
+            read_table(path)
+            ready.append((path, TableOptions()))
+        except InputError as error:
+            if not path.is_file():
+                show_error(error)
+            elif read := _read_with_options(path, TableOptions(), own):
+                ready.append((path, read[1]))
     if paths and len(ready) == len(paths):
-        tell(*add_tables(study.id, ready, replaced)[1])
+        tell(*add_tables(study.id, ready)[1])
         for number in range(len(paths)):
             renew(f"names.{slot}.{turn(slot)}.{number}")
         renew(slot)
         st.rerun()
 
 
-def _unsaved_options(start: TableOptions, slot: str) -> TableOptions:
-    """For a file that is not in the study yet."""
-    key = f"unsaved.{slot}"
+def _offer_replacement(study: Study, stored: TableFile, used: TableOptions, path: Path, slot: str) -> None:
+    own, above = f"{slot}.{turn(slot)}.{content_hash(str(path))[:8]}", st.container()
+    if not (
+        read := _read_with_options(path, remember("newer", path, lambda: newer_options(used, path)), own)
+    ):
+        return
+    newer, options = read
+
+    def use() -> None:
+        tell(f"The table was replaced with {path.name}.", *replace_table(study.id, stored, path, options)[1])
+        renew(f"names.{own}")
+        renew(slot)
+
+    with above:
+        st.write(f"**Nothing is saved yet.** This is how {md(path.name)} differs:")
+        bullets(compare_tables(study, stored, newer).sentences)
+        with st.container(horizontal=True):
+            button("Replace the table", (study.id, stored, own, options), use, type="primary")
+            button("Keep the old one", own, lambda: renew(slot))
+
+
+def _read_with_options(path: Path, start: TableOptions, slot: str) -> tuple[Table, TableOptions] | None:
+    """For a file that is not in the study yet. None, with the reason shown, while it cannot be read."""
+    key, table = f"unsaved.{slot}", None
+    options = st.session_state.setdefault(key, start)
 
     def save(**changes: Change) -> None:
         st.session_state[key] = with_changes(st.session_state[key], changes)
 
-    _options(st.session_state.setdefault(key, start), None, slot, save, keeps_names=False)
-    options: TableOptions = st.session_state[key]
-    return options
+    with st.container(), explained():
+        table = read_table(path, options)
+    _options(options, table, slot, save, keeps_names=False)
+    if st.session_state[key] != options:  # a list of names has come or gone
+        st.rerun()
+    return (table, options) if table else None
 
 
 def _options(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import explained_variance_score, r2_score
 
 from tests import plain
-from tests.cohorts import COVARIATES, NETWORKS, TESTS, analysed, simulate
+from tests.cohorts import COVARIATES, NETWORKS, TESTS, analysed, simulate, update_study
 from ttt_core import InputError, Measure, Settings, load_result
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.sheet import scoring_sheet
@@ -17,7 +17,6 @@ from ttt_core.confirmation.sentences import confirmation_sentences, record_cauti
 from ttt_core.confirmation.task import ConfirmationTask
 from ttt_core.data.choices import Choices
 from ttt_core.readers.matching.cohort import build_cohort
-from ttt_core.workspace.studies import update_study
 from ttt_core.workspace.tasks import Context
 
 PAIR = Composite((("memory", 1), ("speed", -0.3)), name="Pair")

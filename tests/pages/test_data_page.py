@@ -7,12 +7,12 @@ import pytest
 import scipy.io
 from playwright.sync_api import expect
 
-from tests.cohorts import TESTS, simulate
-from tests.dashboard import app_test, pick, serve, settle, text_of, wait_until
+from tests.cohorts import TESTS, simulate, update_study
+from tests.dashboard import app_test, pick, serve, set_display_name, settle, text_of, wait_until
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.results import load_result
-from ttt_core.workspace.studies import open_study, study_names, update_study
+from ttt_core.workspace.studies import open_study, study_names
 
 
 def labelled(widgets, start):
@@ -209,16 +209,6 @@ def test_a_folder_the_roles_editor_and_a_click_on_the_brain(page, tmp_path, work
     centres = pd.DataFrame({"x": np.linspace(-50, 50, 12), "y": np.linspace(-80, 50, 12), "z": 10.0})
     centres.to_csv(tmp_path / "centres.csv", index=False)
 
-    def set_display_name(text):
-        page.get_by_test_id("data-grid-canvas").scroll_into_view_if_needed()
-        box = page.get_by_test_id("data-grid-canvas").bounding_box()
-        page.mouse.click(box["x"] + 20, box["y"] + 52)
-        for key in ["ArrowRight"] * 3 + ["Enter"]:
-            page.wait_for_timeout(100)
-            page.keyboard.press(key)
-        page.locator(".gdg-input").fill(text)
-        page.keyboard.press("Enter")
-
     with serve(workspace) as server:
         page.goto(server.link("data"))
         page.get_by_text("Upload a folder").click()
@@ -231,7 +221,7 @@ def test_a_folder_the_roles_editor_and_a_click_on_the_brain(page, tmp_path, work
         upload(page, tmp_path / "scores.csv")
         page.get_by_text("Next: networks").wait_for()
         settle(page)
-        set_display_name("Word list")
+        set_display_name(page, "Word list")
         wait_until(lambda: only_study().measures == {"memory": Measure("Word list")}, 30)
         page.get_by_role("tab", name="Quality report").click()
         expect(page.locator(".xtitle", has_text="Word list")).to_be_visible()

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.cohorts import analysed, simulate
-from tests.dashboard import TOKEN, pick, serve, settle, wait_until
+from tests.dashboard import TOKEN, pick, serve, set_display_name, settle, wait_until
 from ttt_core import Measure, load_result
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.saved import all_saved, save_composite
@@ -26,17 +26,6 @@ def visit(page, address, text):
 def press(page, name):
     page.get_by_role("button", name=name).first.click()
     settle(page)
-
-
-def set_display_name(page, text):
-    page.get_by_test_id("data-grid-canvas").scroll_into_view_if_needed()
-    box = page.get_by_test_id("data-grid-canvas").bounding_box()
-    page.mouse.click(box["x"] + 20, box["y"] + 52)
-    for key in ["ArrowRight"] * 3 + ["Enter"]:
-        page.wait_for_timeout(100)
-        page.keyboard.press(key)
-    page.locator(".gdg-input").fill(text)
-    page.keyboard.press("Enter")
 
 
 def test_two_tabs_keep_each_others_changes(new_page, workspace):
@@ -111,7 +100,7 @@ def test_a_deleted_study_never_gives_way_to_another(page, workspace):
         gone = page.get_by_text("This study no longer exists")
         expect(gone).to_have_count(1)
         assert open_study(other.id).set_aside == open_study(listed.id).set_aside == aside
-        page.get_by_text("Set up", exact=True).first.click()
+        page.get_by_role("button", name="Set up").click()
         page.get_by_role("link", name="Run").click()
         expect(page.get_by_role("heading", name="Run")).to_be_visible()
         expect(gone).to_be_visible()

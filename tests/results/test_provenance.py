@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import ttt_core
-from tests.cohorts import NETWORKS, analysed, simulate
+from tests.cohorts import NETWORKS, analysed, simulate, update_study
 from ttt_core import api, load_result
 from ttt_core.cli import main
 from ttt_core.commands import run
@@ -20,7 +20,7 @@ from ttt_core.networks.atlas import load_atlas
 from ttt_core.networks.files import read_networks
 from ttt_core.report.methods import methods_paragraph
 from ttt_core.workspace.importing import import_study
-from ttt_core.workspace.studies import keep_file, update_study
+from ttt_core.workspace.studies import keep_file
 from ttt_core.workspace.study_tables import add_tables
 
 

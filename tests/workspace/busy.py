@@ -5,9 +5,9 @@ import itertools
 import sys
 from pathlib import Path
 
-from tests.cohorts import analysed
+from tests.cohorts import analysed, update_study
 from ttt_core.readers.connectomes import read_connectomes
-from ttt_core.workspace.studies import create_study, keep_file, open_study, update_study
+from ttt_core.workspace.studies import create_study, keep_file, open_study
 from ttt_core.workspace.transfer import export, import_file
 
 folder, first, activity = Path(sys.argv[1]), open_study(sys.argv[2]), sys.argv[3]

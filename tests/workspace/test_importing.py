@@ -6,14 +6,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as some
 
-from tests.cohorts import TESTS, simulate
+from tests.cohorts import TESTS, simulate, update_study
 from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.data.choices import Measure
 from ttt_core.readers.connectomes import ConnectomeOptions
 from ttt_core.readers.tables import TableOptions
 from ttt_core.workspace.importing import SUMMARY_FILE, Uploads, edge_summary, import_study
-from ttt_core.workspace.studies import open_study, study_names, update_study
+from ttt_core.workspace.replacement import replace_table
+from ttt_core.workspace.studies import open_study, study_names
 from ttt_core.workspace.study_tables import add_tables, remove_table, set_matching
 
 
@@ -27,9 +28,9 @@ def study(tmp_path):
     return import_study("Mine", tmp_path / "connectomes.npz", ConnectomeOptions())
 
 
-def add(study, tmp_path, table, name="scores.csv", **more):
+def add(study, tmp_path, table, name="scores.csv"):
     table.to_csv(tmp_path / name, index=False)
-    return add_tables(study.id, [(tmp_path / name, TableOptions())], **more)
+    return add_tables(study.id, [(tmp_path / name, TableOptions())])
 
 
 def test_an_uploaded_folder_keeps_its_paths_and_goes_with_its_session(workspace):
@@ -116,7 +117,8 @@ def test_a_replaced_table_is_deleted_and_needs_a_new_yes(study, tmp_path):
     table = simulate().table
     study, _ = set_matching(add(study, tmp_path, table)[0].id, match_by_order=Change(False, True))
     assert add(study, tmp_path, table)[1] == ["The study has this table already."]
-    study, _ = add(study, tmp_path, table.assign(memory=-table["memory"]), in_place_of=study.tables[0])
+    table.assign(memory=-table["memory"]).to_csv(tmp_path / "scores.csv", index=False)
+    study, _ = replace_table(study.id, study.tables[0], tmp_path / "scores.csv", TableOptions())
     assert not study.choices.match_by_order
     assert (study.cohort().scores["memory"] < 0).all()
     assert len(files_in(study.folder / "files")) == 1

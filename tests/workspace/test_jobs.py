@@ -9,14 +9,13 @@ import pandas as pd
 import psutil
 import pytest
 
-from tests.cohorts import simulate
+from tests.cohorts import simulate, update_study
 from tests.dashboard import app_test, text_of, wait_until
 from ttt_core import Settings, load_result
 from ttt_core.data.choices import Choices
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, open_analysis, partial_folder
 from ttt_core.workspace.store import read_json, write_json
-from ttt_core.workspace.studies import update_study
 
 LONG = Settings(repeats=300, permutations=300)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.cohorts import analysed, simulate
+from tests.cohorts import analysed, simulate, update_study
 from ttt_core import Measure, load_result
 from ttt_core.brain_map.running import MapTask
 from ttt_core.commands.worker import carry_out
@@ -16,7 +16,7 @@ from ttt_core.composites import saved as composites
 from ttt_core.composites.refit import PermutationTask
 from ttt_core.composites.searches import search_headlines
 from ttt_core.confirmation import record as confirmation
-from ttt_core.confirmation.task import find_confirmation
+from ttt_core.confirmation.task import both_parts, find_confirmation
 from ttt_core.controls import finished_controls
 from ttt_core.controls.running import ControlTask
 from ttt_core.workspace import jobs
@@ -106,3 +106,26 @@ def test_format_1_keeps_what_its_user_chose(column, groups):
     used = prepared.provenance.choices
     assert (used.groups, used.categories, len(prepared.cohort.rows)) == (groups, ("center",), 59)
     assert any("not kept in one fold" in text for text in prepared.provenance.warnings) == (groups is None)
+
+
+def test_what_format_1_saved_under_a_display_name_outlasts_that_name(workspace):
+    """`memory` is made the label of a column `m1`, as that release would have stored it."""
+    zipfile.ZipFile(STORED / "format-1.ttt").extractall(workspace)
+    (workspace / "studies").mkdir()
+    (analysis,) = list_analyses()
+    folder = (workspace / "study").rename(workspace / "studies" / analysis.study)
+    stored = json.loads((folder / "study.json").read_text())
+    setup = stored["setup"]
+    setup["choices"]["tests"][0] = "m1"
+    setup["measures"]["m1"] = setup["measures"].pop("memory") | {"label": "memory"}
+    (folder / "study.json").write_text(json.dumps(stored))
+    table = folder / setup["tables"][0]["file"]
+    table.write_text(table.read_text().replace(",memory,", ",m1,", 1))
+
+    study = update_study(analysis.study, measures={"m1": Measure("Recall")})
+    again = analysed(study, repeats=1, folds=5, permutations=0)
+    for one, name in (analysis, "memory"), (again, "Recall"):
+        result = load_result(one.folder)
+        pair, scale = composites.all_saved(one.folder, result)
+        assert (pair.tests, scale.tests) == ((name, "speed"), (name, "speed", "noise"))
+        assert len(both_parts(study, result, pair.tests)[1].rows) == 40

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.cohorts import analysed, simulate
+from tests.cohorts import analysed, simulate, update_study
 from tests.dashboard import app_test, text_of, wait_until
 from ttt_core import Composite, InputError, Measure, Network, Settings, load_result
 from ttt_core.base.paths import area
@@ -18,7 +18,7 @@ from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import add_analysis, analysis_request, list_analyses, open_analysis
 from ttt_core.workspace.cache import open_cache
 from ttt_core.workspace.reopening import reopen_cohort
-from ttt_core.workspace.studies import create_study, open_study, study_names, update_study
+from ttt_core.workspace.studies import create_study, open_study, study_names
 from ttt_core.workspace.transfer import export, import_file
 
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import BaseFileLock, FileLock
@@ -231,11 +230,6 @@ def set_runs(study_id: str, runs: Change) -> Study:
         return replace(study, choices=replace(study.choices, runs=in_order))
 
     return edit_study(study_id, edit)
-
-
-def update_study(study_id: str, **changes: Any) -> Study:
-    """Overwrite whole fields. Not for pages, whose reading of a field may be old."""
-    return edit_study(study_id, lambda study: replace(study, **changes))
 
 
 def open_study(study_id: str) -> Study:

@@ -15,7 +15,7 @@ from ttt_core.readers.matching.descriptions import ColumnInfo, describe_joined
 from ttt_core.readers.matching.filters import own_column
 from ttt_core.readers.matching.joining import Joined
 from ttt_core.readers.matching.sessions import pairing
-from ttt_core.readers.tables import TableOptions, read_table
+from ttt_core.readers.tables import Table, TableOptions, read_table
 from ttt_core.workspace.studies import (
     DEMO,
     Study,
@@ -34,21 +34,18 @@ Changed = tuple[Study, list[str]]
 """The study as saved, and sentences on what else had to change."""
 
 
-def add_tables(
-    study_id: str, files: Sequence[tuple[Path, TableOptions]], in_place_of: TableFile | None = None
-) -> Changed:
-    """Copy tables into the study, after its others or in the place of one. All are added, or none."""
+def add_tables(study_id: str, files: Sequence[tuple[Path, TableOptions]]) -> Changed:
+    """Copy tables into the study, after its others. All are added, or none."""
     for path, options in files:
         read_table(path, options)
     known = []
 
     def edit(study: Study) -> Study:
-        place = len(study.tables) if in_place_of is None else place_of(study, in_place_of)
-        kept = [TableFile(_keep(study, path), _with_names_kept(study, options)) for path, options in files]
+        kept = [keep_table(study, path, options) for path, options in files]
         if all(table in study.tables for table in kept):
             known.append("The study has this table already.")
             return study
-        return _with_tables(study, [*study.tables[:place], *kept, *study.tables[place + 1 :]])
+        return with_tables(study, [*study.tables, *kept])
 
     study, notes = edit_tables(study_id, edit)
     return study, known + notes
@@ -70,7 +67,7 @@ def set_table_options(study_id: str, table: TableFile, **changes: Change) -> Cha
         if (names := changes.get("names_file")) and names.new:
             changes["names_file"] = Change(names.old, _keep(study, Path(names.new)))
         tables[place] = replace(table, options=with_changes(tables[place].options, changes))
-        return _with_tables(study, tables)
+        return with_tables(study, tables)
 
     return edit_tables(study_id, edit)
 
@@ -111,13 +108,16 @@ def place_of(study: Study, table: TableFile) -> int:
     raise StudyChanged(f"{Path(table.file).name} was replaced or removed")
 
 
-def edit_tables(study_id: str, edit: Callable[[Study], Study]) -> Changed:
-    """`edit_study` for the tables and their matching: roles follow, and files no longer used are deleted."""
+def edit_tables(study_id: str, edit: Callable[[Study], Study], suggest: bool = True) -> Changed:
+    """`edit_study` for the tables and their matching: roles follow, and files no longer used are deleted.
+
+    Without `suggest`, new columns get roles only if no test is left.
+    """
     if study_id == DEMO:
         raise InputError("Visitors can see the demo, so its data cannot be changed. Start a new study.")
     with study_lock():
         old = open_study(study_id)
-        new, notes = _fitted(old, edit(old))
+        new, notes = _fitted(old, edit(old), suggest)
         saved = edit_study(study_id, lambda _: new)
         for file in _files(old) - _files(saved) - {saved.atlas}:
             saved.path(file).unlink(missing_ok=True)
@@ -133,7 +133,7 @@ def columns_of(study: Study, joined: Joined) -> tuple[ColumnInfo, ...]:
     return describe_joined(replace(joined, participants=shown))
 
 
-def _with_tables(study: Study, tables: Sequence[TableFile]) -> Study:
+def with_tables(study: Study, tables: Sequence[TableFile]) -> Study:
     # A yes to matching by order was given for the old rows.
     choices = replace(study.choices, match_by_order=False)
     return replace(study, tables=tuple(dict.fromkeys(tables)), choices=choices)
@@ -143,20 +143,22 @@ def _keep(study: Study, path: Path) -> str:
     return keep_file(study.folder, path.name, path.read_bytes())
 
 
-def _with_names_kept(study: Study, options: TableOptions) -> TableOptions:
-    return replace(options, names_file=options.names_file and _keep(study, Path(options.names_file)))
+def keep_table(study: Study, path: Path, options: TableOptions) -> TableFile:
+    names_file = options.names_file and _keep(study, Path(options.names_file))
+    return TableFile(_keep(study, path), replace(options, names_file=names_file))
 
 
 def _files(study: Study) -> set[str]:
     return {file for table in study.tables for file in (table.file, table.options.names_file) if file}
 
 
-def _fitted(old: Study, new: Study) -> Changed:
-    new, notes = _without_stale_matching(new)
+def _fitted(old: Study, new: Study, suggest: bool) -> Changed:
+    matching, notes = fitted_matching(new.choices, new.read_tables())
+    new = replace(new, choices=matching)
     joined = try_join(new)
     if joined or not new.tables:  # otherwise the roles wait until the rows can be matched
         before = try_join(old)
-        new, on_roles = _fit_roles(new, before, joined)
+        new, on_roles = _fit_roles(new, before, joined, suggest)
         notes += on_roles
         # Runs that were chosen for one session's scores must not be kept for another's.
         sessions = joined and new.choices.runs and pairing(new.connectomes, joined, new.choices)
@@ -173,8 +175,8 @@ def try_join(study: Study) -> Joined | None:
         return None
 
 
-def _without_stale_matching(study: Study) -> Changed:
-    tables, choices = study.read_tables(), study.choices
+def fitted_matching(choices: Choices, tables: Sequence[Table]) -> tuple[Choices, list[str]]:
+    """Without an ID column or filters that these tables lack, and a sentence on each."""
     named = {rule.column for rule in choices.where} | set(filter(None, [choices.id_column]))
     gone = {name for name in named if not any(own_column(table, name) for table in tables)}
     choices = replace(
@@ -183,10 +185,10 @@ def _without_stale_matching(study: Study) -> Changed:
         where=tuple(rule for rule in choices.where if rule.column not in gone),
     )
     notes = [f"No table has the column '{name}' now, so it no longer picks rows." for name in sorted(gone)]
-    return replace(study, choices=choices), notes
+    return choices, notes
 
 
-def _fit_roles(study: Study, before: Joined | None, after: Joined | None) -> Changed:
+def _fit_roles(study: Study, before: Joined | None, after: Joined | None, suggest: bool) -> Changed:
     """Roles follow their columns, and new columns get the suggested ones."""
     choices, now = study.choices, _names_now(before, after)
     groups = None if choices.groups == NO_GROUPS else choices.groups
@@ -207,7 +209,7 @@ def _fit_roles(study: Study, before: Joined | None, after: Joined | None) -> Cha
     notes = []
     if after and (lost := [f"'{name}'" for name in had if name not in now]):
         notes.append(f"These columns had a role and are no longer there: {', '.join(lost)}.")
-    if after and (before or not had):
+    if after and (before or not had) and (suggest or not choices.tests):
         known = {now[name] for name in before.columns if name in now} if before else set()
         suggested = _suggest(choices, [info for info in columns_of(study, after) if info.name not in known])
         if suggested != choices:

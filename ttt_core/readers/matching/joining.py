@@ -40,6 +40,8 @@ class Joined:
     warnings: tuple[str, ...]
     selection: tuple[str, ...]
     """Each filter in words that hold nobody's ID."""
+    rows: tuple[TableRows, ...]
+    """Each table's own."""
 
     def column(self, name: str) -> JoinedColumn:
         if name not in self.columns and fold(name) in (fold(column) for column in self.id_columns if column):
@@ -86,6 +88,7 @@ def join_tables(
         notes=tuple(notes),
         warnings=tuple(dict.fromkeys(warning for rows in matched for warning in rows.warnings)),
         selection=tuple(dict.fromkeys(one.wording(matched, " ") for one in filters)),
+        rows=tuple(matched),
     )
 
 
