@@ -94,8 +94,8 @@ def pick(page, label, option):
 
 def set_display_name(page, text):
     """In the first row of the Data page's editor."""
-    page.get_by_test_id("data-grid-canvas").scroll_into_view_if_needed()
-    box = page.get_by_test_id("data-grid-canvas").bounding_box()
+    page.get_by_test_id("data-grid-canvas").last.scroll_into_view_if_needed()
+    box = page.get_by_test_id("data-grid-canvas").last.bounding_box()
     page.mouse.click(box["x"] + 20, box["y"] + 52)
     for key in ["ArrowRight"] * 3 + ["Enter"]:
         page.wait_for_timeout(100)

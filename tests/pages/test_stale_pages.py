@@ -64,6 +64,11 @@ def test_two_tabs_keep_each_others_changes(new_page, workspace):
         settle(second)
         pick(second, "Tests", "noise")
         wait_until(lambda: open_study(study.id).choices.tests == ("memory", "speed", "noise"), 30)
+        first.keyboard.press("Escape")
+        first.set_viewport_size({"width": 1366, "height": 500})
+        pick(first, "Covariates", "noise")
+        expect(first.get_by_text("the role of 'noise' was changed elsewhere")).to_be_in_viewport()
+        assert not open_study(study.id).choices.covariates
 
 
 def test_widgets_whose_scripts_load_late_erase_nothing(page, workspace):
@@ -101,7 +106,7 @@ def test_a_deleted_study_never_gives_way_to_another(page, workspace):
         expect(gone).to_have_count(1)
         assert open_study(other.id).set_aside == open_study(listed.id).set_aside == aside
         page.get_by_role("button", name="Set up").click()
-        page.get_by_role("link", name="Run").click()
+        page.get_by_role("menuitem", name="Run").click()
         expect(page.get_by_role("heading", name="Run")).to_be_visible()
         expect(gone).to_be_visible()
         pick(page, "Study", "Y")

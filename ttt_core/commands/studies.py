@@ -10,6 +10,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.paths import entry
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.workspace.analyses import list_analyses, rename_analysis
+from ttt_core.workspace.analysis_titles import analysis_titles
 from ttt_core.workspace.removal import delete_analysis, delete_study
 from ttt_core.workspace.studies import rename_study, study_names
 from ttt_core.workspace.transfer import export_to, import_file
@@ -48,8 +49,10 @@ def run(options: Namespace) -> None:
         case "delete":
             delete_analysis(analyses[options.id])
         case _:
+            titles = analysis_titles(list(analyses.values()))
             rows = [("study", key, name, "", str(entry("studies", key))) for key, name in studies.items()]
             rows += [
-                ("analysis", one.id, one.name, one.study or "", str(one.folder)) for one in analyses.values()
+                ("analysis", one.id, titles[one.id], one.study or "", str(one.folder))
+                for one in analyses.values()
             ]
             show(pd.DataFrame(rows, columns=["kind", "id", "name", "study", "folder"]))
