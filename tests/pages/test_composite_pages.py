@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.cohorts import analysed, simulate
 from tests.dashboard import app_test, pick, serve, settle, text_of
+from tests.pages.test_display import save as save_figure
 from ttt_core import Measure, load_result
 from ttt_core.commands.worker import carry_out
 from ttt_core.composites.evaluate import evaluate_composite
@@ -74,7 +75,7 @@ def test_what_a_visitor_saves_stays_in_the_session(demo_analysis, workspace):
 
 def test_the_permutation_test_shows_once_its_job_has_run(signed_in, monkeypatch):
     analysed(simulate().study())
-    monkeypatch.setattr("ttt_core.workspace.jobs.submit", carry_out)
+    monkeypatch.setattr("ttt_core.workspace.jobs.submit", lambda request, **_: carry_out(request))
     test = in_tab(app_test("builder", tests="memory,noise=0.1"), "Against chance")
     assert "Refit the model" in text_of(test)
     test.session_state["builder.tab"] = "Against chance"
@@ -99,7 +100,7 @@ def test_from_setting_aside_to_a_recorded_look(signed_in, monkeypatch):
     assert "50 participants are set aside" in press(test, "Set a random third aside")
     analysed(open_study(study.id))
     save(app_test("builder", tests="memory"), "Recall")
-    monkeypatch.setattr("ttt_core.workspace.jobs.submit", carry_out)
+    monkeypatch.setattr("ttt_core.workspace.jobs.submit", lambda request, **_: carry_out(request))
     test = app_test("confirm", step="confirm", network="back")  # as another page may have left it
     assert "R²" not in text_of(test)
     text = press(test, "Confirm")
@@ -132,9 +133,12 @@ def test_a_bookmark_keeps_large_type_and_a_saved_image_is_on_white(demo_analysis
         expect(page.locator("html")).to_have_css("font-size", "21px")
         expect(page.locator(".main-svg").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
         settle(page)
-        with page.expect_download() as download:
-            page.locator("[data-title^=Download]").click()
-        assert Image.open(download.value.path()).convert("RGBA").getpixel((0, 0)) == (255, 255, 255, 255)
+        assert Image.open(save_figure(page, "Double column PNG").path()).convert("RGBA").getpixel((0, 0)) == (
+            255,
+            255,
+            255,
+            255,
+        )
 
 
 @pytest.mark.browser
