@@ -133,7 +133,7 @@ def test_a_bookmark_keeps_large_type_and_a_saved_image_is_on_white(demo_analysis
         expect(page.locator("html")).to_have_css("font-size", "21px")
         expect(page.locator(".main-svg").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
         settle(page)
-        assert Image.open(save_figure(page, "Double column PNG").path()).convert("RGBA").getpixel((0, 0)) == (
+        assert Image.open(save_figure(page, "Double column PNG").path()).convert("RGBA").getpixel((2, 2)) == (
             255,
             255,
             255,

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("signed_in")
 
 def test_what_a_link_names_is_never_swapped():
     analysed(simulate().study())
-    for page, key in ("by_test", "test"), ("builder", "network"), ("subscores", "scale"):
+    for page, key in ("test", "test"), ("builder", "network"), ("subscores", "scale"):
         test = app_test(page, **{key: "lost"})
         assert "'lost' is not here" in text_of(test)
         assert not test.get("plotly_chart")
@@ -33,7 +33,7 @@ def test_results_stay_within_the_study_in_hand():
     bare, mine = simulate().study("Bare"), simulate().study("Mine", measures={"memory": Measure("Recall")})
     own, newest = analysed(mine), analysed(simulate().study("Newest"))
     test = app_test("confirm", study=mine.id)
-    assert labelled(open_page(test, "by_test").selectbox, "Analysis").value == own.id
+    assert labelled(open_page(test, "test").selectbox, "Analysis").value == own.id
     assert labelled(test.selectbox, "Test").value == "Recall"
     labelled(test.selectbox, "Analysis").set_value(newest.id).run()
     assert labelled(test.selectbox, "Test").value == "memory"

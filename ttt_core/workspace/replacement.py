@@ -1,6 +1,6 @@
 """A newer file in the place of one of a study's tables: what it would change, and making the change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +21,7 @@ from ttt_core.workspace.study_tables import (
     fitted_matching,
     keep_table,
     place_of,
+    with_column_names,
     with_tables,
 )
 
@@ -81,7 +82,8 @@ def replace_table(study_id: str, stored: TableFile, path: Path, options: TableOp
         tables[place_of(study, stored)] = keep_table(study, path, options)
         if tuple(tables) == study.tables:
             return study
-        return with_tables(_with_names(replace(study, choices=found.choices), found.renamed), tables)
+        study = replace(study, choices=found.choices)
+        return with_tables(with_column_names(study, lambda name: found.renamed.get(name, name)), tables)
 
     return edit_tables(study_id, edit, suggest=False)
 
@@ -108,21 +110,3 @@ def _spelt_out(study: Study, before: Joined, moved: Mapping[str, str]) -> Choice
     groups = [column.name for column in default_groups(before, choices.tests or ())]
     group = groups[0] if groups and groups[0] in moved else None
     return replace(choices, categories=(*choices.categories, *coded), groups=choices.groups or group)
-
-
-def _with_names(study: Study, names: Mapping[str, str]) -> Study:
-    def now(columns: Sequence[str] | None) -> tuple[str, ...]:
-        return tuple(names.get(column, column) for column in columns or ())
-
-    choices = study.choices
-    choices = replace(
-        choices,
-        tests=now(choices.tests),
-        covariates=now(choices.covariates),
-        categories=now(choices.categories),
-        quantities=now(choices.quantities),
-        groups=names.get(choices.groups or "", choices.groups),
-        fold_column=names.get(choices.fold_column or "", choices.fold_column),
-    )
-    measures = {names.get(column, column): measure for column, measure in study.measures.items()}
-    return replace(study, choices=choices, measures=measures)

@@ -193,19 +193,8 @@ def _fit_roles(study: Study, before: Joined | None, after: Joined | None, sugges
     choices, now = study.choices, _names_now(before, after)
     groups = None if choices.groups == NO_GROUPS else choices.groups
     had = [*(choices.tests or ()), *choices.covariates, *filter(None, [groups, choices.fold_column])]
-
-    def carried(names: Sequence[str] | None) -> tuple[str, ...]:
-        return tuple(now[name] for name in names or () if name in now)
-
-    choices = replace(
-        choices,
-        tests=carried(choices.tests),
-        covariates=carried(choices.covariates),
-        categories=carried(choices.categories),
-        quantities=carried(choices.quantities),
-        groups=now.get(groups) if groups else choices.groups,
-        fold_column=now.get(choices.fold_column or ""),
-    )
+    study = with_column_names(study, now.get)
+    choices = study.choices
     notes = []
     if after and (lost := [f"'{name}'" for name in had if name not in now]):
         notes.append(f"These columns had a role and are no longer there: {', '.join(lost)}.")
@@ -215,8 +204,27 @@ def _fit_roles(study: Study, before: Joined | None, after: Joined | None, sugges
         if suggested != choices:
             notes.append("Roles were suggested from the new columns' names and values. Check them below.")
         choices = suggested
-    measures = {now[test]: measure for test, measure in study.measures.items() if test in now}
-    return replace(study, choices=choices, measures=measures), notes
+    return replace(study, choices=choices), notes
+
+
+def with_column_names(study: Study, now: Callable[[str], str | None]) -> Study:
+    """Roles and descriptions follow each column to its name `now`, which is None for one that has gone."""
+
+    def carried(names: Sequence[str] | None) -> tuple[str, ...]:
+        return tuple(filter(None, map(now, names or ())))
+
+    old = study.choices
+    choices = replace(
+        old,
+        tests=carried(old.tests),
+        covariates=carried(old.covariates),
+        categories=carried(old.categories),
+        quantities=carried(old.quantities),
+        groups=now(old.groups) if old.groups and old.groups != NO_GROUPS else old.groups,
+        fold_column=now(old.fold_column) if old.fold_column else None,
+    )
+    measures = {name: measure for test, measure in study.measures.items() if (name := now(test))}
+    return replace(study, choices=choices, measures=measures)
 
 
 def _names_now(before: Joined | None, after: Joined | None) -> dict[str, str]:
