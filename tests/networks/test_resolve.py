@@ -33,14 +33,17 @@ def test_only_colliding_names_get_their_source():
     ]
 
 
-def test_shen_sets_need_the_shen_atlas(tmp_path):
+def test_shen_sets_need_to_know_the_atlas(tmp_path):
     with pytest.raises(InputError, match="268-node Shen atlas, but the connectomes have 200"):
         resolve_networks([], 200)
     with pytest.raises(InputError, match="has 268 nodes, but the connectomes have 200"):
         choose_atlas("shen268", 200, None)
     pd.DataFrame(load_atlas("shen268").centres[::-1], columns=list("xyz")).to_csv(path := tmp_path / "a.csv")
-    with pytest.raises(InputError, match="they lie elsewhere"):
-        resolve_networks(["lana"], choose_atlas(path, 268, None))
+    (carried,), (original,) = (
+        resolve_networks(["lana"], choose_atlas(path, 268, None)),
+        resolve_networks(["lana"], 268),
+    )
+    assert carried.nodes == tuple(sorted(269 - node for node in original.nodes))
     whole = resolve_networks(["whole-brain"], 200)
     assert choose_atlas(None, 200, None) is None
     assert whole[0].edge_mask(200).all()

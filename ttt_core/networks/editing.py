@@ -51,7 +51,7 @@ def _replaced(networks: Sequence[Network], name: str, new: Network) -> Networks:
     if not new.nodes:
         raise InputError(f"'{name}' must keep at least one node. To be rid of it, remove the network.")
     check_has_edges(new)
-    if not any(replace(new, name=name) == network for network in networks):
+    if new.nodes != _named(networks, name).nodes:
         new = replace(new, source="", notes=())  # its file no longer accounts for its nodes
     return tuple(new if network.name == name else network for network in networks)
 

@@ -12,9 +12,8 @@ import numpy as np
 
 from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.builtin import DATA
-from ttt_core.networks.shen import shen_centres
+from ttt_core.networks.shen import REACH_MM, nearest_shen_nodes
 
-_REACH_MM = 20
 _AAL = "its side and the AAL region that overlaps it most (Tzourio-Mazoyer et al. 2002)"
 
 
@@ -39,13 +38,10 @@ def name_nodes(atlas: Atlas) -> NodeNames:
         return NodeNames(atlas.names, "Nodes are named as in the atlas or the connectomes.")
     if not located.any():
         return NodeNames(("",) * atlas.n_nodes, "Nodes have only numbers, because there is no atlas.")
-    distances = np.linalg.norm(np.nan_to_num(atlas.centres)[:, None] - shen_centres(), axis=2)
-    distances[(atlas.centres[:, :1] * shen_centres()[:, 0] < 0) | ~located[:, None]] = np.inf
-    names = tuple(
-        f"near {_shen_regions()[row.argmin()]}" if row.min() <= _REACH_MM else "" for row in distances
-    )
+    nearest = nearest_shen_nodes(atlas.centres)
+    names = tuple(f"near {_shen_regions()[node - 1]}" if node else "" for node in nearest)
     source = (
-        f"The atlas names no nodes, so 'near' gives the nearest Shen-268 node within {_REACH_MM} mm, by "
+        f"The atlas names no nodes, so 'near' gives the nearest Shen-268 node within {REACH_MM} mm, by "
         f"{_AAL}. This is approximate."
     )
     return NodeNames(names, source)

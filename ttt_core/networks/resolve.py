@@ -11,6 +11,7 @@ from ttt_core.data.network import Network
 from ttt_core.data.provenance import Orientation
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import DEFAULT_SET, SETS, SHEN_NODES, builtin_networks
+from ttt_core.networks.carrying import carry_set
 from ttt_core.networks.options import DEFAULTS, NetworkOptions
 from ttt_core.networks.volume import stem
 
@@ -71,13 +72,9 @@ def name_apart(sourced: Sequence[tuple[str, Network]]) -> tuple[Network, ...]:
 
 
 def _builtin(name: str, atlas: Atlas | int, options: NetworkOptions) -> list[Network]:
-    n_nodes = atlas if isinstance(atlas, int) else atlas.n_nodes
-    networks = builtin_networks(name, n_nodes)
     if SETS[name].n_nodes and isinstance(atlas, Atlas) and not atlas.is_shen:
-        raise InputError(
-            f"The network set '{name}' is for the Shen atlas. {atlas.name} also has {n_nodes} nodes, but "
-            "they lie elsewhere. Give masks or a node list for this atlas."
-        )
+        return list(carry_set(name, atlas, options).networks)
+    networks = builtin_networks(name, atlas if isinstance(atlas, int) else atlas.n_nodes)
     return [replace(network, rule=options.rule) for network in networks]
 
 

@@ -20,6 +20,7 @@ URL = (
     "https://raw.githubusercontent.com/neuroelf/neuroelf-matlab/"
     f"9223e6f9cad8215e686419cda5093329858e553a/_files/shenparcel/{FILE_NAME}"
 )
+REACH_MM = 20
 
 
 @cache
@@ -28,6 +29,13 @@ def shen_centres() -> NDArray[np.float64]:
     centres = np.loadtxt(DATA / "node_centres.csv", delimiter=",", skiprows=1, usecols=(1, 2, 3))
     centres.flags.writeable = False
     return centres
+
+
+def nearest_shen_nodes(centres: NDArray[np.float64]) -> NDArray[np.intp]:
+    """For each of n × 3 points, the nearest Shen node on its side of the brain; 0 if none is within reach."""
+    distances = np.linalg.norm(centres[:, None] - shen_centres(), axis=2)
+    distances[(centres[:, :1] * shen_centres()[:, 0] < 0) | np.isnan(distances)] = np.inf
+    return np.where(distances.min(axis=1) <= REACH_MM, distances.argmin(axis=1) + 1, 0)
 
 
 def find_shen_volume() -> Path | None:
@@ -60,8 +68,8 @@ def fetch_shen_volume() -> Path:
     except (OSError, ValueError) as error:
         cause = "the server could not supply it" if isinstance(error, OSError) else "its checksum was wrong"
         raise needs_centres(
-            f"Masks and coordinates need the Shen-268 volume, and its download failed: {cause}. Get it from "
-            f"{url}, then upload it or put it in the folder that TTT_DATA names."
+            f"This needs the Shen-268 volume, and its download failed: {cause}. Get it from {url}, "
+            "then upload it or put it in the folder that TTT_DATA names."
         ) from error
 
 

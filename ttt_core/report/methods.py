@@ -5,6 +5,7 @@ from ttt_core.base.wording import counted, listed
 from ttt_core.data.network import Network
 from ttt_core.networks.atlas import SHEN
 from ttt_core.networks.builtin import SETS, builtin_networks
+from ttt_core.networks.carrying import CARRIED
 from ttt_core.report.sample import reasons_left_out, scores_table
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import group_sentences, parameter_words, people, shape_words, within_sentences
@@ -76,6 +77,8 @@ def _atlas(result: Result) -> str:
 def _source(network: Network, result: Result) -> str:
     if network.name in result.references:
         return "all nodes, as a reference"
+    if CARRIED in network.source:
+        return network.source
     for name, known in SETS.items():
         if known.n_nodes == result.n_nodes and any(
             own.nodes == network.nodes for own in builtin_networks(name, result.n_nodes)
