@@ -1,3 +1,4 @@
+import ctypes
 import os
 import shutil
 from pathlib import Path
@@ -21,6 +22,16 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     if os.name != "posix" and (mark := item.get_closest_marker("posix")):
         pytest.skip(f"Windows lacks {mark.args[0]}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except ImportError as error:
+        if "calamine" in str(error) and os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+            pytest.skip("Wine 8 lacks bcryptprimitives.dll, which the reader of spreadsheets needs")
+        raise
 
 
 @pytest.fixture(autouse=True)

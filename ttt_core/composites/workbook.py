@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xlsxwriter
-from python_calamine import CalamineError, CalamineWorkbook
 from xlsxwriter.utility import xl_range, xl_range_abs, xl_rowcol_to_cell
 
 from ttt_core.base.errors import InputError
@@ -75,6 +74,8 @@ def workbook_bytes(sheet: Sheet) -> bytes:
 
 def read_sheet(path: str | Path) -> Sheet:
     """From a workbook that `workbook_bytes` made, with any weights and codes changed since."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
     path = Path(path)
     check_limit(path.name, path.stat().st_size, MAX_TABLE_BYTES, "bytes", "Give a scoring sheet.")
     try:
@@ -111,6 +112,8 @@ def read_people(path: Path, options: TableOptions) -> Table:
 
 def _scores_tab(path: Path) -> dict[int, list[str]]:
     """Its rows by their numbers. Any other file has none, and `read_table` says what is wrong with it."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
     with suppress(CalamineError, OSError):
         if path.stat().st_size <= MAX_TABLE_BYTES:
             with CalamineWorkbook.from_path(path) as book:
