@@ -31,7 +31,7 @@ class Connectomes:
     sessions: tuple[str, ...] | None = None
     """Where each participant has scans of just one session: its label in the files' names, or ''."""
     node_names: tuple[str, ...] | None = None
-    """Where the files name their nodes."""
+    """The labels of the nodes as the files give them, be they names or numbers such as `#10`."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.names import fold
+from ttt_core.base.names import fold, own_names
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.data.network import Network
@@ -67,7 +67,7 @@ def prepare(
             tuple(_table_input(table, used) for table in tables),
             AtlasInput(atlas.name, atlas.source, atlas.orientation) if atlas else None,
             study,
-            (atlas.names if atlas else None) or connectomes.node_names,
+            (atlas.names if atlas else None) or own_names(connectomes.node_names, connectomes.n_nodes),
         ),
         choices=used,
         selection=cohort.selection,

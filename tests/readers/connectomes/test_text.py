@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ttt_core.base.errors import InputError
+from ttt_core.readers.connectomes import read_connectomes
 from ttt_core.readers.connectomes.text import parse
 
 
@@ -133,3 +134,11 @@ def test_an_empty_node_of_a_time_series_keeps_its_place(node, index):
     series = numbers(20, 5)
     series[:, node] = np.nan
     np.testing.assert_array_equal(parsed(pd.DataFrame(series).to_csv(index=index)), series)
+
+
+def test_numbered_labels_are_kept_as_the_files_give_them(tmp_path):
+    labels, rng = ("#10", "#11", "#13", "#3455"), np.random.default_rng(0)
+    for person in (1, 2):
+        path = tmp_path / f"sub-{person}.1D"
+        np.savetxt(path, rng.normal(size=(30, 4)), delimiter="\t", header="\t".join(labels), comments="")
+    assert read_connectomes(tmp_path).node_names == labels

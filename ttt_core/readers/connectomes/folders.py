@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_FILE_VALUES
-from ttt_core.base.names import own_names
 from ttt_core.base.wording import counted
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import Facts, Form, to_edges
@@ -104,7 +103,7 @@ def plan_folder(source: str, files: list[File], options: ConnectomeOptions) -> R
         ignored=tuple(ignored),
         variables=first.variables,
         simulated=first.simulated,
-        node_names=own_names(first.column_labels, form.n_nodes),
+        node_names=first.column_labels if len(first.column_labels or ()) == form.n_nodes else None,
         positions=tuple(positions[name] for name in participants) if positions else None,
         sessions=tuple(sessions[name] for name in participants) if sessions else None,
     )
