@@ -80,7 +80,7 @@ def computing_ms(result, composite):
 
 
 def redraw_ms(page, tab):
-    page.get_by_role("tab", name=tab).click()
+    page.get_by_role("radio", name=tab).click()
     times = []
     for _ in range(11):
         settle(page)
@@ -112,7 +112,7 @@ def main(workspace):
                     f"{name}, {size} members: computing", f"{ms:.1f} ms", ms < computing, f"{computing} ms"
                 )
             tests = composite_text(Composite(tuple((test, 1) for test in result.tests[:4])), result)
-            page.goto(server.link(f"builder?{urlencode({'analysis': analysis.id, 'tests': tests})}"))
+            page.goto(server.link(f"build?{urlencode({'analysis': analysis.id, 'tests': tests})}"))
             for tab in "Add or remove", "On the brain":
                 ms = redraw_ms(page, tab)
                 targets.check(f"{name}, redraw: {tab}", f"{ms:.0f} ms", ms < redraw, f"{redraw} ms")

@@ -13,7 +13,7 @@ from pages.widgets.questions import is_asking
 from pages.widgets.state import button, confirmed_button
 from pages.widgets.tables import numbers
 from pages.widgets.text import bullets, md, say
-from pages.widgets.view import choose, hold
+from pages.widgets.view import choose, choose_between, hold
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.figures import networks_figure
@@ -83,9 +83,9 @@ def saved_choice(opened: Opened) -> Composite:
     saved = shelf.saved(opened, Composite)
     if not saved:
         st.info("There is no saved composite yet. Build one, name it and save it.")
-        link("builder", "Open the builder", analysis=opened.analysis.id)
+        link("build", "Open the builder", analysis=opened.analysis.id, view="own")
         st.stop()
-    composite = saved[choose("Saved composite", "composite", list(saved), width=360)]
+    composite = saved[choose("Saved composite", "composite", list(saved), resets=["expected"], width=360)]
     say(formula(composite))
     return composite
 
@@ -121,11 +121,12 @@ def confirm_step(opened: Opened) -> None:
         numbers(found.table, "confirmation", result.simulated)
     else:
         # A look cannot be taken back, so the default is not whichever network another page last showed.
-        network = st.selectbox(
+        best = evaluate_composite(result, composite).r2.mean(axis=0).argmax()
+        network = choose(
             "The network that you expect to predict it",
+            "expected",
             result.network_names,
-            int(evaluate_composite(result, composite).r2.mean(axis=0).argmax()),
-            key=f"expected.{opened.analysis.id}.{composite.name}",
+            first=result.network_names[best],
             help="It starts at the network that predicts this composite best in the analysed participants.",
             width=360,
         )
@@ -149,22 +150,14 @@ def confirm_step(opened: Opened) -> None:
 # The steps stay within reach even where the heading has nothing to show and stops the page.
 heading, steps = st.container(), st.container()
 with steps:
-    step = choose(
-        "Step",
-        "step",
-        list(STEPS),
-        st.segmented_control,
-        format_func=STEPS.get,
-        required=True,
-        label_visibility="collapsed",
-    )
+    step = choose_between("Step", "step", STEPS, resets=["expected"], label_visibility="collapsed")
 if step == "sample":
     with heading:
-        chosen = study_page("Confirm and score")
+        chosen = study_page("Confirm")
     sample_step(chosen)
 else:
     with heading:
-        opened = results_page("Confirm and score")
+        opened = results_page("Confirm")
     if step == "confirm":
         confirm_step(opened)
     else:

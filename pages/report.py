@@ -62,7 +62,7 @@ bullets(
     ]
 )
 with st.container(horizontal=True):
-    link("builder", "Save a composite", analysis=opened.analysis.id)
+    link("build", "Save a composite", analysis=opened.analysis.id, view="own")
     link("test", "Make a brain map", analysis=opened.analysis.id, more="brain")
     link("checks", "Run a check", analysis=opened.analysis.id)
 

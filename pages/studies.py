@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from pages.studies_parts.importing import offer_import
-from pages.widgets.access import require_sign_in
+from pages.studies_parts.jobs import show_jobs
+from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.display import download
 from pages.widgets.links import link
 from pages.widgets.text import as_path, explained, md, say
@@ -83,17 +84,17 @@ def confirm_delete(item: str, question: str, delete: Callable[[], None]) -> None
         st.rerun()
 
 
-def show_analysis(analysis: Analysis) -> None:
+def show_analysis(analysis: Analysis, title: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         made = time.strftime("%d %b %Y %H:%M", time.localtime(analysis.created))
         with st.container():
-            link("overview", md(f"{titles[analysis.id]}, {made}"), analysis=analysis.id)
+            link("overview", md(f"{title}, {made}"), analysis=analysis.id)
         if st.button("Rename", key=f"rename.{analysis.id}", type="tertiary"):
             rename(analysis.name, partial(rename_analysis, analysis.id))
         if st.button("Export", key=f"export.{analysis.id}", type="tertiary"):
             offer_export(analysis.id, analysis.name)
         if st.button("Delete", key=f"delete.{analysis.id}", type="tertiary"):
-            question = f"Delete '{titles[analysis.id]}', with its searches and controls?"
+            question = f"Delete '{title}', with its searches and controls?"
             confirm_delete(analysis.id, question, partial(delete_analysis, analysis))
 
 
@@ -119,23 +120,32 @@ def show_study(study_id: str, name: str) -> None:
             link(page, label, study=study_id)
 
 
-st.title("Studies", anchor=False)
-require_sign_in()
-names, analyses = study_names(), list_analyses()
-titles = analysis_titles(analyses)
-if not names and not analyses:
-    st.info("Nothing is saved yet. Add your own data, or import an exported study below.")
-    link("data", "Add your data")
-for key, title in names.items():
-    with st.container(border=True):
-        show_study(key, title)
-        for one in (one for one in analyses if one.study == key):
-            show_analysis(one)
-if loose := [one for one in analyses if one.study not in names]:
-    with st.container(border=True):
-        st.subheader("Results without a study", anchor=False)
-        for one in loose:
-            show_analysis(one)
+def show_studies() -> None:
+    names, analyses = study_names(), list_analyses()
+    titles = analysis_titles(analyses)
+    if not names and not analyses:
+        st.info("Nothing is saved yet. Add your own data, or import an exported study below.")
+        link("data", "Add your data")
+    for key, name in names.items():
+        with st.container(border=True):
+            show_study(key, name)
+            for one in (one for one in analyses if one.study == key):
+                show_analysis(one, titles[one.id])
+    if loose := [one for one in analyses if one.study not in names]:
+        with st.container(border=True):
+            st.subheader("Results without a study", anchor=False)
+            for one in loose:
+                show_analysis(one, titles[one.id])
 
-offer_import()
-st.caption(f"All of this is kept in {md(str(workspace()))}, which only you can read.")
+    offer_import()
+    st.caption(f"All of this is kept in {md(str(workspace()))}, which only you can read.")
+
+
+st.title("Studies", anchor=False)
+with st.container(), explained():
+    if signed_in():
+        show_studies()
+    else:
+        st.info("You are not signed in, so only the demo's jobs are shown. Any others go on running.")
+        offer_sign_in()
+show_jobs()

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from pages.test_parts.brain_map import show_map
+from pages.widgets.brain_map import show_map
 from pages.widgets.comparison import comparison
 from pages.widgets.context import results_page
 from pages.widgets.display import chart
@@ -44,6 +44,7 @@ with right:
     link(
         "network", md(f"All that {network} predicts"), analysis=opened.analysis.id, network=network, test=test
     )
+    link("build", "Combine it with other tests", analysis=opened.analysis.id, network=network, test=test)
 
 sections = {
     "who": "Who was tested",

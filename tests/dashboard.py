@@ -119,6 +119,17 @@ def open_page(test, page, /, **view):
     return test
 
 
+def assert_reopens(page, test):
+    """A new session at this one's address shows the same prose, figures and tables."""
+
+    def view(one):
+        assert not one.exception
+        figures = [chart.proto.spec for chart in one.get("plotly_chart")]
+        return text_of(one), figures, [table.value.to_csv() for table in one.dataframe]
+
+    assert view(app_test(page, **test.query_params)) == view(test)
+
+
 def _page_hash(page):
     from streamlit.util import calc_hash
 

@@ -15,16 +15,8 @@ PAGES = {
         "checks": "Checks",
         "report": "Report",
     },
-    "Composites": {
-        "builder": "Builder",
-        "forward_search": "Forward search",
-        "specific_search": "Network-specific search",
-        "subscores": "Subscores",
-        "best_weights": "Best weights",
-        "best_battery": "Best battery",
-        "confirm": "Confirm and score",
-    },
-    "Manage": {"studies": "Studies", "jobs": "Jobs"},
+    "Composites": {"build": "Build", "find": "Find", "confirm": "Confirm"},
+    "Manage": {"studies": "Studies"},
 }
 _TITLES = {name: title for section in PAGES.values() for name, title in section.items()}
 

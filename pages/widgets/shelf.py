@@ -14,6 +14,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.wording import listed
 from ttt_core.composites import saved as store
 from ttt_core.composites.saved import Saved
+from ttt_core.composites.subscores import Scale
 from ttt_core.server import BROWSER_COOKIE
 from ttt_core.workspace.studies import DEMO
 
@@ -28,6 +29,11 @@ def saved(opened: Opened, kind: type) -> dict[str, Any]:
     if unfit := [one.name for one in own if not store.fits(one, opened.result)]:
         st.caption(md(f"Saved, but with a test that this analysis lacks: {listed(unfit)}."))
     return {one.name: one for one in own if store.fits(one, opened.result)}
+
+
+def scales(opened: Opened) -> list[Scale]:
+    """Also those of which this analysis has only some tests."""
+    return [one for one in _everything(opened) if isinstance(one, Scale)]
 
 
 def save_form(opened: Opened, item: Saved) -> None:

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.display import download_table
+from pages.widgets.view import switch
 from ttt_core.base.column_titles import column_title, is_p_value
 
 
@@ -26,7 +27,7 @@ def numbers(
 ) -> bool:
     """A table with its download, and whether it is on show. One toggle opens every page's folded table."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        shown = not folded or st.toggle("Show the numbers", key="show_numbers", persist_state="session")
+        shown = not folded or switch("Show the numbers", "numbers")
         download_table("Download the table", name, table, simulated)
     if shown:
         show_table(table, **titles)

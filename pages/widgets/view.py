@@ -1,5 +1,6 @@
 """Choices that the address bar holds, so that a link or a reload gives the same view."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -87,17 +88,38 @@ def choose_between(label: str, key: str, titles: Mapping[str, str], **more: Any)
     )
 
 
-def choose_some(label: str, key: str, options: Sequence[str], first: Sequence[str], **more: Any) -> list[str]:
+def choose_some(
+    label: str,
+    key: str,
+    options: Sequence[str],
+    first: Sequence[str],
+    resets: Sequence[str] = (),
+    **more: Any,
+) -> list[str]:
     """A multiselect whose values the address holds. They are `first` where it holds none."""
 
     def take(change: Change) -> None:
         st.query_params[key] = change.new or [""]
+        for other in resets:
+            unlink(other)
 
     if key not in st.query_params:
         st.query_params[key] = list(first) or [""]
     chosen = [one for one in st.query_params.get_all(key) if one in options]
     saved(st.multiselect, label, f"widget.{key}", chosen, take, options=options, **more)
     return chosen
+
+
+def choose_number(label: str, key: str, first: float, **more: Any) -> float:
+    """A number that the address holds once it is changed. Until then it is `first`."""
+
+    def take(change: Change) -> None:
+        st.query_params[key] = repr(change.new).removesuffix(".0")
+
+    text = st.query_params.get(key, "")
+    value = float(text) if re.fullmatch(r"-?\d{1,15}(\.\d+)?(e-\d+)?", text) else float(first)
+    saved(st.number_input, label, f"widget.{key}", value, take, step=1.0, format="%g", **more)
+    return value
 
 
 def switch(label: str, key: str, **more: Any) -> bool:

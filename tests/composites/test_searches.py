@@ -192,7 +192,7 @@ def test_a_battery_is_the_best_that_fits(splits):
     measures = {test: Measure(minutes=m) for test, m in zip(splits.result.tests, minutes, strict=True)}
     timed = replace(splits, result=replace(splits.result, measures=measures))
     part, members = splits.discovery[5], subsets.members_of(np.arange(1, 256), 8)
-    for budget, verdict in battery_curve(timed, "second", "minutes").items():
+    for budget, verdict in battery_curve(best_batteries(timed, "second", "minutes")).items():
         assert ((verdict.chosen != 0) @ minutes <= budget).all()
         best = max(by_hand(part, part.signs * own, 1) for own in members[members @ minutes <= budget])
         assert by_hand(part, verdict.chosen[5], 1) == pytest.approx(best, abs=1e-5)

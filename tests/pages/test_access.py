@@ -118,7 +118,7 @@ def test_logs_keep_the_place_of_an_error_and_not_its_text(caplog):
 
 def test_a_visitor_can_stop_only_visitors_jobs(demo_analysis):
     def labels():
-        return [button.label for button in app_test("jobs").button]
+        return [button.label for button in app_test("studies").button]
 
     request = analysis_request(open_study("demo"), Settings(repeats=1000))
     job = jobs.submit(request, by_visitor=True)
@@ -165,10 +165,10 @@ def test_downloads_need_the_cookie_unless_they_were_offered_to_a_visitor(workspa
         assert table.suggested_filename.endswith(".csv")
         assert b"Picture naming" in table.path().read_bytes()
 
-        visitor.goto(f"{server.url}/jobs")  # as the owner finds it after a restart
+        visitor.goto(f"{server.url}/studies")  # as the owner finds it after a restart
         expect(visitor.get_by_text("You are not signed in")).to_be_visible()
-        for code, answer in ("wrong", "not the current one"), (TOKEN, "No job has been started"):
+        for code, answer in ("wrong", "not the current one"), (TOKEN, "All of this is kept in"):
             visitor.get_by_label("Access code").fill(code)
             visitor.get_by_role("button", name="Sign in").click()
             expect(visitor.get_by_text(answer)).to_be_visible()
-        assert visitor.url == f"{server.url}/jobs"
+        assert visitor.url == f"{server.url}/studies"

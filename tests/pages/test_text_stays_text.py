@@ -14,9 +14,12 @@ from tests.dashboard import serve, settle
 from tests.full_study import full_study
 
 NAMES = "![x](http://127.0.0.1:9/)", "<b>x</b>", "=1+1"
-VIEWS = [(name, {}) for section in PAGES.values() for name in section if name not in ("home", "jobs")]
+VIEWS = [(name, {}) for section in PAGES.values() for name in section if name != "home"]
 VIEWS += [("checks", {"control": kind}) for kind in ("whole-brain", "errors", "grid", "reliability")]
 VIEWS += [
+    *(("find", {"want": want, "published": "yes"}) for want in ("specific", "weights", "battery")),
+    *(("build", {"tab": tab}) for tab in ("compare", "map", "saved", "numbers")),
+    ("build", {"view": "subscores"}),
     ("confirm", {"step": "confirm"}),
     ("confirm", {"step": "sheet"}),
     *(("test", {"more": more}) for more in ("brain", "tests", "networks", "numbers", "all")),

@@ -38,7 +38,7 @@ def test_jobs_take_turns_and_identical_requests_share_one(signed_in):
     assert jobs.submit(analysis_request(study, Settings(repeats=1000, folds=60))).pid == first.pid
     wait_until(lambda: jobs.find_job(first.id).share > 0)
     assert [job.state for job in jobs.list_jobs()] == ["queued", "running"]
-    assert "Queued" in text_of(app_test("jobs"))
+    assert "Queued" in text_of(app_test("studies"))
     jobs.cancel(first.id)
     assert (ended(first).state, ended(second).state) == ("cancelled", "finished")
 
@@ -68,7 +68,7 @@ def test_a_killed_job_says_so_shows_its_partial_result_and_resumes(signed_in):
 def test_a_failure_is_listed_with_its_cause(signed_in):
     study = replace(simulate().study(), choices=Choices(tests=("absent",)))
     assert ended(jobs.submit(analysis_request(study, LONG))).state == "failed"
-    assert "there is no column 'absent'" in text_of(app_test("jobs"))
+    assert "there is no column 'absent'" in text_of(app_test("studies"))
 
 
 def test_an_unexpected_failure_quotes_no_data():

@@ -115,9 +115,8 @@ def best_batteries(splits: Splits, network: str, unit: Unit = "tests") -> Batter
     return Batteries(splits, place, unit, costs, frontiers)
 
 
-def battery_curve(splits: Splits, network: str, unit: Unit = "tests") -> dict[float, Verdict]:
+def battery_curve(batteries: Batteries) -> dict[float, Verdict]:
     """The best battery at each of a range of limits."""
-    batteries = best_batteries(splits, network, unit)
     return {budget: batteries.within(budget) for budget in batteries.budgets}
 
 

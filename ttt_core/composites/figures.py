@@ -51,12 +51,13 @@ def comparison_figure(evaluations: Sequence[Evaluation]) -> go.Figure:
     return marks.row_figure(traces, result.network_names, x, result.simulated, **layout)
 
 
-def subscores_figure(found: Subscores, networks: Sequence[str]) -> go.Figure:
-    """The paper's Figure 4, with a panel for each network. Stars mark a clear difference from the whole."""
-    return panel_figure([_subscore_panel(found, network) for network in networks], "r2", found.simulated)
+def subscores_figure(found: Subscores, networks: Sequence[str], published: bool = False) -> go.Figure:
+    """The paper's Figure 4, with a panel for each network. Stars mark a difference from the whole."""
+    by = "p_as_published" if published else "p_bonferroni"
+    return panel_figure([_subscore_panel(found, network, by) for network in networks], "r2", found.simulated)
 
 
-def _subscore_panel(found: Subscores, network: str) -> Panel:
+def _subscore_panel(found: Subscores, network: str, starred_by: str) -> Panel:
     table = found.table[found.table["network"] == network]
     names = {WHOLE: f"Whole: {found.scale.name}", SUM: "Sum of the parts", PART: "Only ", WITHOUT: "Without "}
     labels = (table["version"].map(names) + table["part"]).tolist()
@@ -67,7 +68,7 @@ def _subscore_panel(found: Subscores, network: str) -> Panel:
         marks.boxes(r2[:, colour == one], y[colour == one] - 0.1, one, 0.4) for one in np.unique(colour)
     ]
     traces.append(_intervals(table, y + 0.26, labels, color=colour.tolist(), size=5))
-    return Panel(network, labels, traces, ["*" if p < LEVEL else "" for p in table["p_bonferroni"]])
+    return Panel(network, labels, traces, ["*" if p < LEVEL else "" for p in table[starred_by]])
 
 
 def _intervals(table: pd.DataFrame, y: ArrayLike, labels: Iterable[str], **marker: Any) -> marks.Trace:

@@ -65,6 +65,14 @@ def rank_figure(result: Result, curve: ForwardCurve, verdict: Verdict) -> go.Fig
     return marks.row_figure([cells], [result.tests[test] for test in order], x, result.simulated)
 
 
+def chosen_figure(result: Result, verdict: Verdict) -> go.Figure:
+    """How often each test is in the splits' own choices."""
+    percent = 100 * (verdict.chosen != 0).mean(axis=0)
+    order = np.argsort(-percent, kind="stable")[: min(_MOST_ROWS, np.count_nonzero(percent))]
+    x, names = axis("Splits that chose it (%)", range=[0, 102]), [result.tests[test] for test in order]
+    return marks.row_figure([marks.bars(percent[order], ACCENT)], names, x, result.simulated)
+
+
 def pairs_figure(result: Result, pooled: PooledPairs) -> go.Figure:
     """All pairs ranked by R² on the left, and by isolated difference on the right."""
     traces, axes = [], {}
@@ -145,7 +153,9 @@ def battery_figure(result: Result, by_budget: dict[float, Verdict], unit: str, c
     budgets, verdicts = list(by_budget), by_budget.values()
     hover = [
         f"<b>Up to {budget:g} {unit}</b>: R² {one.r2_held_out:z.3f}<br>"
-        + "<br>".join(plain(test, 50) for test in (one.composite.tests if one.composite else ()))
+        + "<br>".join(
+            plain(test, 50) for test in (one.composite.tests if one.composite and one.gains else ())
+        )
         for budget, one in by_budget.items()
     ]
     best = marks.scatter(budgets, [one.r2_held_out for one in verdicts], hover, name="Best battery")

@@ -25,7 +25,8 @@ SEARCHES: dict[str, Callable[[Splits, str], Verdict]] = {
 """Each with its default options."""
 
 
-def _headline(verdict: Verdict) -> Verdict:
+def recommended(verdict: Verdict) -> Verdict:
+    """With its tests named only where a gain is shown."""
     return verdict if verdict.found else replace(verdict, tests="(no gain shown)")
 
 
@@ -38,10 +39,7 @@ def verdict_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
 
 
 def search_headlines(folder: Path, result: Result) -> pd.DataFrame | None:
-    """`search` and the columns of `verdict_table`, or None if the split job has not been run.
-
-    Tests are named only where a gain is shown.
-    """
+    """`search` and the columns of `verdict_table`, or None if the split job has not been run."""
     context = Context(folder, result)
     stored = (
         task.splits(context, arrays) for task in finished_splits(context) if (arrays := task.stored(context))
@@ -49,7 +47,7 @@ def search_headlines(folder: Path, result: Result) -> pd.DataFrame | None:
     if (splits := next(stored, None)) is None:
         return None
     tables = {
-        kind: verdict_table(_headline(search(splits, network)) for network in result.network_names)
+        kind: verdict_table(recommended(search(splits, network)) for network in result.network_names)
         for kind, search in SEARCHES.items()
         if kind != "specific" or len(result.networks) > 1
     }

@@ -1,5 +1,6 @@
 """The splits of a saved analysis: the task that computes them, and opening them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ttt_core.composites.splits import (
     split_settings,
 )
 from ttt_core.composites.subsample import Subsample
+from ttt_core.composites.subscores import Scale
 from ttt_core.data.settings import EdgeScaling
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.tasks import Arrays, Context, DerivedTask, afresh
@@ -43,7 +45,8 @@ class SplitsTask(DerivedTask):
         parts = [part for pair in zip(splits.discovery, splits.held_out, strict=True) for part in pair]
         return {f"{name}_{at}": getattr(part, name) for at, part in enumerate(parts) for name in _STORED}
 
-    def splits(self, context: Context, arrays: Arrays) -> Splits:
+    def splits(self, context: Context, arrays: Arrays, scales: Sequence[Scale] | None = None) -> Splits:
+        """`scales` are by default those that are saved with the analysis."""
         result = context.result
         stored = ([arrays[f"{name}_{at}"] for name in _STORED] for at in range(2 * SPLITS))
         parts = [
@@ -51,7 +54,8 @@ class SplitsTask(DerivedTask):
             for people, have, observed, errors in stored
         ]
         settings = split_settings(result, self.repeats, self.edge_scaling)
-        return Splits.of(result, settings, parts, declared_scales(context.folder, result))
+        scales = declared_scales(context.folder, result) if scales is None else scales
+        return Splits.of(result, settings, parts, scales)
 
 
 def finished_splits(context: Context) -> list[SplitsTask]:

@@ -57,7 +57,7 @@ def compare(
         raise InputError(f"'between' must be 'tests', 'networks' or 'composites', but is {between!r}.")
     named = named_composites(result, composites) if between != "tests" else {}
     if between == "composites" and not named:
-        raise InputError("There is no composite to compare. Save one on the Builder page first.")
+        raise InputError("There is no composite to compare. Save one on the Build page first.")
     side = WITHIN[between]
     if between != "composites" and len(result.tests if between == "tests" else result.networks) < 2:
         raise InputError(f"This analysis has only one {between[:-1]}, so there is no pair to compare.")

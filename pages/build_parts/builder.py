@@ -1,14 +1,16 @@
+"""A composite of the user's own, redrawn with each change."""
+
 import html
 
 import streamlit as st
 
-from pages.builder_parts.bars import Bar, bars
-from pages.builder_parts.tabs import TABS
+from pages.build_parts.bars import Bar, bars
+from pages.build_parts.composer import compose
+from pages.build_parts.tabs import TABS
 from pages.widgets import shelf
-from pages.widgets.composer import compose
-from pages.widgets.context import results_page
+from pages.widgets.context import Opened
 from pages.widgets.text import explained, md, say
-from pages.widgets.view import choose
+from pages.widgets.view import choose, choose_between
 from ttt_core.composites.advice import Advice, advise
 from ttt_core.composites.evaluate import Evaluation, evaluate_composite
 from ttt_core.composites.sentences import EXPLORATORY, advice_sentences, cautions, formula
@@ -64,35 +66,32 @@ def by_network(evaluation: Evaluation, chosen: str) -> None:
     bars(rows, "Variance predicted (R²), with 95% interval", evaluation.result.simulated, least_span=0.2)
 
 
-opened = results_page("Composite builder")
-result = opened.result
-controls, shown = st.columns([1, 2], gap="large")
-with controls:
-    network = choose("Network", "network", result.network_names)
-    composite = compose(opened, network)
-if composite is None:
-    shown.info("Choose one or more tests to build a composite.")
-    st.stop()
+def show_builder(opened: Opened) -> None:
+    result = opened.result
+    controls, shown = st.columns([1, 2], gap="large")
+    with controls:
+        network = choose("Network", "network", result.network_names, resets=["against"])
+        composite = compose(opened, network)
+    if composite is None:
+        shown.info("Choose one or more tests to build a composite.")
+        return
 
-with shown, explained():
-    evaluation = evaluate_composite(result, composite)
-    advice = advise(evaluation, network)
-    headline(evaluation, advice)
-    # A fixed place for what comes and goes keeps the tabs below from being built anew.
-    with st.container():
-        say(*advice_sentences(advice))
-        remarks = cautions(evaluation, advice.opposed)
-        if advice.opposed:
-            st.warning(md(remarks.pop(0)))
-        if remarks:
-            st.caption(md(" ".join(remarks)))
-    by_network(evaluation, network)
-    with controls.container():
-        shelf.save_form(opened, composite)
-        st.caption(EXPLORATORY)
-    for tab, draw in zip(
-        st.tabs(list(TABS), key="builder.tab", on_change="rerun"), TABS.values(), strict=True
-    ):
-        if tab.open:
-            with tab:
-                draw(opened, evaluation, advice)
+    with shown, explained():
+        evaluation = evaluate_composite(result, composite)
+        advice = advise(evaluation, network)
+        headline(evaluation, advice)
+        # A fixed place for what comes and goes keeps the tabs below from being built anew.
+        with st.container():
+            say(*advice_sentences(advice))
+            remarks = cautions(evaluation, advice.opposed)
+            if advice.opposed:
+                st.warning(md(remarks.pop(0)))
+            if remarks:
+                st.caption(md(" ".join(remarks)))
+        by_network(evaluation, network)
+        with controls.container():
+            shelf.save_form(opened, composite)
+            st.caption(EXPLORATORY)
+        titles = {key: title for key, (title, _) in TABS.items()}
+        tab = choose_between("More", "tab", titles, resets=["against"], label_visibility="collapsed")
+        TABS[tab][1](opened, evaluation, advice)

@@ -1,9 +1,11 @@
+"""The jobs that are under way, waiting or ended."""
+
 import time
 
 import streamlit as st
 
-from pages.widgets.access import may_stop, offer_sign_in, signed_in, submit
-from pages.widgets.context import demo_button, may_see
+from pages.widgets.access import may_stop, signed_in, submit
+from pages.widgets.context import may_see
 from pages.widgets.links import link
 from pages.widgets.progress import resume_pressed, say_why_stopped, watch
 from pages.widgets.text import md
@@ -21,7 +23,7 @@ STATES = {
 }
 
 
-def show(job: jobs.Job) -> None:
+def _show(job: jobs.Job) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         when = time.strftime("%d %b %H:%M", time.localtime(job.submitted))
         took = f", took {job.ended - job.started:,.0f} s" if job.started and job.ended else ""
@@ -39,27 +41,25 @@ def show(job: jobs.Job) -> None:
         say_why_stopped(job)
 
 
-st.title("Jobs", anchor=False)
-listed = [job for job in jobs.list_jobs() if may_see(job.study)]
-ended = [job for job in listed if not job.active]
-if not signed_in():
-    st.info("You are not signed in, so only the demo's jobs are shown. Any others go on running.")
-    offer_sign_in()
-elif not listed:
-    st.info("No job has been started. Analyses, searches and controls appear here while they run.")
-if not listed:
-    demo_button()
-    st.stop()
-st.write(
-    "One job runs at a time, and goes on if you close the browser. A resumed job keeps its finished steps."
-)
-for one in [*(job for job in reversed(listed) if job.active), *ended[:MOST_SHOWN]]:
-    with st.container(border=True):
-        show(one)
-if len(ended) > MOST_SHOWN:
-    st.caption(f"And {len(ended) - MOST_SHOWN} older jobs.")
-own = [job for job in ended if may_stop(job)]
-if own and st.button("Clear the ended jobs from this list", help="Their results are kept."):
-    for one in own:
-        forget_job(one)
-    st.rerun()
+def show_jobs() -> None:
+    st.subheader("Jobs", anchor=False)
+    listed = [job for job in jobs.list_jobs() if may_see(job.study)]
+    ended = [job for job in listed if not job.active]
+    if not listed:
+        whose = "" if signed_in() else " on the demo"
+        st.write(f"No job has been started{whose}. Analyses, searches and checks appear here while they run.")
+        return
+    st.write(
+        "One job runs at a time, and goes on if you close the browser. A resumed job keeps its finished "
+        "steps."
+    )
+    for one in [*(job for job in reversed(listed) if job.active), *ended[:MOST_SHOWN]]:
+        with st.container(border=True):
+            _show(one)
+    if len(ended) > MOST_SHOWN:
+        st.caption(f"And {len(ended) - MOST_SHOWN} older jobs.")
+    own = [job for job in ended if may_stop(job)]
+    if own and st.button("Clear the ended jobs from this list", help="Their results are kept."):
+        for one in own:
+            forget_job(one)
+        st.rerun()

@@ -1,13 +1,16 @@
 """What the builder shows under its headline figures, one tab at a time."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from pages.builder_parts.bars import Bar, bars
+from pages.build_parts.bars import Bar, bars
+from pages.build_parts.composer import put
 from pages.widgets import shelf
-from pages.widgets.composer import put
+from pages.widgets.brain_map import show_map
+from pages.widgets.comparison import comparison
 from pages.widgets.context import Opened
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import link
@@ -15,6 +18,8 @@ from pages.widgets.progress import offer
 from pages.widgets.state import button
 from pages.widgets.tables import numbers
 from pages.widgets.text import explained, md, say
+from pages.widgets.verdicts import as_published
+from pages.widgets.view import choose_between, choose_some
 from ttt_core.base.wording import p_text
 from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
@@ -24,6 +29,7 @@ from ttt_core.composites.refit import PermutationTask, enough_permutations
 from ttt_core.composites.sentences import formula
 from ttt_core.figures.result_brain import r2_brain
 from ttt_core.figures.style import ACCENT, CONTRAST
+from ttt_core.report.comparisons import named_composites
 from ttt_core.stats.chance import LEVEL
 
 MOST_STEPS = 14
@@ -70,6 +76,35 @@ def brain(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
     chart(r2_brain(opened.result, evaluation.r2), "composite on the brain", formula(evaluation.composite))
 
 
+def where(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    show_map(opened, _as_saved(evaluation.composite, shelf.saved(opened, Composite)), advice.network)
+
+
+def compared(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
+    result, saved = opened.result, shelf.saved(opened, Composite)
+    current = _as_saved(evaluation.composite, saved)
+    composites = list(saved.values())
+    if not current.name:
+        composites.append(current := replace(current, name="This composite"))
+    name = next(name for name, one in named_composites(result, composites).items() if one is current)
+    sides = {"composites": "With saved composites and tests"}
+    sides |= {"networks": "Its networks with each other"} if len(result.networks) > 1 else {}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        between = choose_between(
+            "Compare", "between", sides, resets=["against"], label_visibility="collapsed"
+        )
+        published = as_published()
+    if between == "composites":
+        comparison(result, "composites", advice.network, name, published, composites)
+    else:
+        comparison(result, "networks", name, advice.network, published, composites)
+
+
+def _as_saved(composite: Composite, saved: dict[str, Composite]) -> Composite:
+    """Under its name, if it has been saved."""
+    return next((one for one in saved.values() if one.nameless == composite.nameless), composite)
+
+
 def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
     saved = shelf.saved(opened, Composite)
     if not saved:
@@ -81,11 +116,14 @@ def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None
     shown = []
     for name, one in saved.items():
         with st.container(horizontal=True, vertical_alignment="center"):
-            wanted = st.checkbox(md(name), True, key=f"compare.{name}")
-            say(formula(one))
+            say(f"{name}: {formula(one)}")
             button("Open", one, partial(put, opened, dict(one.weights), one.raw_points))
             shelf.delete_button(opened, one)
-        if wanted:
+            view = {"analysis": opened.analysis.id, "network": advice.network, "composite": name}
+            link("confirm", "Confirm or score", step="sheet", **view)
+    hidden = choose_some("Leave out of the figure", "hide", list(saved), [], placeholder="None", width=360)
+    for name, one in saved.items():
+        if name not in hidden:
             with explained():
                 shown.append(evaluate_composite(opened.result, one))
     current = evaluation.composite
@@ -96,7 +134,6 @@ def side_by_side(opened: Opened, evaluation: Evaluation, advice: Advice) -> None
     chart(comparison_figure(shown), "saved composites")
     table = pd.concat([one.table.assign(composite=one.composite.name) for one in shown])
     download_table("Download the table", "saved composites", table, opened.result.simulated)
-    link("confirm", "Confirm one, or make its scoring sheet", analysis=opened.analysis.id, step="sheet")
 
 
 def against_chance(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
@@ -143,10 +180,12 @@ def figures(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
 
 
 TABS = {
-    "Add or remove": steps,
-    "On the brain": brain,
-    "Saved": side_by_side,
-    "Against chance": against_chance,
-    "Numbers": tables,
-    "Figures to save": figures,
+    "steps": ("Add or remove", steps),
+    "compare": ("Compare", compared),
+    "networks": ("On the brain", brain),
+    "map": ("Brain map", where),
+    "saved": ("Saved", side_by_side),
+    "chance": ("Against chance", against_chance),
+    "numbers": ("Numbers", tables),
+    "figures": ("Figures to save", figures),
 }

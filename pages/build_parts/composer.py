@@ -10,6 +10,7 @@ import streamlit as st
 from pages.widgets.context import Opened
 from pages.widgets.state import saved
 from pages.widgets.text import md
+from pages.widgets.view import unlink
 from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
 from ttt_core.composites.composite import Composite, composite_text, parse_composite
@@ -19,13 +20,18 @@ _STEP = 0.05
 
 
 def address_of(opened: Opened, composite: Composite) -> dict[str, str]:
-    """The arguments of `go("builder", …)` that open this composite."""
+    """The arguments of `link("build", …)` that open this composite."""
     view = {"analysis": opened.analysis.id, "tests": composite_text(composite, opened.result)}
     return view | ({"points": "raw"} if composite.raw_points else {})
 
 
 def put(opened: Opened, weights: dict[str, float], raw_points: bool) -> None:
     """Make this the composite on show."""
+    unlink("against")  # the last one's rival may be this very composite
+    _hold(opened, weights, raw_points)
+
+
+def _hold(opened: Opened, weights: dict[str, float], raw_points: bool) -> None:
     text = composite_text(Composite(tuple(weights.items())), opened.result) if weights else ""
     view = {"tests": text, "points": "raw" if raw_points else "standardised"}
     st.session_state[f"builder.{opened.analysis.id}"] = view
@@ -37,7 +43,7 @@ def compose(opened: Opened, network: str) -> Composite | None:
     """Draw the controls, and return the composite, or None while no test is ticked."""
     result = opened.result
     weights, raw = _current(opened, network)
-    put(opened, weights, raw)
+    _hold(opened, weights, raw)
 
     # Several controls can change before the page is drawn again, so each starts from the latest state.
     def tick(change: Change) -> None:
@@ -89,9 +95,11 @@ def _signed(weight: float, subtract: bool) -> float:
 
 
 def _current(opened: Opened, network: str) -> tuple[dict[str, float], bool]:
-    """From the address, or else this session, or else the two tests that the network predicts best."""
+    """From the address's `tests` or `test`, or else this session, or else the network's two best tests."""
     result = opened.result
     last = st.session_state.get(f"builder.{opened.analysis.id}", {})
+    if "tests" not in st.query_params and (test := st.query_params.get("test", "")) in result.tests:
+        return {test: float(result.measure(test).direction)}, False
     for view in st.query_params, last:
         if "tests" in view:
             raw = view.get("points") == "raw"
