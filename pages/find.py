@@ -19,8 +19,8 @@ result = opened.result
 wants = {kind: title for kind, title in WANTS.items() if kind != "specific" or len(result.networks) > 1}
 want = choose_between("What do you want?", "want", wants, resets=["pair"])
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    network = choose("For the network", "network", result.network_names, resets=["pair"], width=260)
-    some: dict[str, Any] = {"resets": ["pair"], "wrap": True, "select_all": False, "width": 300}
+    network = choose("For the network", "network", result.network_names, resets=["pair"], width=240)
+    some: dict[str, Any] = {"resets": ["pair"], "wrap": True, "select_all": False, "width": 290}
     require = choose_some("Must include", "require", result.tests, [], placeholder="Any tests", **some)
     ban = choose_some("Leave out", "ban", result.tests, [], placeholder="No test", **some)
     task = thoroughness(opened)

@@ -93,5 +93,7 @@ def show_builder(opened: Opened) -> None:
             shelf.save_form(opened, composite)
             st.caption(EXPLORATORY)
         titles = {key: title for key, (title, _) in TABS.items()}
-        tab = choose_between("More", "tab", titles, resets=["against"], label_visibility="collapsed")
+        tab = choose_between(
+            "More", "tab", titles, resets=["against"], label_visibility="collapsed", wrap=True
+        )
         TABS[tab][1](opened, evaluation, advice)

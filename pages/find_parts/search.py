@@ -179,7 +179,7 @@ def thoroughness(opened: Opened) -> SplitsTask:
             format_func=shown,
             resets=["pair"],
             help=hint,
-            width=260,
+            width=250,
         )
     ]
 

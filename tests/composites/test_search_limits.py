@@ -84,6 +84,12 @@ def test_required_tests_are_in_and_banned_ones_out(splits, search, require):
         assert "gain 2" not in verdict.composite.tests
 
 
+def test_requiring_a_test_that_did_well_is_no_gain(splits):
+    for test in "gain 1", "gain 2", "gain 3", "total":
+        verdict = battery.best_batteries(splits.restricted([test]), "second").within(1)
+        assert (verdict.composite.tests, verdict.p) == ((test,), 1)
+
+
 def test_choices_that_cannot_be_met_are_refused(splits):
     for choices, message in (
         ({"require": ["total", "gain 1"]}, "'gain 1' and 'total' overlap"),

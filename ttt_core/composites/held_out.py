@@ -83,17 +83,32 @@ class Verdict:
 
 
 def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) -> Verdict:
-    """Where the rule finds nothing, the best single test stands in, as it would in practice."""
+    """Where the rule finds nothing, the best single test stands in, as it would in practice.
+
+    A user may require a test because it did well in everyone. That must not pass for a gain, so the best
+    required test is the one to beat wherever it is the harder.
+    """
     single = single or (lambda part: part.unit_weights(part.ranking(network)[:1]))
     singles, found = (np.array([choose(part) for part in splits.discovery]) for choose in (single, rule))
     chosen = np.where(found.any(axis=1, keepdims=True), found, singles)
     for part, weights in zip(splits.discovery, chosen, strict=True):
         tests, turned = part.oriented(np.arange(len(weights)), weights, network)
         weights[tests] = turned
-    each = list(zip(splits.held_out, chosen, singles, strict=True))
-    pairs = [
-        (part.arrays(own, network, alone), part.arrays(alone, network, own)) for part, own, alone in each
-    ]
+    rivals = [singles]
+    if required := splits.everyone.required:
+        rankings = ((part, part.ranking(network)) for part in splits.discovery)
+        rivals.append(
+            np.array([part.unit_weights(own[np.isin(own, required)][:1]) for part, own in rankings])
+        )
+
+    def against(rival: Array) -> tuple[Difference, list[tuple[Scored, Scored]]]:
+        pairs = [
+            (part.arrays(own, network, alone), part.arrays(alone, network, own))
+            for part, own, alone in zip(splits.held_out, chosen, rival, strict=True)
+        ]
+        return difference_over_splits(splits, pairs), pairs
+
+    gain, pairs = max(map(against, rivals), key=lambda one: one_sided(one[0]))
     r2 = np.array([_both_r2(*pair) for pair in pairs])
     composite = as_composite(splits, rule(splits.everyone), network)
     return Verdict(
@@ -103,9 +118,11 @@ def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) 
         chosen=chosen,
         r2=r2[:, 0],
         single_r2=r2[:, 1],
-        gain=difference_over_splits(splits, pairs),
+        gain=gain,
         over_guessing=difference_over_splits(splits, [(own, _guessed(own[0])) for own, _ in pairs]),
-        coverage=float(np.mean([part.complete(own).mean() for part, own, _ in each])),
+        coverage=float(
+            np.mean([p.complete(own).mean() for p, own in zip(splits.held_out, chosen, strict=True)])
+        ),
     )
 
 
