@@ -29,7 +29,9 @@ def declare(opened: Opened) -> Scale | None:
     with st.container(border=True):
         left, right = st.columns([2, 1])
         with left:
-            parts = choose_some("Parts", "parts", tests, [], max_selections=MOST_PARTS, wrap=True)
+            last = st.session_state.get(kept := f"parts.{opened.analysis.id}", [])
+            parts = choose_some("Parts", "parts", tests, last, max_selections=MOST_PARTS, wrap=True)
+            st.session_state[kept] = parts
         with right:
             column = choose(
                 "Column that holds the published total",

@@ -111,12 +111,13 @@ def choose_some(
 
 
 def choose_number(label: str, key: str, first: float, **more: Any) -> float:
-    """A number that the address holds once it is changed. Until then it is `first`."""
+    """A number that the address holds once this session has changed it. Until then it is `first`."""
 
     def take(change: Change) -> None:
-        st.query_params[key] = repr(change.new).removesuffix(".0")
+        hold(key, repr(change.new).removesuffix(".0"))
 
-    text = st.query_params.get(key, "")
+    text = st.query_params.get(key) or held(key) or ""
+    hold(key, text or None)
     value = float(text) if re.fullmatch(r"-?\d{1,15}(\.\d+)?(e-\d+)?", text) else float(first)
     saved(st.number_input, label, f"widget.{key}", value, take, step=1.0, format="%g", **more)
     return value

@@ -20,8 +20,8 @@ pytestmark = pytest.mark.usefixtures("signed_in")
 
 def test_what_a_link_names_is_never_swapped():
     analysed(simulate().study())
-    for page, key in ("test", "test"), ("builder", "network"), ("subscores", "scale"):
-        test = app_test(page, **{key: "lost"})
+    for page, key in ("test", "test"), ("build", "network"), ("build", "scale"):
+        test = app_test(page, **{key: "lost"}, view="subscores" if key == "scale" else "own")
         assert "'lost' is not here" in text_of(test)
         assert not test.get("plotly_chart")
     assert "This study no longer exists" in text_of(app_test("networks", study="abc"))
@@ -54,7 +54,7 @@ def test_the_demo_stays_visible_when_people_are_set_aside(demo_analysis):
 def test_a_composite_and_its_confirmation_outlast_a_new_display_name(monkeypatch):
     study = simulate(n=150, signal=2).study(set_aside=tuple(range(50)), measures={"memory": Measure("Old")})
     old = analysed(study)
-    save(app_test("builder", tests="Old,speed=0.1"), "Mine")
+    save(app_test("build", tests="Old,speed=0.1"), "Mine")
     new = analysed(update_study(study.id, measures={"memory": Measure("speed"), "speed": Measure("Old")}))
     monkeypatch.setattr("ttt_core.workspace.jobs.submit", lambda request, **_: carry_out(request))
     for analysis, formula in (old, "Old + 0.1 × speed"), (new, "speed + 0.1 × Old"):
@@ -65,10 +65,10 @@ def test_a_composite_and_its_confirmation_outlast_a_new_display_name(monkeypatch
 
 def test_declared_weights_outlast_a_visit_to_another_page():
     analysed(simulate().study())
-    test = app_test("subscores")
+    test = app_test("build", view="subscores")
     test.multiselect[0].set_value(["memory", "speed"]).run()
     labelled(test.number_input, "Weight of speed").set_value(3.0).run()
-    open_page(open_page(test, "jobs"), "subscores")
+    open_page(open_page(test, "studies"), "build")
     assert labelled(test.number_input, "Weight of speed").value == 3
 
 

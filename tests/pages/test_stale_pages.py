@@ -127,8 +127,7 @@ def test_a_double_click_deletes_one_composite(page, workspace):
     for weight, name in enumerate("ABCD", 1):
         save_composite(folder, result, Composite((("memory", weight), ("speed", 1))), name)
     with serve(workspace) as server:
-        visit(page, server.link("builder"), "Variance predicted")
-        page.get_by_role("tab", name="Saved").click()
+        visit(page, server.link("build?tab=saved"), "Variance predicted")
         for name, left, pause in ("A", "BCD", 0), ("B", "CD", None):
             page.get_by_role("button", name="Delete").first.click()
             page.get_by_role("button", name=f"Delete '{name}' for good").hover()
@@ -146,7 +145,7 @@ def test_a_double_click_deletes_one_composite(page, workspace):
 
 def test_a_visitor_keeps_a_composite_by_signing_in(demo_analysis, page, new_page, workspace):
     with serve(workspace) as server:
-        visit(page, f"{server.url}/builder", "Variance predicted")
+        visit(page, f"{server.url}/build", "Variance predicted")
         page.get_by_role("textbox", name="Name").fill("Mine")
         page.get_by_role("button", name="Save", exact=True).click()
         page.get_by_text("sign in to keep it").wait_for()
