@@ -112,14 +112,16 @@ def offer_run(study: Study, chosen: Study, settings: Settings, scheduler: str | 
         f"Tests: {size.tests}. Networks: {size.networks}. Runs: {len(cohort.runs)}.",
         (f"Participants: {size.participants:,}" if cohort.people is None else cohort.headcount())
         + (f" (as few as {fewest:,} for a test with missing scores)." if fewest < size.participants else "."),
-        f"Effects removed first: {', '.join(chosen.choices.covariates) or 'none'}.",
+        f"Effects removed first: {', '.join(cohort.covariates) or 'none'}.",
     )
     left_out = [f"Left out: {count_reasons(record.left_out)}."] if record.left_out else []
     left_out += [f"The test '{test.name}' is left out: {test.reason}." for test in record.tests_left_out]
     if left_out:
         say(*left_out)
+    design = f"{settings.repeats} × {settings.folds}-fold cross-validation"
+    design = f"Holding out each of {settings.folds} sites" if chosen.choices.new_sites else design
     say(
-        f"{settings.repeats} × {settings.folds}-fold cross-validation with {settings.permutations:,} "
+        f"{design} with {settings.permutations:,} "
         f"permutations will take about {duration(seconds(size, settings))} on this computer.",
         "The cluster may be quicker." if scheduler else "",
     )

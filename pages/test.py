@@ -1,5 +1,6 @@
 import streamlit as st
 
+from pages.test_parts.subgroups import show_subgroups
 from pages.widgets.brain_map import show_map
 from pages.widgets.comparison import comparison
 from pages.widgets.context import results_page
@@ -11,6 +12,7 @@ from pages.widgets.verdicts import (
     caveats,
     cell_numbers,
     fit_side_by_side,
+    offer_removal,
     ranking,
     side_by_side,
     verdict_box,
@@ -33,6 +35,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
     view = view_choice()
 verdict_box(card.headline, card.sentences, card.basis)
+with st.container():
+    offer_removal(opened, card.table.set_index("network")["between"][network])
 caveats(opened)
 
 left, right = st.columns([3, 2], gap="large")
@@ -48,6 +52,7 @@ with right:
 
 sections = {
     "who": "Who was tested",
+    "groups": "At each site" if result.provenance.choices.new_sites else "Within groups",
     "brain": "Where in the brain",
     **({"tests": "Against another test"} if len(result.tests) > 1 else {}),
     **({"networks": "Against another network"} if len(networks) > 1 else {}),
@@ -57,6 +62,8 @@ sections = {
 match choose_between("More", "more", sections, resets=["against"], label_visibility="collapsed"):
     case "who":
         show_table(sample_table(result, test))
+    case "groups":
+        show_subgroups(opened, test, network)
     case "brain":
         show_map(opened, test, network)
         if result.centres is not None and len(result.references) < len(networks):

@@ -1,14 +1,16 @@
-"""The analysis as one Python call, which `ttt run` makes too."""
+"""The Python calls that read a user's files, which the commands make too."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ttt_core.base.errors import InputError
 from ttt_core.base.progress import Progress, silent
+from ttt_core.composites.saved import saved_composites
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.data.cohort import Connectomes
 from ttt_core.data.network import Network
@@ -19,12 +21,21 @@ from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.resolve import choose_atlas, resolve_networks
 from ttt_core.readers.connectomes import from_array
-from ttt_core.readers.tables import read_table, table_from_frame
+from ttt_core.readers.matching.cohort import build_cohort, join
+from ttt_core.readers.tables import Table, read_table, table_from_frame
+from ttt_core.readers.tables.measures import read_measures
+from ttt_core.replication.pairing import paired_tests, same_runs, with_same_covariates
+from ttt_core.replication.record import Replication
+from ttt_core.replication.task import ReplicationTask
 from ttt_core.results.analysis import analyse
 from ttt_core.results.preparation import Prepared, prepare
 from ttt_core.results.result import Result
+from ttt_core.results.subgroups import subgroup_table
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.reopening import read_for_now
+from ttt_core.workspace.results import load_result, redescribe
+from ttt_core.workspace.subgroups import with_study_subgroups, with_table_subgroups
+from ttt_core.workspace.tasks import Context
 
 Options = TypeVar("Options")
 Scores: TypeAlias = pd.DataFrame | str | Path
@@ -82,8 +93,8 @@ def rank_tests(
         Called with the share done and a few words. It may raise to cancel.
     **options
         Any other option of `ttt run`, with `_` for `-` and a list for a list: `tests`, `covariates`,
-        `groups`, `where`, `true_values`, `repeats`, `kernel`, `edge_rule` and the rest. `runs` picks runs;
-        for an array, it names the second axis.
+        `groups`, `subgroups`, `where`, `true_values`, `repeats`, `kernel`, `edge_rule` and the rest. `runs`
+        picks runs; for an array, it names the second axis.
 
     Returns
     -------
@@ -94,13 +105,9 @@ def rank_tests(
     InputError
         A `ValueError`, for input that cannot be used.
     """
-    known = {name for kind in _OPTION_NAMES for name in option_names(kind).values()}
-    if unknown := sorted(options.keys() - known):
-        raise TypeError(f"rank_tests() got an unexpected keyword argument '{unknown[0]}'")
+    check_options("rank_tests", options, _OPTION_NAMES)
     settings = gather(Settings, options)
-    if not isinstance(connectomes, Connectomes | str | Path):
-        reading = gather(ConnectomeOptions, options)
-        connectomes = from_array(connectomes, participants, options.pop("runs", None), reading)
+    connectomes = _unless_array(connectomes, participants, options)
     prepared = read_inputs(connectomes, scores, networks, atlas, measures, options, jobs, progress)
     store = cache_for(prepared.cohort.connectomes) if cache else None
     return analyse(prepared, settings, jobs=jobs, scheduler=scheduler, cache=store, progress=progress)
@@ -117,25 +124,149 @@ def read_inputs(
     progress: Progress,
 ) -> Prepared:
     """The first half of `rank_tests`, after which the command reports what it understood."""
-    choices, on_tables, on_networks = (
-        gather(Choices, options),
-        gather(TableOptions, options),
-        gather(NetworkOptions, options),
-    )
-    tables = [
-        table_from_frame(one, options=on_tables)
-        if isinstance(one, pd.DataFrame)
-        else read_table(Path(one).expanduser(), on_tables)
-        for one in ([scores] if isinstance(scores, Scores) else scores)
-    ]
-    origin = None
-    if not isinstance(connectomes, Connectomes):
-        path, reading = Path(connectomes).expanduser().absolute(), gather(ConnectomeOptions, options)
-        connectomes = read_for_now(path, reading, jobs, progress)
-        origin = ConnectomeInput(connectomes.digest, str(path), reading)
+    choices, on_networks = gather(Choices, options), gather(NetworkOptions, options)
+    tables = read_tables(scores, options)
+    connectomes, origin = _read_connectomes(connectomes, options, jobs, progress)
     chosen = choose_atlas(atlas, connectomes.n_nodes, on_networks.atlas_orientation)
     resolved = _networks(networks, chosen or connectomes.n_nodes, on_networks)
     return prepare(connectomes, tables, choices, resolved, chosen, measures, origin=origin)
+
+
+def read_tables(scores: Scores | Sequence[Scores], options: Mapping[str, Any]) -> list[Table]:
+    reading = gather(TableOptions, options)
+    return [
+        table_from_frame(one, options=reading)
+        if isinstance(one, pd.DataFrame)
+        else read_table(Path(one).expanduser(), reading)
+        for one in ([scores] if isinstance(scores, Scores) else scores)
+    ]
+
+
+def subgroups(result: Result | str | Path) -> pd.DataFrame:
+    """Give R² and r within each level of the subgroups, and of the covariates that are categories.
+
+    Parameters
+    ----------
+    result : Result, str or Path
+        An analysis, or its folder.
+
+    Returns
+    -------
+    DataFrame
+        `column`, `level`, `network`, `test`, `n`, and `r2` and `r` with their 95% intervals. The level
+        `(within)` pools all levels, each centred on its own people. A level of under 10 has only its `n`.
+    """
+    return subgroup_table(with_study_subgroups(result if isinstance(result, Result) else load_result(result)))
+
+
+def add_subgroups(
+    folder: str | Path, scores: Scores | Sequence[Scores], columns: str | Sequence[str], **options: Any
+) -> None:
+    """Add subgroups to a saved result, without running it again. Its verdicts then take them in.
+
+    Parameters
+    ----------
+    folder : str or Path
+        What `ttt run --out` or `write_outputs` wrote.
+    scores : DataFrame or path, or a list of them
+        With the participants' IDs.
+    columns : str or list of str
+        The categories, such as a diagnosis.
+    **options
+        Those of `rank_tests` that say how a table is read.
+    """
+    check_options("add_subgroups", options, [TableOptions])
+    result = load_result(folder)
+    if result.study:
+        raise InputError("This analysis takes its subgroups from its study. Choose them on the Data page.")
+    wanted = [columns] if isinstance(columns, str) else columns
+    redescribe(with_table_subgroups(result, read_tables(scores, options), wanted), Path(folder).expanduser())
+
+
+def replicate(
+    folder: str | Path,
+    connectomes: ArrayLike | Connectomes | str | Path,
+    scores: Scores | Sequence[Scores],
+    *,
+    name: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    pair_runs: Mapping[str, str] | None = None,
+    average_runs: bool = False,
+    participants: Sequence[str] | None = None,
+    atlas: str | Path | None = None,
+    measures: Mapping[str, Measure] | str | Path | None = None,
+    first_connectomes: str | Path | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Replication:
+    """Train on all of an analysis's cohort, and see whether its findings and composites hold in a second.
+
+    The outcome is kept beside the result, so that its pages and report show it.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The first cohort's result.
+    connectomes, scores, participants, atlas, measures
+        The second cohort's, as `rank_tests` takes them.
+    name : str, optional
+        What to call the second cohort. By default, the name of its connectomes' file or folder.
+    columns : dict, optional
+        For a test of the result, its column in `scores`. Others are paired by name.
+    pair_runs : dict, optional
+        For a run of the result, the second cohort's. By default, runs are paired by name, or else averaged.
+    average_runs : bool, default False
+        Whether to average each cohort's runs even so.
+    first_connectomes : str or Path, optional
+        Where the result's own connectomes are, if they have moved or came from an array.
+    jobs : int, optional
+        How many cores to use. By default, all.
+    progress : callable, optional
+        Called with the share done and a few words. It may raise to cancel.
+    **options
+        Those of `rank_tests` that say how the files are read and who is analysed. By default, `covariates`
+        are those of the result that `scores` has too.
+
+    Returns
+    -------
+    Replication
+    """
+    check_options("replicate", options, [Choices, ConnectomeOptions, TableOptions], ["atlas_orientation"])
+    if pair_runs and average_runs:
+        raise InputError("Runs can be paired or averaged, but not both.")
+    context = Context(folder, connectomes=first_connectomes, jobs=jobs, progress=progress)
+    result, tables = context.result, read_tables(scores, options)
+    connectomes = _unless_array(connectomes, participants, options)
+    connectomes, origin = _read_connectomes(connectomes, options, jobs, progress)
+    choices = gather(Choices, options)
+    joined = join(connectomes, tables, choices)
+    if isinstance(measures, str | Path):
+        measures = read_measures(Path(measures).expanduser(), list(joined.columns))[0]
+    tests = paired_tests(result, joined, columns or {}, measures or {})
+    if options.get("covariates") is None:
+        choices = with_same_covariates(choices, result, joined)
+    second = build_cohort(connectomes, tables, replace(choices, tests=tuple(dict(tests).values())))
+    runs = same_runs(result.run_names, [connectomes.runs[run] for run in second.runs])
+    task = ReplicationTask(
+        None,
+        name or (Path(origin.path).name if origin and origin.path else "the second cohort"),
+        connectomes.digest,
+        tests,
+        () if average_runs else tuple((pair_runs or dict(runs)).items()),
+        tuple(saved_composites(context.folder, result)),
+    )
+    chosen = choose_atlas(atlas, connectomes.n_nodes, options.get("atlas_orientation"))
+    task.store(context, arrays := task.on(context, second, chosen, measures or {}))
+    return Replication.of(result, task.cohort, arrays)
+
+
+def check_options(
+    function: str, options: Mapping[str, Any], kinds: Iterable[type], more: Iterable[str] = ()
+) -> None:
+    known = {name for kind in kinds for name in option_names(kind).values()} | set(more)
+    if unknown := sorted(options.keys() - known):
+        raise TypeError(f"{function}() got an unexpected keyword argument '{unknown[0]}'")
 
 
 def option_names(kind: Any) -> dict[str, str]:
@@ -147,6 +278,25 @@ def gather(kind: type[Options], options: Mapping[str, Any]) -> Options:
     """One of the classes of options, from those of its fields that are given."""
     given = {field: options.get(name) for field, name in option_names(kind).items()}
     return kind(**{field: value for field, value in given.items() if value is not None})
+
+
+def _unless_array(
+    given: ArrayLike | Connectomes | str | Path, participants: Sequence[str] | None, options: dict[str, Any]
+) -> Connectomes | str | Path:
+    """An array becomes `Connectomes`, and takes `runs` out of the options as the names of its second axis."""
+    if isinstance(given, Connectomes | str | Path):
+        return given
+    return from_array(given, participants, options.pop("runs", None), gather(ConnectomeOptions, options))
+
+
+def _read_connectomes(
+    given: Connectomes | str | Path, options: Mapping[str, Any], jobs: int | None, progress: Progress
+) -> tuple[Connectomes, ConnectomeInput | None]:
+    if isinstance(given, Connectomes):
+        return given, None
+    path, reading = Path(given).expanduser().absolute(), gather(ConnectomeOptions, options)
+    connectomes = read_for_now(path, reading, jobs, progress)
+    return connectomes, ConnectomeInput(connectomes.digest, str(path), reading)
 
 
 def _networks(given: Networks, atlas: Atlas | int, options: NetworkOptions) -> list[Network]:

@@ -16,6 +16,8 @@ COMMANDS = {
     "run": "predict every test from every network",
     "verdicts": "say of each test whether it is specific to a network",
     "power": "print what the sample can detect, and how many people an effect needs",
+    "subgroups": "print R² and r within each diagnosis, site or other subgroup",
+    "replicate": "see whether a result's findings and composites hold in a second cohort",
     "networks": "print the nodes that a mask, label image, coordinate table or node list stands for",
     "composite": "evaluate a weighted sum of tests on a result",
     "subscores": "compare a composite with its parts, and with itself less each part",

@@ -14,7 +14,7 @@ from ttt_core.readers.matching.descriptions import ColumnInfo
 from ttt_core.readers.matching.groups import default_groups
 from ttt_core.readers.matching.joining import Joined
 from ttt_core.workspace.studies import Study, open_study
-from ttt_core.workspace.study_columns import COVARIATE, ROLES, TEST, UNUSED, edit_columns, roles_of
+from ttt_core.workspace.study_columns import COVARIATE, ROLES, SUBGROUP, TEST, UNUSED, edit_columns, roles_of
 from ttt_core.workspace.study_tables import set_matching
 
 _DIRECTIONS = {1: "Better", -1: "Worse"}
@@ -23,7 +23,7 @@ _COLUMNS = {
     "Role": st.column_config.SelectboxColumn(
         options=ROLES,
         required=True,
-        help="Fold: your own fixed folds.",
+        help="Subgroup: a category to show results by. Fold: your own fixed folds.",
     ),
     "Category": st.column_config.CheckboxColumn(
         help="A covariate whose numbers are codes, as for sites. Clear it if they really are a quantity."
@@ -48,6 +48,8 @@ def roles_section(study: Study, joined: Joined, columns: Sequence[ColumnInfo]) -
         if suggested and not study.choices.tests:
             label = f"Take all {len(suggested):,} columns that look like scores"
             button(label, (study.id, suggested), lambda: _assign(study, TEST, Change([], suggested)))
+        few = [info.name for info in columns if info.name in numeric and len(info.levels) > 1]
+        _pick(study, SUBGROUP, few, "Subgroups: show whether findings hold within these, such as a diagnosis")
     with right:
         _pick(study, COVARIATE, numeric, "Covariates: effects to remove first, such as age")
         _groups(study, joined)
@@ -83,7 +85,7 @@ def _groups(study: Study, joined: Joined) -> None:
         format_func=lambda name: "No groups: everyone is unrelated" if name == NO_GROUPS else name,
         placeholder=f"Automatic: {found or 'no family or person column was found'}",
         help="Relatives, and the scans of one person, would otherwise predict each other and give false "
-        "findings. Choose a site to ask whether predictions hold at other sites.",
+        "findings.",
     )
 
 

@@ -8,11 +8,11 @@ from pages.widgets.links import link
 from pages.widgets.text import bullets, explained, md, say
 from ttt_core.base.wording import listed
 from ttt_core.controls.verdicts import with_verdicts
-from ttt_core.results.verdict_sentences import overview_sentences
+from ttt_core.results.verdict_sentences import between_groups, overview_sentences
 from ttt_core.results.verdicts import verdict_table
 from ttt_core.workspace.analyses import Analysis, list_analyses
 from ttt_core.workspace.reopening import uses_set_aside
-from ttt_core.workspace.studies import open_study, study_names
+from ttt_core.workspace.studies import study_names
 from ttt_core.workspace.tasks import Context
 
 _MOST_STUDIES, _MOST_NETWORKS = 4, 6
@@ -33,9 +33,7 @@ def latest_verdicts() -> None:
 
 
 def _show(study: str, analysis: Analysis | None) -> None:
-    sentences = analysis and _summary(
-        str(analysis.folder), version_of(analysis.folder), open_study(study).set_aside
-    )
+    sentences = analysis and _summary(str(analysis.folder), version_of(analysis))
     if analysis and sentences:
         say(sentences[0])
         bullets(sentences[1:])
@@ -46,11 +44,11 @@ def _show(study: str, analysis: Analysis | None) -> None:
 
 
 @st.cache_data(max_entries=16, show_spinner="Opening the results…")
-def _summary(folder: str, version: tuple[int, ...], set_aside: tuple[int, ...]) -> list[str]:
-    """Nothing for an analysis that is hidden because of who is `set_aside`."""
+def _summary(folder: str, version: tuple[int, ...]) -> list[str]:
+    """Nothing for an analysis that is hidden because of who is set aside."""
     result = with_verdicts(Context(folder))
     if uses_set_aside(result):
         return []
     named: pd.Series = verdict_table(result).explode("networks").groupby("networks")["test"].agg(list)
     lines = [f"{network}: {listed(tests, 3)}." for network, tests in named.head(_MOST_NETWORKS).items()]
-    return [overview_sentences(result)[0], *lines]
+    return [overview_sentences(result)[0], *lines, *between_groups(verdict_table(result))]

@@ -12,7 +12,9 @@ from ttt_core.data.choices import Choices
 from ttt_core.data.network import Network
 from ttt_core.data.settings import AS_PUBLISHED, RANGES, Settings
 from ttt_core.networks.builtin import SETS, builtin_networks
+from ttt_core.readers.matching.column_names import names_site
 from ttt_core.workspace.studies import Study
+from ttt_core.workspace.study_tables import try_join
 
 _OWN = "own"
 _NUMBERS = {
@@ -65,6 +67,7 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
         "numbers as straight lines, which gives false findings where their effect is curved.",
         **_kept(study, "published"),
     )
+    new_sites = _new_sites(study)
     usual_runs = remember("runs", study.revision, study.runs)
     with st.expander("Advanced"):
         settings = AS_PUBLISHED if published else _model_settings(study)
@@ -83,7 +86,7 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
             persist_state="session",
             width=480,
         )
-    chosen = replace(choices, tests=tests, covariates=covariates)
+    chosen = replace(choices, tests=tests, covariates=covariates, new_sites=new_sites)
     if len(runs) < len(usual_runs):
         chosen = replace(chosen, runs=runs)
     return (
@@ -91,6 +94,35 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
         settings,
         (scheduler or "").strip() or None,
     )
+
+
+def _new_sites(study: Study) -> str | None:
+    """The column of sites, if they are to be held out."""
+
+    def site_columns() -> list[str]:
+        if (joined := try_join(study)) is None:
+            return []
+        named = [
+            name for name in joined.columns if names_site(name) and name not in (study.choices.tests or ())
+        ]
+        return [
+            name for name in named if len(set(joined.columns[name].levels(list(joined.participants))[0])) > 1
+        ]
+
+    sites = remember("sites", study.revision, site_columns)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        wanted = st.toggle(
+            "Test on sites that the model has not seen",
+            disabled=not sites,
+            help="Holds out each site in turn, and predicts its people from the other sites. Differences "
+            "between sites are removed. It needs a column with a name such as site or centre.",
+            **_kept(study, "new_sites"),
+        )
+        if wanted and sites:
+            return st.selectbox(
+                "Column of sites", sites, label_visibility="collapsed", width=240, **_kept(study, "site")
+            )
+    return None
 
 
 def _model_settings(study: Study) -> Settings:

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
@@ -13,6 +12,7 @@ from pages.widgets.links import go, link
 from pages.widgets.state import show_messages
 from pages.widgets.text import md
 from pages.widgets.view import held, hold, show_choice, unlink
+from ttt_core.base.paths import entry
 from ttt_core.controls.running import ControlTask
 from ttt_core.controls.verdicts import PowerTask, with_verdicts
 from ttt_core.data.settings import Settings
@@ -23,7 +23,7 @@ from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished,
 from ttt_core.workspace.analysis_titles import analysis_titles, changed_since
 from ttt_core.workspace.reopening import uses_set_aside
 from ttt_core.workspace.results import DERIVED, RESULT_FILE
-from ttt_core.workspace.studies import DEMO, Study, open_study, study_names
+from ttt_core.workspace.studies import DEMO, STUDY_FILE, Study, open_study, study_names
 from ttt_core.workspace.tasks import Context
 
 
@@ -96,7 +96,7 @@ def results_page(title: str) -> Opened:
                 f":orange-badge[Study since changed] This analysis is from before a change to the study's "
                 f"{'; '.join(changed)}. Run it again to take that in."
             )
-    result = stored_result(analysis.folder)
+    result = stored_result(analysis)
     if uses_set_aside(result):
         st.info("This analysis is hidden: it includes people who have since been set aside for confirmation.")
         link("run", "Run the analysis without them", study=analysis.study or "")
@@ -104,17 +104,19 @@ def results_page(title: str) -> Opened:
     return Opened(analysis, result)
 
 
-def stored_result(folder: Path) -> Result:
+def stored_result(analysis: Analysis) -> Result:
     """With as much of its verdicts as has been computed."""
-    return _load(str(folder), version_of(folder))
+    return _load(str(analysis.folder), version_of(analysis))
 
 
-def version_of(folder: Path) -> tuple[int, ...]:
-    """Changes with the result, and when its verdicts fill in."""
+def version_of(analysis: Analysis) -> tuple[int, ...]:
+    """Changes with the result, when its verdicts fill in, and with its study, which names the subgroups."""
+    folder = analysis.folder
     paths = [
         folder / RESULT_FILE,
-        *(path for task in (ControlTask, PowerTask) for path in (folder / DERIVED).glob(f"{task.name}-*")),
+        *(entry("studies", analysis.study).glob(STUDY_FILE) if analysis.study else ()),
     ]
+    paths += [path for task in (ControlTask, PowerTask) for path in (folder / DERIVED).glob(f"{task.name}-*")]
     return tuple(sorted(path.stat().st_mtime_ns for path in paths))
 
 

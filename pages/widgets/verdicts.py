@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.context import Opened
+from pages.widgets.context import Opened, start
 from pages.widgets.display import chart
 from pages.widgets.progress import offer
 from pages.widgets.tables import numbers
@@ -18,6 +18,8 @@ from ttt_core.figures.marks import SYMBOLS
 from ttt_core.figures.rankings import ranking_figure, ranking_legend
 from ttt_core.results.ranking import OTHER, Side, names_of
 from ttt_core.results.result import Result
+from ttt_core.results.subgroups import subgroup_columns
+from ttt_core.workspace.analyses import request_without
 
 _MOST_PANELS, _MOST_BOXES = 24, 500
 
@@ -58,6 +60,20 @@ def verdict_box(headline: str, sentences: Sequence[str], small_print: Sequence[s
         if text
     )
     st.container(border=True).html("".join(paragraphs))
+
+
+def offer_removal(opened: Opened, between: str) -> None:
+    """One click to the same analysis without the groups' difference. `between` is as `findings` has it."""
+    sample = opened.result.sample
+    for column in subgroup_columns(sample):
+        if f";{column};" not in f";{between};" or column in sample.covariates:
+            continue
+        if not opened.analysis.study:
+            st.caption(
+                md(f"To see what is left without it, run the analysis with '{column}' as a covariate.")
+            )
+        elif st.button(md(f"Run the analysis with '{column}' removed"), key=f"remove.{column}"):
+            start(request_without(opened.result, column))
 
 
 def caveats(opened: Opened) -> None:

@@ -88,9 +88,15 @@ def test_the_covariates_share_equals_scikit_learn():
 def test_few_groups_and_no_covariates_are_pointed_out():
     basis = card(simulate().rank(covariates=[], groups="site", folds=3), test="memory").basis
     assert basis[1].startswith("No covariates were removed")
-    assert basis[2].startswith(
-        "With only 3 groups in 'site', intervals and comparisons speak of other people"
-    )
+    assert basis[2].endswith("allow for new groups of 'site', and are wide with only 3 groups.")
+
+
+def test_only_the_sites_that_gave_a_test_count_for_it():
+    cohort = simulate(n=120)
+    cohort.table.loc[cohort.table["site"] == "east", "speed"] = np.nan
+    result = cohort.rank(new_sites="site")
+    assert "only 2 groups" in " ".join(card(result, test="speed").basis)
+    assert "only 3 groups" in " ".join(card(result, test="memory").basis)
 
 
 @pytest.mark.parametrize(("n", "bins"), [(29, 2), (150, 10)])

@@ -9,6 +9,12 @@ _TITLES = {
     **{"found": "A finding", "p_published": "p, as published", "p_as_published": "p, as published"},
     **{"specific": "Beats random networks", "p_specific": "p against random networks"},
     **{"detectable": "Detectable share", "sd": "SD", "step": "Step"},
+    **{"between": "Mostly a difference in", "holds": "Clearly above 0", "level": "Group"},
+    **{
+        "r_first": "r in the first cohort",
+        "same_order": "Networks' rank correlation",
+        "finding": "A finding",
+    },
     # Comparisons
     **{"a": "First", "b": "Second", "r2_a": "R² of the first", "r2_b": "R² of the second"},
     # Composites and searches

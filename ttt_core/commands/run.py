@@ -6,10 +6,10 @@ from pathlib import Path
 from ttt_core.api import gather, read_inputs
 from ttt_core.base.names import names
 from ttt_core.commands.console import command_line, note, progress_lines, show
+from ttt_core.commands.inputs import add_cohort_options, add_connectome_options, add_table_options
 from ttt_core.commands.networks import add_network_options
 from ttt_core.data.settings import WORDS, Settings
 from ttt_core.networks.builtin import DEFAULT_SET, SETS
-from ttt_core.readers.connectomes import CHOICES
 from ttt_core.readers.quality.report import quality_report, summarise_edges
 from ttt_core.results.analysis import analyse
 from ttt_core.workspace.cache import cache_for
@@ -26,19 +26,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--quality", action="store_true", help="make the full quality report, and write DIR/quality.csv")
     add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
 
-    add = parser.add_argument_group("participants and columns").add_argument
-    add("--id-column", metavar="NAME", help="default: the column that matches the connectomes' IDs")
-    add("--match-by-order", action="store_true", help="required where the connectomes carry no IDs")
+    add = add_cohort_options(parser, "none")
     add("--tests", type=names, metavar="A,B", help="default: all other numeric columns")
-    add("--covariates", type=names, metavar="A,B", help="default: none")
-    add("--categories", type=names, metavar="A,B", help="covariates whose numbers are codes")
-    add("--quantities", type=names, metavar="A,B", help="covariates that are amounts, though named as codes")
-    add("--runs", type=names, metavar="A,B", help="default: all, or those of the rows' session")
-    add("--where", action="append", metavar="RULE", help="such as site=A,B, qc!=fail or 'fd<0.2'; repeatable")
-    add("--exclude", type=names, action="extend", metavar="ID,ID", help="leave these participants out")
-    add("--groups", metavar="COLUMN|none", help="keep each in one fold; default: a family or person column")
+    add("--subgroups", type=names, metavar="A,B", help="categories to describe results by, such as diagnosis")
+    add("--new-sites", metavar="COLUMN", help="hold out each of these sites in turn")
     add("--fold-column", metavar="COLUMN", help="take these folds as the one repeat")
-    add("--measures", type=Path, metavar="FILE", help="label, direction, minutes, reliability, instrument")
 
     add = parser.add_argument_group("the model (docs/method.md)").add_argument
     add("--tune", action="store_true", help="choose σ and λ inside each training fold; slower")
@@ -52,42 +44,9 @@ def add_arguments(parser: ArgumentParser) -> None:
             help=f"default: {default}",
         )
 
-    add = parser.add_argument_group("how connectomes are read (docs/connectomes.md)").add_argument
-    for name, metavar, purpose in (
-        ("pattern", "GLOB", "which file names to take from a folder or zip"),
-        ("names", "TEMPLATE", "how files are named, such as {participant}_{run}.txt"),
-        ("kind", None, "what the numbers are"),
-        ("nodes_in", None, "where a time series has its nodes"),
-        ("axes", "A,B", "a stack's axes, such as nodes,nodes,runs,participants"),
-        ("variable", "NAME", "which array of a MATLAB or .npz file"),
-        ("triangle", None, "which triangle edge vectors list row by row"),
-        ("values", None, "r and covariance are converted to Fisher z; z is taken as it is"),
-    ):
-        flag = f"--{name.replace('_', '-')}"
-        add(flag, choices=CHOICES.get(name), metavar=metavar, help=purpose)
-
+    add_connectome_options(parser)
     add_table_options(parser)
     add_network_options(parser)
-
-
-def add_table_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("how tables are read (docs/tables.md)").add_argument
-    add("--sheet", metavar="NAME", help="of a workbook")
-    add("--header-row", type=int, metavar="N", help="from 1; 0 for none")
-    add("--separator", metavar="CHARACTER", help="between cells")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
-    add("--scores-variable", metavar="NAME", help="of a MATLAB file")
-    add("--column-names", metavar="FILE", help="where the table has none")
-    add(
-        "--missing-codes",
-        type=names,
-        action="extend",
-        metavar="A,B",
-        help="such as 99, or span=99; repeatable",
-    )
-    add(
-        "--true-values", type=names, action="extend", metavar="A,B", help="that only look like codes or slips"
-    )
 
 
 def run(options: Namespace) -> None:

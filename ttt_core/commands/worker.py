@@ -24,6 +24,7 @@ TASKS = {
     "control": "controls.running:ControlTask",
     "map": "brain_map.running:MapTask",
     "confirmation": "confirmation.task:ConfirmationTask",
+    "replication": "replication.task:ReplicationTask",
 }
 """Where each task's class is. It is imported when its turn comes, so a waiting job takes little memory."""
 

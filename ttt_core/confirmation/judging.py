@@ -12,7 +12,7 @@ from ttt_core.composites.composite import Composite
 from ttt_core.data.cohort import Cohort
 from ttt_core.data.network import Network
 from ttt_core.data.settings import Settings
-from ttt_core.model.covariates import Floats
+from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
 from ttt_core.model.kernel_ridge import Model
 from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.readers.tables.columns import one_spelling
@@ -22,7 +22,7 @@ from ttt_core.stats.centring import on_shared
 from ttt_core.stats.chance import fdr, permutation_p
 from ttt_core.stats.differences import Difference
 from ttt_core.stats.intervals import interval, sampling_error
-from ttt_core.stats.power import power, r2_influence
+from ttt_core.stats.power import Array, power, r2_influence
 
 PERMUTATIONS = 1_999
 
@@ -96,10 +96,7 @@ def judge(
     r2, r = power(whole, predictions)
     influence = r2_influence(whole, predictions)
     low, high = interval(r2, sampling_error(influence, groups))
-    shuffled = np.nan_to_num(whole)[donors(draw_orders(groups, seed, 0, range(PERMUTATIONS)), groups, have)]
-    known = np.where(have, predictions, 0)
-    # Of all the sums in R², a shuffle changes only this one. The allowance keeps ties from rounding away.
-    p = permutation_p(known @ np.nan_to_num(whole) - 1e-9, shuffled @ known.T)
+    p = p_by_shuffling(whole, predictions, groups, draw_orders(groups, seed, 0, range(PERMUTATIONS)))
     table = {"n": have.sum(), "r2": r2, "r2_low": low, "r2_high": high, "r": r, "p": p, "q_networks": fdr(p)}
     if len(weights) > 1:
         best = observed[best_members], predicted[range(len(r2)), best_members]
@@ -107,6 +104,25 @@ def judge(
         gain = Difference(r2, power(*single)[0], sampling_error(influence - r2_influence(*single), groups))
         table |= {"gain": gain.estimate, "gain_low": gain.low, "gain_high": gain.high, "gain_p": gain.p}
     return pd.DataFrame(table)
+
+
+def p_by_shuffling(
+    observed: Floats,
+    predicted: Floats,
+    groups: NDArray[np.intp],
+    orders: NDArray[np.intp],
+    design: Floats | None = None,
+) -> Array:
+    """One-sided, for each row of fixed predictions. `orders` are from `draw_orders`.
+
+    If the observed values are standardised residuals on a `design`, each shuffle is made one too.
+    """
+    have, known = ~np.isnan(observed), np.nan_to_num(observed)
+    shuffled, predicted = known[donors(orders, groups, have)], np.where(have, predicted, 0)
+    if design is not None:
+        shuffled = standardised_residuals(shuffled, training_bases(design, have[None])[0], have)[0]
+    # Of all the sums in R² and r, a shuffle changes only this. The allowance keeps ties from rounding away.
+    return permutation_p(predicted @ known - 1e-9, shuffled @ predicted.T)
 
 
 def _covariates(training: Cohort, aside: Cohort) -> pd.DataFrame:

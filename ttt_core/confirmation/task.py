@@ -16,7 +16,7 @@ from ttt_core.data.cohort import Cohort
 from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.results.ranking import place_of
 from ttt_core.results.result import Result
-from ttt_core.workspace.reopening import columns_of_tests, uses_set_aside
+from ttt_core.workspace.reopening import choices_as_analysed, columns_of_tests, uses_set_aside
 from ttt_core.workspace.studies import Study, open_study
 from ttt_core.workspace.tasks import Context, Task
 
@@ -81,17 +81,12 @@ def _study_of(result: Result) -> Study:
 def both_parts(study: Study, result: Result, tests: tuple[str, ...]) -> tuple[Cohort, Cohort, list[str]]:
     """The result's cohort, those set aside as that analysis would have read them, and who was left out."""
     sample, tables = result.sample, study.read_tables()
-    recorded = result.provenance.choices
     columns = columns_of_tests(result)
     choices = replace(
-        study.choices,
+        choices_as_analysed(result, study),
         tests=tuple(columns[test] for test in tests),
-        covariates=recorded.covariates,
-        categories=recorded.categories,
-        quantities=recorded.quantities,
-        groups=study.choices.groups and (recorded.groups or study.choices.groups),  # the default stays one
-        fold_column=recorded.fold_column,
-        runs=recorded.runs,
+        subgroups=(),
+        new_sites=None,  # those set aside come from the same sites
     )
 
     def cohort(excluded: Any) -> Cohort:

@@ -18,6 +18,7 @@ from ttt_core.results.verdicts import (
     people_needed,
     verdict_file,
 )
+from ttt_core.workspace.subgroups import with_study_subgroups
 from ttt_core.workspace.tasks import Arrays, Context, DerivedTask, Task
 
 
@@ -57,9 +58,10 @@ class VerdictsTask(Task[Result]):
 
 
 def with_verdicts(context: Context) -> Result:
-    """The result, with as much of what its verdicts need as has been computed."""
+    """The result, with as much of what its verdicts need as has been computed, and its study's subgroups."""
     random, power = random_networks(context).stored(context) or {}, PowerTask().stored(context) or {}
-    return replace(context.result, random_r2=random.get("r2"), detectable=power.get("detectable"))
+    result = with_study_subgroups(context.result)
+    return replace(result, random_r2=random.get("r2"), detectable=power.get("detectable"))
 
 
 def is_complete(result: Result) -> bool:
@@ -86,7 +88,7 @@ def verdicts(
     -------
     DataFrame
         `test`, `n`, `verdict`, `networks` (with `;` between them), the best network's `r2`, `r2_low` and
-        `r2_high`, and `detectable`.
+        `r2_high`, `detectable`, and `between`, which names the subgroups that mostly account for a finding.
     """
     return verdict_file(VerdictsTask().run(Context(folder, connectomes=connectomes, progress=progress)))
 

@@ -56,10 +56,14 @@ class Choices:
     fold_column: str | None = None
     runs: tuple[str, ...] | None = None
     """None takes all, or those of the rows' session."""
+    subgroups: tuple[str, ...] = ()
+    """Categories to describe results by. They change no model, and leave nobody out."""
+    new_sites: str | None = None
+    """The column of sites, each of which is held out in turn: it is the fold, the group and a category."""
 
     def __post_init__(self) -> None:
         """Python's callers may give one name for a list of them, and filters as text or as a dictionary."""
-        for name in "exclude", "tests", "covariates", "categories", "quantities", "runs":
+        for name in "exclude", "tests", "covariates", "categories", "quantities", "runs", "subgroups":
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _texts(given))
         where: Any = [self.where] if isinstance(self.where, str | Rule) else self.where

@@ -60,6 +60,8 @@ class Sample:
     people: pd.Series | None = None
     """Whose scan each participant's is, where someone has several."""
     folds: pd.Series | None = None
+    subgroups: pd.DataFrame | None = None
+    """Same index: text columns, with '' where a participant's level is not known."""
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
     """Plain sentences on what was matched, recoded, dropped and filled. They name no participant."""
@@ -69,6 +71,12 @@ class Sample:
     @property
     def participants(self) -> tuple[str, ...]:
         return tuple(self.scores.index)
+
+    @property
+    def categories(self) -> pd.DataFrame:
+        """What results are described by: the subgroups, and then the covariates that are categories."""
+        both = pd.concat([self.subgroups, self.covariates.select_dtypes(exclude="number")], axis=1)
+        return both.loc[:, ~both.columns.duplicated()]
 
     @property
     def unit(self) -> str:
@@ -103,9 +111,8 @@ class Cohort(Sample):
 
     def subset(self, rows: NDArray[np.bool_]) -> "Cohort":
         """These of the participants, with the same tests, runs and usable edges."""
-        columns = {
-            name: getattr(self, name) for name in ("scores", "covariates", "groups", "people", "folds")
-        }
+        names = "scores", "covariates", "groups", "people", "folds", "subgroups"
+        columns = {name: getattr(self, name) for name in names}
         kept = {name: values[rows] for name, values in columns.items() if values is not None}
         return replace(self, rows=self.rows[rows], **kept)
 

@@ -54,5 +54,5 @@ def heatmap(result: Result, metric: str = "r2", published: bool = False) -> go.F
 
 
 def _label(verdict: Any) -> str:
-    words = plain(verdict_label(verdict), 36)
+    words = plain(verdict_label(verdict), 48)
     return f"{f'<b>◆ {words}</b>' if verdict.networks else words}  ·  n = {verdict.n:,}"

@@ -12,6 +12,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
+from ttt_core.base.wording import with_interval
 from ttt_core.figures.style import ACCENT, GREY, figure, plain
 from ttt_core.stats.power import Array
 
@@ -152,6 +153,20 @@ def row_figure(
     height = 110 + max(len(rows), 3) * (30 if len(rows) < 10 else 24)
     layout = {"height": height, "xaxis": xaxis, "yaxis": row_axis(rows, 48)} | layout
     return figure(traces, simulated=simulated, **layout)
+
+
+def forest(
+    table: pd.DataFrame, rows: Sequence[str], claimed: ArrayLike, metric: str, simulated: bool, *more: Trace
+) -> go.Figure:
+    """A named row for each of the table's, with its interval. A point is filled where it is `claimed`."""
+    ends = table[[metric, f"{metric}_low", f"{metric}_high"]].reset_index(drop=True).dropna()
+    filled = np.asarray(claimed)[ends.index]
+    hover = [f"{SYMBOLS[metric]} {with_interval(*values)}" for values in ends.to_numpy().tolist()]
+    marker = {"color": np.where(filled, ACCENT, GREY), "symbol": np.where(filled, "circle", "circle-open")}
+    trace = intervals(ends, ends.index, hover, **{name: values.tolist() for name, values in marker.items()})
+    reach = [0, 0.25, *ends.to_numpy().ravel(), *(x for one in more for x in one["x"])]
+    scale = axis(METRICS[metric], range=[max(min(reach), -1) - 0.03, max(reach) + 0.03], fixedrange=True)
+    return row_figure([trace, *more], rows, scale, simulated, hovermode="y")
 
 
 def _short(values: Any) -> list[Any]:

@@ -40,6 +40,18 @@ class EdgeSource:
 
 
 @dataclass(frozen=True, eq=False)
+class AveragedRuns(EdgeSource):
+    """Its columns are one run's edges, each the mean over the runs that start at `starts` and have it."""
+
+    starts: NDArray[np.intp]
+
+    def read(self, columns: NDArray[np.intp]) -> NDArray[np.floating]:
+        values = np.array([row[self.starts[:, None] + columns] for row in each_row(self.values, self.rows)])
+        with np.errstate(invalid="ignore"):
+            return np.nansum(values, axis=1, dtype=np.float64) / (~np.isnan(values)).sum(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
 class Block:
     """Edges that belong to the same networks. Their Gram matrix is computed once and added to each."""
 

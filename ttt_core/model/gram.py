@@ -17,14 +17,9 @@ _PAIRS_FROM = 40  # folds; with fewer, forming the pairs' products does not pay
 _TILE = 1024  # pairs
 
 
-def gram_matrix(
-    stretches: Iterable[NDArray[np.floating]], first: int = 0, precision: type = np.float64
-) -> NDArray[Any]:
-    """The sum of XᵀX over stretches X of edges × participants, of which there must be at least one.
-
-    With `first`, only the block of the participants from that place on (rows) against those before (columns).
-    """
-    products = (values[:, first:].T @ values[:, : first or None] for values in stretches)
+def gram_matrix(stretches: Iterable[NDArray[np.floating]], precision: type = np.float64) -> NDArray[Any]:
+    """The sum of XᵀX over stretches X of edges × participants, of which there must be at least one."""
+    products = (values.T @ values for values in stretches)
     gram: NDArray[Any] = next(products).astype(precision, copy=False)
     for product in products:
         gram += product

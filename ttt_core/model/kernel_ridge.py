@@ -1,6 +1,7 @@
 """The model: fit on some participants, and predict others. `crossval` is its fast path for many folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -54,7 +55,7 @@ class Model:
         tuner, self._fits = Tuner(have, design, self._settings), []
         for place, columns in enumerate(networks):
             progress(place / len(networks), f"Training on {counted(len(design), 'participant')}")
-            gram = gram_factor(self._settings, len(columns)) * gram_matrix(self._scaled(columns, design))
+            gram = gram_factor(self._settings, len(columns)) * gram_matrix(_scaled(edges, columns, design))
             argument = kernel_argument(gram, gram.diagonal(), gram.diagonal(), self._settings)
             self._fits.append(tuner.fit(argument, observed * have[:, None]))
         return self
@@ -66,9 +67,27 @@ class Model:
         """
         train = np.arange(len(self._design) + len(design)) < len(self._design)
         unseen = unseen_levels(levels, train, ~train)
-        arguments = (self._argument(columns, edges, design, unseen) for columns in self._networks)
-        pairs = zip(self._fits, arguments, strict=True)
-        return np.array([fit.predict(argument, self._settings)[:, 0] for fit, argument in pairs])
+
+        def stretches(columns: NDArray[np.intp]) -> Iterator[Floats]:
+            for values in _scaled(self._edges, columns, np.vstack([self._design, design]), edges):
+                yield values - values @ unseen @ unseen.T if unseen.size else values
+
+        return self._predict(map(stretches, self._networks))
+
+    def predict_cohort(
+        self, edges: EdgeSource, networks: Sequence[NDArray[np.intp]], design: Floats
+    ) -> Floats:
+        """`predict` for another cohort, whose edges are regressed on its own covariates and scaled on itself.
+
+        networks: each one's columns in `edges`, in the order of its columns in `fit`.
+        """
+        return self._predict(
+            map(
+                np.hstack,
+                zip(_scaled(self._edges, own, self._design), _scaled(edges, its, design), strict=True),
+            )
+            for own, its in zip(self._networks, networks, strict=True)
+        )
 
     def expected(self, design: Floats) -> Floats:
         """tests × participants: the scores, in points, that these covariates alone lead one to expect."""
@@ -84,31 +103,26 @@ class Model:
             own -= unseen @ (np.nan_to_num(own) @ unseen)
         return residuals / np.where(self.score_sd > 0, self.score_sd, np.inf)[:, None]
 
-    def _argument(
-        self, columns: NDArray[np.intp], others: EdgeSource, design: Floats, unseen: Floats
-    ) -> Floats:
-        """others × training participants."""
-        n, squares = len(self._design), []
+    def _predict(self, networks: Iterable[Iterable[Floats]]) -> Floats:
+        """From each network's stretches of edges × (the training participants, then the others)."""
+        n, predicted = len(self._design), []
+        for fit, columns, stretches in zip(self._fits, self._networks, networks, strict=True):
+            parts = ((one[:, n:].T @ one[:, :n], np.vecdot(one.T, one.T)) for one in stretches)
+            sums = reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
+            products, own = (gram_factor(self._settings, len(columns)) * one for one in sums)
+            argument = kernel_argument(products, own[n:], own[:n], self._settings)
+            predicted.append(fit.predict(argument, self._settings)[:, 0])
+        return np.array(predicted)
 
-        def stretches() -> Iterator[Floats]:
-            for values in self._scaled(columns, np.vstack([self._design, design]), others):
-                if unseen.size:
-                    values -= values @ unseen @ unseen.T
-                squares.append(np.vecdot(values.T, values.T))
-                yield values
 
-        factor = gram_factor(self._settings, len(columns))
-        products, own = factor * gram_matrix(stretches(), n), factor * np.sum(squares, axis=0)
-        return kernel_argument(products, own[n:], own[:n], self._settings)
-
-    def _scaled(
-        self, columns: NDArray[np.intp], design: Floats, others: EdgeSource | None = None
-    ) -> Iterator[Floats]:
-        """Stretches of standardised residuals, as edges × (the training participants, then the others)."""
-        train = np.arange(len(design)) < len(self._design)
-        basis = training_bases(design, train[None])[0]
-        for stretch, values in self._edges.stretches(columns):
-            if others is not None:
-                new = others.read(columns[stretch]).T
-                values = np.hstack([values, np.where(np.isnan(new), values.mean(axis=1, keepdims=True), new)])
-            yield standardised_residuals(values, basis, train)[0]
+def _scaled(
+    edges: EdgeSource, columns: NDArray[np.intp], design: Floats, others: EdgeSource | None = None
+) -> Iterator[Floats]:
+    """Stretches of standardised residuals, as edges × (the training participants, then the others)."""
+    train = np.arange(len(design)) < len(edges.rows)
+    basis = training_bases(design, train[None])[0]
+    for stretch, values in edges.stretches(columns):
+        if others is not None:
+            new = others.read(columns[stretch]).T
+            values = np.hstack([values, np.where(np.isnan(new), values.mean(axis=1, keepdims=True), new)])
+        yield standardised_residuals(values, basis, train)[0]

@@ -100,6 +100,8 @@ def _choices_used(choices: Choices, cohort: Cohort) -> Choices:
         quantities=tuple(cohort.covariates.select_dtypes("number")),
         groups=None if cohort.groups is None else str(cohort.groups.name),
         fold_column=None if cohort.folds is None else str(cohort.folds.name),
+        subgroups=() if cohort.subgroups is None else tuple(cohort.subgroups),
+        new_sites=None if cohort.folds is None or not choices.new_sites else str(cohort.folds.name),
         runs=tuple(cohort.connectomes.runs[run] for run in cohort.runs),
     )
 

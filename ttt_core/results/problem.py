@@ -72,7 +72,11 @@ def build_problem(
         unit = "participants" if cohort.groups is None else f"groups in '{cohort.groups.name}'"
         raise InputError(
             f"{settings.folds} folds need at least as many {unit}, but there are {groups.max() + 1}. "
-            "Use fewer folds."
+            + (
+                "Use fewer folds."
+                if cohort.groups is None
+                else "Use fewer folds, or hold out each site in turn."
+            )
         )
     return Problem(
         edge_source(cohort),

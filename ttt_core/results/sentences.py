@@ -1,5 +1,7 @@
 """An analysis's sample and settings in plain words."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from ttt_core.base.wording import counted, listed
@@ -31,7 +33,7 @@ def sample_sentences(result: Result, table: pd.DataFrame, covariate_share: float
     return [
         *sentences,
         *within_sentences(result),
-        *group_sentences(result),
+        *group_sentences(result, table["test"].tolist()),
         *([ASSOCIATION] if table["found"].any() else []),
     ]
 
@@ -47,13 +49,16 @@ def within_sentences(result: Result) -> list[str]:
     return [WITHIN_LEVELS.format(whole)]
 
 
-def group_sentences(result: Result) -> list[str]:
-    groups = result.sample.groups
-    if groups is None or groups.nunique() >= _FEW_GROUPS:
+def group_sentences(result: Result, tests: Iterable[str] | None = None) -> list[str]:
+    """Only the groups in which someone has a test count for it."""
+    if (groups := result.sample.groups) is None:
         return []
+    counts = result.sample.scores[list(set(tests or result.tests))].notna().groupby(groups).any().sum()
+    if (least := counts.min()) >= _FEW_GROUPS:
+        return []
+    some = f"{least} to {counts.max()} groups" if least < counts.max() else counted(least, "group")
     return [
-        f"With only {groups.nunique()} groups in '{groups.name}', intervals and comparisons speak of other "
-        "people from these same groups. New groups could differ by more."
+        f"Intervals and comparisons allow for new groups of '{groups.name}', and are wide with only {some}."
     ]
 
 
@@ -78,6 +83,8 @@ def settings_sentence(result: Result) -> str:
     settings, sample = result.settings, result.sample
     folds = "" if sample.folds is None else f" (folds from '{sample.folds.name}')"
     groups = "" if sample.groups is None else f", keeping each '{sample.groups.name}' in one fold"
+    if sites := result.provenance.choices.new_sites:
+        folds, groups = f", holding out each '{sites}' in turn", ""
     scaling = "inside each fold" if settings.edge_scaling == "fold" else "once on the whole cohort (quick)"
     return (
         f"{counted(settings.repeats, 'repeat')} of {settings.folds}-fold cross-validation{folds}{groups}; "

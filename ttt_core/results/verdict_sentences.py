@@ -9,9 +9,12 @@ from ttt_core.base.wording import counted, listed
 from ttt_core.results.ranking import standing
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import people, sample_size, within_sentences
+from ttt_core.results.subgroup_sentences import between_sentences, within_sentence
+from ttt_core.results.subgroups import by_level, cell_arrays
 from ttt_core.results.verdicts import (
     USUAL_SHARE,
     awaits_random_networks,
+    by_precedence,
     people_needed,
     untested,
     verdict_table,
@@ -32,7 +35,8 @@ _PENDING = "Whether it does better than random parts of the brain has not been c
 
 def verdict_label(verdict: Any) -> str:
     """A row of `verdict_table` in a few words."""
-    return _LABELS.get(verdict.verdict) or " + ".join(verdict.networks)
+    words = _LABELS.get(verdict.verdict) or " + ".join(verdict.networks)
+    return f"{words}, but between {verdict.between} groups" if verdict.between else words
 
 
 def overview_sentences(result: Result) -> list[str]:
@@ -51,6 +55,7 @@ def overview_sentences(result: Result) -> list[str]:
         untested(result) or f"Of {tests} in {sample_size(result, table)}: {tally}.",
         *within_sentences(result),
     ]
+    sentences += between_groups(table)
     if result.tests_left_out:
         sentences.append(f"{counted(len(result.tests_left_out), 'test')} could not be analysed.")
     return sentences
@@ -58,14 +63,19 @@ def overview_sentences(result: Result) -> list[str]:
 
 def leading(result: Result, ranking: pd.DataFrame) -> pd.Series:
     """The cell that a card leads with: the best that is specific, or else found. Whole brain comes last."""
-    order = ranking.assign(proper=~ranking["network"].isin(result.references))
-    return order.sort_values(["specific", "found", "proper", "r2"], ascending=False, kind="stable").iloc[0]
+    return by_precedence(result, ranking).iloc[0]
 
 
 def sentences_on_test(result: Result, test: str) -> list[str]:
     """The verdict, and then what qualifies it."""
-    verdict, table = verdict_table(result).set_index("test").loc[test], standing(result, "test", test)
+    table = standing(result, "test", test)
     lead = leading(result, table)
+    return _with_levels(result, lead, _on_test(result, table, lead))
+
+
+def _on_test(result: Result, table: pd.DataFrame, lead: pd.Series) -> list[str]:
+    test = lead["test"]
+    verdict = verdict_table(result).set_index("test").loc[test]
     if reason := untested(result):
         return [reason, f"{_predicts(lead)}."]
     if verdict["verdict"] == "none":
@@ -119,7 +129,25 @@ def sentences_on_network(result: Result, network: str) -> list[str]:
     if len(rest := found[~found["specific"]].drop(lead.name, errors="ignore")):
         but = ", but not clearly better than random parts do" if len(specific) else ""
         sentences.append(f"It also predicts {_sizes(rest, 'test')}{but}.")
-    return [*sentences, *_weak(lead), *_leader(table)]
+    others = between_groups(found.drop(lead.name))
+    return _with_levels(result, lead, [*sentences, *others, *_weak(lead), *_leader(table)])
+
+
+def _with_levels(result: Result, lead: pd.Series, sentences: list[str]) -> list[str]:
+    """A difference between groups belongs in the headline. What new sites say follows it."""
+    sample, arrays = result.sample, cell_arrays(result, lead["network"], lead["test"])
+    between = between_sentences(sample, *arrays) if lead["between"] else []
+    if (sites := result.provenance.choices.new_sites) and lead["found"]:
+        sentences.insert(1, within_sentence(by_level(sample, sites, *arrays), new_sites=True))
+    return [" ".join([sentences[0], *between]), *(one for one in sentences[1:] if one not in between)]
+
+
+def between_groups(rows: pd.DataFrame) -> list[str]:
+    tests = rows[rows["between"] != ""].groupby("between")["test"].agg(list)
+    return [
+        f"Mostly a difference between the groups of {listed(str(columns).split(';'))}: {listed(names)}."
+        for columns, names in tests.items()
+    ]
 
 
 def detectable_sentences(detectable: float, n: int, sample: str) -> list[str]:

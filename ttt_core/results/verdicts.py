@@ -9,6 +9,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.wording import counted
 from ttt_core.model.detection import PEOPLE_EXPONENT
 from ttt_core.results.result import Result
+from ttt_core.results.subgroups import between_columns
 from ttt_core.stats.chance import LEVEL, against_the_largest, table_q
 from ttt_core.stats.power import Array
 
@@ -41,6 +42,7 @@ def findings(result: Result) -> pd.DataFrame:
     p_specific, specific: against random networks of its size, allowing for the test's other networks.
     random_low, random_high: the range of R² that random networks give. A network above it beats them.
     detectable: the least share of the score that this network would have to hold to be detected, mostly.
+    between: the subgroups whose levels mostly account for a cell that is found.
     """
     if result not in _FINDINGS:
         table, arrays = result.statistics, result.arrays
@@ -62,8 +64,15 @@ def findings(result: Result) -> pd.DataFrame:
             random_low=low,
             random_high=high,
             detectable=np.nan if result.detectable is None else result.detectable.ravel(),
+            between=between_columns(result, found.to_numpy()),
         )
     return _FINDINGS[result].copy()
+
+
+def by_precedence(result: Result, cells: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `findings` as a verdict takes them: specific, found, then by R², with Whole brain last."""
+    order = cells.assign(proper=~cells["network"].isin(result.references))
+    return order.sort_values(["specific", "found", "proper", "r2"], ascending=False, kind="stable")
 
 
 def verdict_table(result: Result) -> pd.DataFrame:
@@ -71,7 +80,7 @@ def verdict_table(result: Result) -> pd.DataFrame:
 
     The verdict is `specific`, `general` or `none`; or `pending` while a test that is found awaits the random
     networks; or `untested`. R² is the best network's, and `detectable` holds for every
-    network. Whole brain counts for neither, unless it stands alone.
+    network. Whole brain counts for neither, unless it stands alone. `between` is that of the leading cell.
     """
     table = findings(result).sort_values("r2", ascending=False, kind="stable")
     proper = table[~table["network"].isin(result.references)]
@@ -87,13 +96,18 @@ def verdict_table(result: Result) -> pd.DataFrame:
     return pd.DataFrame(
         {"n": best["n"], "verdict": verdict, "networks": [named.get(test, ()) for test in tests]}
         | {**best[["r2", "r2_low", "r2_high"]]}
-        | {"detectable": proper["detectable"].groupby("test").max(skipna=False).loc[tests]},
+        | {"detectable": proper["detectable"].groupby("test").max(skipna=False).loc[tests]}
+        | {
+            "between": by_precedence(result, table)
+            .drop_duplicates("test")
+            .set_index("test")["between"][tests]
+        },
         tests,
     ).reset_index()
 
 
 def verdict_file(result: Result) -> pd.DataFrame:
-    """`verdict_table` as files have it, with `;` between the networks."""
+    """`verdict_table` as files have it, with `;` between names."""
     table = verdict_table(result)
     return table.assign(networks=table["networks"].map(";".join))
 

@@ -17,7 +17,7 @@ from ttt_core.results.result import Result
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.files import new_folder, remove_folder, replacing
 from ttt_core.workspace.jobs import ANALYSIS, Job, Request, request_of
-from ttt_core.workspace.reopening import uses_set_aside
+from ttt_core.workspace.reopening import choices_as_analysed, uses_set_aside
 from ttt_core.workspace.results import DERIVED, RESULT_FILE, load_result, save_result
 from ttt_core.workspace.store import as_json, from_json, read_json, write_json
 from ttt_core.workspace.studies import Setup, Study, open_study, study_lock
@@ -88,9 +88,17 @@ class AnalysisTask(Task[Result]):
 
 def analysis_request(study: Study, settings: Settings, scheduler: str | None = None) -> Request:
     """The job that analyses the study as it is given here. The same analysis always has the same ID."""
-    analysis_id = content_hash(METHOD_VERSION, study.revision, vars(settings))[:16]
+    analysis_id = content_hash(METHOD_VERSION, study.modelled_revision, vars(settings))[:16]
     task = AnalysisTask(study.id, study.setup, settings, open_study(study.id).setup)
     return task.request(analysis_id, study.id, scheduler)
+
+
+def request_without(result: Result, column: str) -> Request:
+    """The job that repeats a study's analysis with the differences between this column's levels removed."""
+    study = open_study(str(result.study))
+    own = choices_as_analysed(result, study)
+    choices = replace(own, covariates=(*own.covariates, column), categories=(*own.categories, column))
+    return analysis_request(replace(study, choices=choices, networks=result.networks), result.settings)
 
 
 def why_not_resumable(job: Job) -> str | None:
@@ -106,7 +114,7 @@ def why_not_resumable(job: Job) -> str | None:
         return "Its study no longer exists."
     # Format 1 did not record the saved study.
     then = task.saved or replace(task.setup, choices=now.choices, networks=now.networks)
-    return None if then == now else "The study has changed since it was started."
+    return None if then.modelled == now.modelled else "The study has changed since it was started."
 
 
 def partial_folder(analysis_id: str) -> Path:
@@ -198,7 +206,8 @@ def _facts(result: Result, saved: Setup | None) -> dict[str, str]:
         "covariates": f"covariates {', '.join(choices.covariates)}"
         if choices.covariates
         else "no covariates",
-        "groups": f"grouped by {choices.groups}" if choices.groups else "",
+        "groups": f"grouped by {choices.groups}" if choices.groups and not choices.new_sites else "",
+        "sites": f"each {choices.new_sites} held out" if choices.new_sites else "",
         "runs": f"runs {listed(result.run_names, 3)}",
         "tests": f"without {listed(omitted, 3)}" if omitted else "",
         **{

@@ -48,5 +48,6 @@ def _setup_now(study_id: str | None) -> Setup | None:
 def _differences(then: Setup | None, now: Setup | None) -> list[str]:
     if then is None or now is None:
         return []
+    then, now = then.modelled, now.modelled
     changed = [part.name for part in fields(Setup) if getattr(then, part.name) != getattr(now, part.name)]
     return list(dict.fromkeys(_PARTS.get(name, name) for name in changed))

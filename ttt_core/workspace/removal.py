@@ -10,6 +10,7 @@ from ttt_core.workspace.cache import forget_results
 from ttt_core.workspace.files import remove_folder
 from ttt_core.workspace.results import load_result
 from ttt_core.workspace.studies import StudyFile
+from ttt_core.workspace.tasks import SECOND_STUDY, derived_from_study
 
 
 def forget_job(job: jobs.Job) -> None:
@@ -37,10 +38,18 @@ def delete_study(study_id: str) -> None:
         digest = None
     for _ in range(2):  # another tab can start a job for as long as the study is there
         for job in jobs.list_jobs():
-            if job.study == study_id:
+            if study_id in (job.study, _second_study(job)):
                 forget_job(job)
         for analysis in list_analyses():
             if analysis.study == study_id:
                 delete_analysis(analysis)
+            for path in derived_from_study(analysis.folder, study_id):
+                path.unlink(missing_ok=True)
         forget_results(digest)
         remove_folder(folder)
+
+
+def _second_study(job: jobs.Job) -> str | None:
+    with suppress(InputError, OSError):
+        return jobs.request_of(job).parameters.get(SECOND_STUDY)
+    return None

@@ -8,6 +8,7 @@ from pathlib import Path
 from ttt_core.base.errors import InputError
 from ttt_core.base.paths import entry
 from ttt_core.base.progress import Progress, silent
+from ttt_core.data.choices import NO_GROUPS, Choices
 from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.networks.atlas import Atlas
@@ -15,7 +16,7 @@ from ttt_core.networks.resolve import choose_atlas
 from ttt_core.readers.connectomes import read_connectomes
 from ttt_core.results.result import Result
 from ttt_core.workspace.files import scratch
-from ttt_core.workspace.studies import StudyFile, open_study
+from ttt_core.workspace.studies import Study, StudyFile, open_study
 
 
 def read_for_now(path: Path, options: ConnectomeOptions, jobs: int | None, progress: Progress) -> Connectomes:
@@ -56,6 +57,15 @@ def uses_set_aside(result: Result) -> bool:
     """Whether the result is from before its study set participants aside, and so includes them."""
     aside = open_study(result.study).set_aside if result.study else ()
     return not set(aside).isdisjoint(result.sample.rows.tolist())
+
+
+def choices_as_analysed(result: Result, study: Study) -> Choices:
+    """The result's choices, in the form that its study takes them in."""
+    recorded, given = result.provenance.choices, study.choices.groups
+    # The record names the groups that were used, so the study says whether they were the default ones.
+    groups = given if recorded.new_sites else given and (recorded.groups or NO_GROUPS)
+    tests = tuple(columns_of_tests(result).values())
+    return replace(recorded, tests=tests, groups=groups, subgroups=study.choices.subgroups)
 
 
 def columns_of_tests(result: Result) -> dict[str, str]:

@@ -5,7 +5,7 @@ import platform
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -73,7 +73,7 @@ ON_REQUEST: dict[str, IsOurs] = {
 
 @dataclass(frozen=True)
 class _About:
-    """What `result.npz` holds beside its arrays. The last six fields are the sample's."""
+    """What `result.npz` holds beside its arrays. The last seven fields are the sample's."""
 
     provenance: Provenance
     settings: Settings
@@ -88,6 +88,7 @@ class _About:
     groups: list[str] | None
     folds: list[str] | None
     people: list[str] | None = None
+    subgroups: dict[str, list[str]] = field(default_factory=dict)
 
 
 def save_result(result: Result, folder: Path, durable: bool = True) -> None:
@@ -102,6 +103,7 @@ def save_result(result: Result, folder: Path, durable: bool = True) -> None:
         groups=None if sample.groups is None else sample.groups.tolist(),
         folds=None if sample.folds is None else sample.folds.tolist(),
         people=None if sample.people is None else sample.people.tolist(),
+        subgroups={} if sample.subgroups is None else sample.subgroups.to_dict("list"),
     )
     arrays = vars(result.arrays) | {
         "rows": sample.rows,
@@ -154,6 +156,13 @@ def replace_result(result: Result, folder: Path, quality: pd.DataFrame | None = 
         for name, table in tables.items():
             with replacing(staged / f"{name}.csv") as file:
                 file.write(csv_text(table).encode())
+        write_json(staged / "run.json", _readable_record(result))
+
+
+def redescribe(result: Result, folder: Path) -> None:
+    """Save the same predictions under another description, keeping all that was derived from them."""
+    with output_files(folder, {name: _WRITTEN[name] for name in (RESULT_FILE, "run.json")}) as staged:
+        save_result(result, staged)
         write_json(staged / "run.json", _readable_record(result))
 
 
@@ -230,6 +239,7 @@ def _rebuild(about: _About, stored: Mapping[str, Any], folder: Path) -> Result:
         groups=column(provenance.choices.groups, about.groups),
         people=column(None, about.people),
         folds=column(provenance.choices.fold_column, about.folds),
+        subgroups=pd.DataFrame(about.subgroups, ids, dtype="str"),
         left_out=provenance.left_out,
         counts=provenance.missing_edges,
     )

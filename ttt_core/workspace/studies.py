@@ -34,8 +34,8 @@ from ttt_core.workspace.store import Damaged, as_json, read_json, write_json
 
 STUDY_FILE = "study.json"
 EDGES_FILE = "edges.npy"
-DEMO = "demo"
-"""The ID of the simulated study, which visitors may see."""
+DEMO, SECOND_DEMO = DEMOS = "demo", "demo2"
+"""The IDs of the simulated study, which visitors may see, and of the cohort that it is replicated in."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,12 @@ class Setup:
     labels_of_format_1: Mapping[str, str] = field(default_factory=dict)
     """The column behind each display name. Results and composites of format 1 recorded only the names."""
 
+    @property
+    def modelled(self) -> "Setup":
+        """Without the subgroups, which only describe results, so that adding one outdates no analysis."""
+        parts = {part.name: getattr(self, part.name) for part in fields(Setup)}
+        return replace(Setup(**parts), choices=replace(self.choices, subgroups=()))
+
 
 @dataclass(frozen=True)
 class Study(Setup):
@@ -87,6 +93,10 @@ class Study(Setup):
     def revision(self) -> str:
         """Changes with anything that an analysis could depend on."""
         return content_hash(self.id, self.connectomes.digest, as_json(self.setup))
+
+    @property
+    def modelled_revision(self) -> str:
+        return content_hash(self.id, self.connectomes.digest, as_json(self.modelled))
 
     def path(self, file: str) -> Path:
         path = self.folder / file

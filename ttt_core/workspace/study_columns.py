@@ -10,12 +10,13 @@ from ttt_core.data.choices import Choices, Measure
 from ttt_core.workspace.studies import Study, edit_study
 from ttt_core.workspace.study_tables import try_join
 
-TEST, COVARIATE, FOLD, UNUSED = ROLES = "Test", "Covariate", "Fold", "Not used"
+TEST, COVARIATE, SUBGROUP, FOLD, UNUSED = ROLES = "Test", "Covariate", "Subgroup", "Fold", "Not used"
 
 
 def roles_of(choices: Choices) -> dict[str, str]:
     """The columns that have a role. The group is none of them, because a site may be a covariate as well."""
     roles = dict.fromkeys(choices.tests or (), TEST) | dict.fromkeys(choices.covariates, COVARIATE)
+    roles |= {name: SUBGROUP for name in choices.subgroups if name not in roles}
     return roles | ({choices.fold_column: FOLD} if choices.fold_column else {})
 
 
@@ -57,5 +58,6 @@ def _with_roles(choices: Choices, roles: Mapping[str, str], is_category: Mapping
         covariates=having[COVARIATE],
         categories=tuple(name for name in having[COVARIATE] if is_category.get(name)),
         quantities=tuple(name for name in is_category if not is_category[name]),
+        subgroups=having[SUBGROUP],
         fold_column=next(iter(having[FOLD]), None),
     )

@@ -17,7 +17,7 @@ from ttt_core.readers.matching.joining import Joined
 from ttt_core.readers.matching.sessions import pairing
 from ttt_core.readers.tables import Table, TableOptions, read_table
 from ttt_core.workspace.studies import (
-    DEMO,
+    DEMOS,
     Study,
     TableFile,
     edit_study,
@@ -113,7 +113,7 @@ def edit_tables(study_id: str, edit: Callable[[Study], Study], suggest: bool = T
 
     Without `suggest`, new columns get roles only if no test is left.
     """
-    if study_id == DEMO:
+    if study_id in DEMOS:
         raise InputError("Visitors can see the demo, so its data cannot be changed. Start a new study.")
     with study_lock():
         old = open_study(study_id)
@@ -192,7 +192,8 @@ def _fit_roles(study: Study, before: Joined | None, after: Joined | None, sugges
     """Roles follow their columns, and new columns get the suggested ones."""
     choices, now = study.choices, _names_now(before, after)
     groups = None if choices.groups == NO_GROUPS else choices.groups
-    had = [*(choices.tests or ()), *choices.covariates, *filter(None, [groups, choices.fold_column])]
+    had = [*(choices.tests or ()), *choices.covariates, *choices.subgroups, groups, choices.fold_column]
+    had = [name for name in had if name]
     study = with_column_names(study, now.get)
     choices = study.choices
     notes = []
@@ -220,6 +221,7 @@ def with_column_names(study: Study, now: Callable[[str], str | None]) -> Study:
         covariates=carried(old.covariates),
         categories=carried(old.categories),
         quantities=carried(old.quantities),
+        subgroups=carried(old.subgroups),
         groups=now(old.groups) if old.groups and old.groups != NO_GROUPS else old.groups,
         fold_column=now(old.fold_column) if old.fold_column else None,
     )
@@ -251,4 +253,5 @@ def _suggest(choices: Choices, columns: Sequence[ColumnInfo]) -> Choices:
         choices,
         tests=(*(choices.tests or ()), *(tests if len(tests) <= MOST_SUGGESTED_TESTS else ())),
         covariates=(*choices.covariates, *(info.name for info in covariates)),
+        subgroups=(*choices.subgroups, *(info.name for info in columns if info.role == "subgroup")),
     )

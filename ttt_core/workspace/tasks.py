@@ -2,7 +2,7 @@
 
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -24,6 +24,8 @@ from ttt_core.workspace.reopening import reopen_cohort
 from ttt_core.workspace.results import DERIVED, load_result
 from ttt_core.workspace.store import Json, as_json, decode, from_json, open_arrays, read_json, write_arrays
 
+SECOND_STUDY = "second_study"
+"""The parameter by which a task names another study that it reads."""
 Output = TypeVar("Output")
 Arrays = dict[str, NDArray[Any]]
 Step = Callable[[str, Callable[[], Arrays]], Arrays]
@@ -153,6 +155,14 @@ class DerivedTask(Task[Arrays]):
                 if (header := _read_header(path)).method >= context.result.provenance.method:
                     found[from_json(header.parameters, cls)] = path
         return found
+
+
+def derived_from_study(folder: Path, study_id: str) -> Iterator[Path]:
+    """The files of another study's analysis that hold something of this one."""
+    for path in (folder / DERIVED).glob("*.npz"):
+        with suppress(ValueError, FileNotFoundError):
+            if _read_header(path).parameters.get(SECOND_STUDY) == study_id:
+                yield path
 
 
 def _read_header(path: Path) -> _Header:

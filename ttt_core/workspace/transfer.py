@@ -22,7 +22,7 @@ from ttt_core.workspace.files import move, new_folder, scratch
 from ttt_core.workspace.outputs import output_file
 from ttt_core.workspace.results import load_result, save_result
 from ttt_core.workspace.store import decode, encode, read_json, write_json
-from ttt_core.workspace.studies import DEMO, STUDY_FILE, StudyFile, open_study, read_study, study_names
+from ttt_core.workspace.studies import DEMOS, STUDY_FILE, StudyFile, open_study, read_study, study_names
 
 SUFFIX = ".ttt"
 _MANIFEST = "manifest.json"
@@ -133,9 +133,8 @@ def _staged_study(folder: Path, item: str, name: str) -> Iterator[tuple[Path, Pa
         raise InputError(
             f"{name}: the connectomes are not those that the study was saved with. Export it again."
         )
-    if (
-        item == DEMO or entry("studies", item).exists()
-    ):  # visitors may see the demo, so nothing may pose as it
+    # Visitors may see the demo, so nothing may pose as it.
+    if item in DEMOS or entry("studies", item).exists():
         stored = StudyFile.read(folder)
         write_json(folder / STUDY_FILE, replace(stored, name=f"{stored.name} (imported)"))
         item = secrets.token_hex(6)

@@ -14,12 +14,12 @@ from ttt_core.base.wording import counted, listed
 from ttt_core.data.choices import Choices, Rule
 from ttt_core.data.cohort import Cohort, Connectomes, LeftOut, headcount
 from ttt_core.readers.matching.copies import find_copies, unwanted_copies
-from ttt_core.readers.matching.groups import find_groups
+from ttt_core.readers.matching.groups import across_sites, find_groups
 from ttt_core.readers.matching.joining import Joined, join_tables
 from ttt_core.readers.matching.missing_edges import MOST_MISSING_EDGES, MissingEdges, apply_missing_edge_rule
 from ttt_core.readers.matching.roles import find_roles
 from ttt_core.readers.matching.sessions import other_sessions, select_runs
-from ttt_core.readers.matching.values import lacking_values, read_values
+from ttt_core.readers.matching.values import lacking_values, read_subgroups, read_values
 from ttt_core.readers.tables.ids import IdIndex, id_order
 from ttt_core.readers.tables.table import Table
 
@@ -69,6 +69,8 @@ def build_cohort(
     _check_thresholds(joined, choices.where, places)
     codes: dict[str, Counter[str]] = {}
     places = without(places, lacking_values(roles, places, codes))
+    if choices.new_sites and roles.folds:
+        places = without(places, across_sites(grouping.groups, roles.folds, places))
     missing = apply_missing_edge_rule(connectomes.edges, np.array(places, dtype=np.intp), runs)
     places = without(places, _lacking_edges(missing, places, [connectomes.runs[run] for run in runs]))
     if not missing.usable.any():
@@ -97,9 +99,10 @@ def build_cohort(
         usable_edges=missing.usable,
         scores=values.scores,
         covariates=values.covariates,
-        groups=groups,
+        groups=values.folds if choices.new_sites else groups,
         people=people,
         folds=values.folds,
+        subgroups=read_subgroups(roles.subgroups, places, index),
         left_out=tuple(sorted(left_out, key=lambda person: id_order(person.name))),
         notes=(*notes, _summary(headcount(len(places), people), left_out)),
         warnings=tuple(warnings),

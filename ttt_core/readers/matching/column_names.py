@@ -31,6 +31,13 @@ _COVARIATE = re.compile(
     rf"|race|ethnicity|(study |scan )?(site|cent(er|re)|scanner) ?({_LABEL}|model)?|handedness"
     r"|(\w+ )?(mean ?fd|fd ?mean)|fd|(head |mean )?motion"
 )
+_SUBGROUP = re.compile(
+    r"(?:(?:primary|main|clinical|patient|subject|participant|study|research|treatment|diagnostic|dx) )?"
+    r"(?:dx|diag|diagnos[ie]s|diagnose|disorder|group|grp|gruppe|subgroup|subtype|case control|arm)"
+    rf"(?: ?(?:group|status|category|{_LABEL}|bl|baseline))?"
+    r"|(?:patient|case|disease|clinical) status|is patient"
+)
+_SITE = re.compile(r"(?:site|cent(?:er|re|ro)|zentrum|scanner|hospital|clinic|institut|cohort|dataset|lab\b)")
 _OCCASION = "(?:event|ses|sess|session|visit|vis|wave|time ?point|tp|occasion|phase|instrument)"
 _MENTIONS_OCCASION = re.compile(rf"\b{_OCCASION}{_LABEL}?\b")
 _IS_OCCASION = re.compile(rf"(?:(?:redcap|scan|mri|study|imaging) )?{_OCCASION} ?{_LABEL}?(?: \d)?")
@@ -64,6 +71,15 @@ def names_category(name: str) -> bool:
 
 def names_covariate(name: str) -> bool:
     return _COVARIATE.fullmatch(words(name)) is not None
+
+
+def names_subgroup(name: str) -> bool:
+    """Whether the column is named as a diagnosis or a patient group."""
+    return _SUBGROUP.fullmatch(words(name)) is not None
+
+
+def names_site(name: str) -> bool:
+    return names_category(name) and _SITE.search(words(name)) is not None
 
 
 def mentions_occasion(name: str) -> bool:

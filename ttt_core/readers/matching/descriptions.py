@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from ttt_core.readers.matching.column_names import mentions_occasion, names_covariate, words
+from ttt_core.readers.matching.column_names import mentions_occasion, names_covariate, names_subgroup, words
 from ttt_core.readers.matching.groups import default_groups
 from ttt_core.readers.matching.joined_column import JoinedColumn, is_numeric
 from ttt_core.readers.matching.joining import Joined
@@ -17,7 +17,7 @@ from ttt_core.readers.tables.ids import id_order
 from ttt_core.readers.tables.spelling import is_date
 
 Kind = Literal["numeric", "category", "text", "date", "empty"]
-Role = Literal["test", "covariate", "group", "fold", "filter", "unused"]
+Role = Literal["test", "covariate", "subgroup", "group", "fold", "filter", "unused"]
 
 _MOST_LEVELS = 50
 _FOLD = re.compile(r"(cv )?folds?")
@@ -94,6 +94,8 @@ def _role(column: JoinedColumn, kind: Kind, n_distinct: int, is_coded: bool) -> 
         return "unused"
     if names_covariate(name):
         return "covariate"
+    if names_subgroup(name) and (kind == "category" or n_distinct <= 10):
+        return "subgroup"
     if mentions_occasion(name) and (kind == "category" or (n_distinct <= 5 and len(name.split()) <= 2)):
         return "filter"
     is_score = kind == "numeric" and not is_coded and not _ADMINISTRATIVE.fullmatch(name)

@@ -64,6 +64,15 @@ def find_groups(joined: Joined, chosen: str | None, tests: Iterable[str]) -> Gro
     return Grouping(groups, people, (), (warning,) if split else ())
 
 
+def across_sites(groups: pd.Series | None, site: JoinedColumn, places: Sequence[int]) -> dict[int, str]:
+    """Those who must go if sites are held out: a group stays whole, at its first member's site."""
+    if groups is None:
+        return {}
+    sites = pd.Series(site.levels(places)[0], places)
+    elsewhere = sites.index[sites != sites.groupby(groups).transform("first")]
+    return dict.fromkeys(elsewhere.tolist(), f"shares a {groups.name} with someone of another {site.name}")
+
+
 def linked(keys: Sequence[pd.Series]) -> pd.Series:
     """For each entry, the first position that a chain of shared keys joins it to. NaN joins nobody."""
     first = pd.Series(range(len(keys[0])), keys[0].index)

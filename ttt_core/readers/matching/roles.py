@@ -1,7 +1,7 @@
 """The columns that an analysis uses as tests, covariates, groups and folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,11 +27,14 @@ class Roles:
     groups: JoinedColumn | None
     """The column that was chosen. Default groups leave nobody out, so they need no role."""
     folds: JoinedColumn | None
+    subgroups: tuple[JoinedColumn, ...]
     filters: frozenset[str]
     """The columns that are no tests by default, because they pick rows."""
 
 
 def find_roles(joined: Joined, choices: Choices) -> Roles:
+    if choices.new_sites:
+        choices = _holding_out(joined, choices, choices.new_sites)
     covariates = tuple(dict.fromkeys(map(joined.column, choices.covariates)))
     tests = None if choices.tests is None else tuple(dict.fromkeys(map(joined.column, choices.tests)))
     if tests == ():
@@ -47,11 +50,22 @@ def find_roles(joined: Joined, choices: Choices) -> Roles:
         categories=_categories(joined, covariates, choices),
         groups=joined.column(choices.groups) if choices.groups and choices.groups != NO_GROUPS else None,
         folds=joined.column(choices.fold_column) if choices.fold_column else None,
+        subgroups=tuple(dict.fromkeys(map(joined.column, choices.subgroups))),
         # A score stays a test under a rule such as FIQ>70, but head motion does not become one.
         filters=frozenset(
             fold(rule.column) for rule in choices.where if not rule.is_numeric or names_covariate(rule.column)
         ),
     )
+
+
+def _holding_out(joined: Joined, choices: Choices, site: str) -> Choices:
+    """The site is removed too, or a handful of differences between sites would pass for a prediction."""
+    if choices.fold_column and joined.column(choices.fold_column) != joined.column(site):
+        raise InputError(
+            f"The folds can come from '{choices.fold_column}' or from '{site}', but not from both."
+        )
+    covariates, categories = (*choices.covariates, site), (*choices.categories, site)
+    return replace(choices, fold_column=site, covariates=covariates, categories=categories)
 
 
 def looks_coded(column: JoinedColumn, read: Numbers) -> bool | None:

@@ -78,10 +78,15 @@ def read_values(joined: Joined, roles: Roles, places: Sequence[int], index: pd.I
     return Values(scores, pd.DataFrame(covariates, index=index), folds, notes)
 
 
+def read_subgroups(columns: Sequence[JoinedColumn], places: Sequence[int], index: pd.Index) -> pd.DataFrame:
+    levels = {column.name: _levels(column, places, "subgroup", "Leave it out.") for column in columns}
+    return pd.DataFrame(levels, index, dtype="str")
+
+
 def _default_tests(
     joined: Joined, roles: Roles, places: Sequence[int], notes: list[str]
 ) -> dict[str, Numbers]:
-    taken = {*roles.covariates, roles.groups, roles.folds}
+    taken = {*roles.covariates, *roles.subgroups, roles.groups, roles.folds}
     tests = {}
     passed_over = defaultdict(list)
     for name, column in joined.columns.items():
@@ -105,17 +110,22 @@ def _default_tests(
 
 
 def _category(column: JoinedColumn, places: Sequence[int], notes: list[str]) -> list[str]:
-    texts = column.levels(places)[0]
+    texts = _levels(column, places, "covariate", "Write it as plain numbers, or leave it out.")
     names = sorted(set(texts))
-    if len(names) > max(len(texts) / 2, 10):
-        raise InputError(
-            f"{column.sources[0][0].table.name}: the covariate '{column.name}' has {len(names):,} different "
-            f"values, such as {listed(names[:2])}, among {len(texts):,} participants. That is too many for "
-            "categories. Write it as plain numbers, or leave it out."
-        )
     notes.append(
         f"The covariate '{column.name}' has {counted(len(names), 'category', 'categories')}: {listed(names)}."
     )
+    return texts
+
+
+def _levels(column: JoinedColumn, places: Sequence[int], role: str, remedy: str) -> list[str]:
+    texts = column.levels(places)[0]
+    if len(names := sorted(set(texts) - {""})) > max(len(texts) / 2, 10):
+        raise InputError(
+            f"{column.sources[0][0].table.name}: the {role} '{column.name}' has {len(names):,} different "
+            f"values, such as {listed(names[:2])}, among {len(texts):,} participants. That is too many for "
+            f"categories. {remedy}"
+        )
     return texts
 
 

@@ -1,0 +1,45 @@
+"""`ttt replicate`"""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import Any, get_args
+
+from ttt_core.api import replicate
+from ttt_core.base.wording import SIMULATED
+from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.commands.inputs import add_cohort_options, add_connectome_options, add_table_options
+from ttt_core.data.provenance import Orientation
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote for the first cohort")
+    add("--connectomes", type=Path, required=True, metavar="PATH", help="the second cohort's")
+    add("--scores", type=Path, required=True, action="append", metavar="FILE", help="a table; repeat to join")
+    add("--name", help="what to call the second cohort; default: the name of its connectomes")
+    pair: dict[str, Any] = {"type": _pair, "action": "append", "default": []}
+    add("--column", dest="columns", metavar="TEST=COLUMN", help="repeatable; default: by name", **pair)
+    add("--pair-runs", metavar="FIRST=SECOND", help="repeatable; default: by name, or else averaged", **pair)
+    add("--average-runs", action="store_true", help="average each cohort's runs, whatever their names")
+    add("--atlas", metavar="NAME|FILE", help="the second cohort's; default: shen268 for 268 nodes")
+    add("--atlas-orientation", choices=get_args(Orientation), help="of an atlas with a wrong header")
+    add("--first-connectomes", type=Path, metavar="PATH", help="the first cohort's, if they have moved")
+    add("--jobs", type=int, metavar="N", help="cores; default: all")
+    add_cohort_options(parser, "those of the first cohort that the second has too")
+    add_connectome_options(parser)
+    add_table_options(parser)
+
+
+def run(options: Namespace) -> None:
+    pairs = {"columns": dict(options.columns), "pair_runs": dict(options.pair_runs)}
+    found = replicate(**vars(options) | pairs, progress=progress_lines())
+    note([*([SIMULATED] if found.result.simulated else []), *found.notes, found.headline])
+    note(f"Warning: {warning}" for warning in found.warnings)
+    show(found.table)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    first, _, second = (part.strip() for part in text.partition("="))
+    if not (first and second):
+        raise ArgumentTypeError(f"'{text}' must be two names with = between them")
+    return first, second

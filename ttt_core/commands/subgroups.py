@@ -1,0 +1,39 @@
+"""`ttt subgroups`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ttt_core.api import add_subgroups, option_names, subgroups
+from ttt_core.base.errors import InputError
+from ttt_core.base.names import names
+from ttt_core.base.wording import SIMULATED
+from ttt_core.commands.console import note, show
+from ttt_core.commands.inputs import add_table_options
+from ttt_core.data.options import TableOptions
+from ttt_core.workspace.results import load_result
+from ttt_core.workspace.subgroups import with_study_subgroups
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add("--subgroups", type=names, metavar="A,B", help="add these columns of --scores to the result")
+    add("--scores", type=Path, action="append", metavar="FILE", help="a table; repeat to join")
+    add_table_options(parser)
+
+
+def run(options: Namespace) -> None:
+    if bool(options.subgroups) != bool(options.scores):
+        raise InputError("To add subgroups, give both the columns (--subgroups) and their table (--scores).")
+    if options.subgroups:
+        reading = {name: getattr(options, name) for name in option_names(TableOptions).values()}
+        add_subgroups(options.folder, options.scores, options.subgroups, **reading)
+    result = with_study_subgroups(load_result(options.folder))
+    table = subgroups(result)
+    unknown = (result.sample.categories == "").sum()
+    note([SIMULATED] if result.simulated else [])
+    note(
+        f"Left out for lack of a value of '{name}': {count:,}."
+        for name, count in unknown[unknown > 0].items()
+    )
+    show(table)

@@ -1,0 +1,1 @@
+"""Whether an analysis's findings and composites hold in a second cohort."""
