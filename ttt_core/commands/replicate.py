@@ -31,8 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    pairs = {"columns": dict(options.columns), "pair_runs": dict(options.pair_runs)}
-    found = replicate(**vars(options) | pairs, progress=progress_lines())
+    options.columns, options.pair_runs = dict(options.columns), dict(options.pair_runs)
+    found = replicate(**vars(options), progress=progress_lines())
     note([*([SIMULATED] if found.result.simulated else []), *found.notes, found.headline])
     note(f"Warning: {warning}" for warning in found.warnings)
     show(found.table)

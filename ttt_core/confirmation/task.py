@@ -85,6 +85,8 @@ def both_parts(study: Study, result: Result, tests: tuple[str, ...]) -> tuple[Co
     choices = replace(
         choices_as_analysed(result, study),
         tests=tuple(columns[test] for test in tests),
+        where=study.choices.where,  # someone who was set aside may have been left out since
+        exclude=study.choices.exclude,
         subgroups=(),
         new_sites=None,  # those set aside come from the same sites
     )

@@ -28,7 +28,7 @@ class Nodes:
 
     @property
     def names(self) -> tuple[str, ...] | None:
-        return own_names(self.headers, self.count) or (self.atlas and self.atlas.names)
+        return own_names(self.headers, self.count) or (self.atlas.names if self.atlas else None)
 
     @property
     def numbers(self) -> tuple[int, ...] | None:
@@ -78,6 +78,10 @@ def _ways(first: Nodes, second: Nodes) -> Iterator[tuple[str, Sequence[Sequence[
         yield "their names", [list(map(fold, names)) for names in (first.names, second.names)]
     if first.numbers and second.numbers:
         yield "their atlas labels", (first.numbers, second.numbers)
+    elif (
+        first.count != second.count and first.headers and second.headers and (first.numbers or second.numbers)
+    ):
+        yield "their numbers", [one.numbers or range(1, one.count + 1) for one in (first, second)]
     elif first.count == second.count and not (first.names and second.names):
         yield "their order, taking it that both cohorts used one atlas", [range(first.count)] * 2
 

@@ -123,7 +123,7 @@ def shared_edges(first: Cohort, second: Cohort, nodes: Alignment, runs: Pairs) -
                 notes.append(f"{which}'s runs {listed(unused, 12)} have no partner, and were not used.")
         else:
             sides.append(Side(AveragedRuns(source.values, source.rows, starts), edges[None]))
-            usable.append(cohort.usable_edges[:, edges].any(axis=0, keepdims=True))
+            usable.append(np.atleast_2d(cohort.usable_edges[:, edges].any(axis=0)))
             if len(names) > 1:
                 notes.append(f"{which}'s runs {listed(names, 12)} were averaged.")
         places.append(edges)

@@ -72,11 +72,7 @@ def build_problem(
         unit = "participants" if cohort.groups is None else f"groups in '{cohort.groups.name}'"
         raise InputError(
             f"{settings.folds} folds need at least as many {unit}, but there are {groups.max() + 1}. "
-            + (
-                "Use fewer folds."
-                if cohort.groups is None
-                else "Use fewer folds, or hold out each site in turn."
-            )
+            f"Use fewer folds{'' if cohort.groups is None else ', or test on new sites (--new-sites)'}."
         )
     return Problem(
         edge_source(cohort),
