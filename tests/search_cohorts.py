@@ -63,7 +63,7 @@ def simulate(seed, n=90, kinds=("noise", "equal", "gain"), families=False, patie
 def split(matrices, table, families=False, measures=None, **settings):
     """The analysis and its splits, with nothing cached."""
     tests = tuple(table.columns.drop(["id", "age", "family"]))
-    choices = Choices(tests=tests, covariates=("age",), groups="family" if families else None)
+    choices = Choices(tests=tests, covariates=("age",), groups="family" if families else "none")
     # The highest of some skewed scores lies far enough out to be asked about.
     options = TableOptions(true_values=tuple(f"{test}={table[test].max()}" for test in tests))
     tables = [table_from_frame(table, options=options)]

@@ -21,7 +21,7 @@ from ttt_core.data.cohort import Cohort, Sample
 from ttt_core.data.settings import EdgeScaling, Settings
 from ttt_core.model.folds import draw_folds
 from ttt_core.model.problem import Problem
-from ttt_core.results.problem import build_problem
+from ttt_core.results.problem import build_problem, problem_alone
 from ttt_core.results.repeats import OpenCache, run_repeats
 from ttt_core.results.result import Result
 from ttt_core.stats.power import Array
@@ -190,7 +190,8 @@ def run_splits(
     whole = build_problem(replace(cohort, folds=None), result.networks, result.tests, settings)
     held_out = [draw_split(result.sample, settings.seed, split) for split in range(SPLITS)]
     members = [np.flatnonzero(side) for held in held_out for side in (~held, held)]
-    found = _cross_validate_all([whole.subset(people) for people in members], cache, jobs, progress, step)
+    problems = [problem_alone(whole, cohort, people) for people in members]
+    found = _cross_validate_all(problems, cache, jobs, progress, step)
     parts = [Subsample.of(people, *found.pop(0), directions_of(result)) for people in members]
     return Splits.of(result, settings, parts)
 

@@ -63,7 +63,6 @@ def spline_terms(knots: Floats) -> Floats:
 def indicators(values: pd.Series) -> NDArray[np.bool_]:
     """participants × levels, in the order in which the levels first appear."""
     codes, levels = pd.factorize(values)
-    _check_levels(str(values.name), len(levels), len(values))
     return codes[:, None] == np.arange(len(levels))
 
 
@@ -89,9 +88,11 @@ def held_out_whole(sample: Sample) -> str:
     return listed(name for name, one in spread.items() if ((one["size"] > 1) & (one["nunique"] == 1)).any())
 
 
-def _check_levels(name: str, levels: int, participants: int) -> None:
-    if levels > participants / 2:
-        raise InputError(
-            f"The covariate '{name}' has {levels} different values among {participants} participants, and "
-            "removing so many categories would leave little to predict. Give it as a number, or leave it out."
-        )
+def check_levels(covariates: pd.DataFrame) -> None:
+    for name, levels in covariates.select_dtypes(exclude="number").nunique().items():
+        if levels > len(covariates) / 2:
+            raise InputError(
+                f"The covariate '{name}' has {levels} different values among {len(covariates)} participants, "
+                "and removing so many categories would leave little to predict. Give it as a number, or "
+                "leave it out."
+            )

@@ -14,7 +14,7 @@ from ttt_core.data.network import Network
 from ttt_core.data.settings import Settings
 from ttt_core.model.edges import EdgeSource
 from ttt_core.model.problem import Problem
-from ttt_core.results.design import design_matrix, levels_to_centre
+from ttt_core.results.design import check_levels, design_matrix, levels_to_centre
 from ttt_core.results.result import Result
 
 MIN_PARTICIPANTS = 20
@@ -64,6 +64,7 @@ def build_problem(
 ) -> Problem:
     """With a fold column, the problem's settings are one repeat of that many folds."""
     _check_networks(networks)
+    check_levels(cohort.covariates)
     groups, folds = cohort.group_codes, None
     if cohort.folds is not None:
         folds = _given_folds(cohort.folds, groups)
@@ -83,6 +84,16 @@ def build_problem(
         settings,
         folds,
         levels_to_centre(cohort.covariates, cohort.groups is not None or folds is not None),
+    )
+
+
+def problem_alone(whole: Problem, cohort: Cohort, rows: NDArray[np.intp]) -> Problem:
+    """These of the cohort's participants as an analysis by themselves: nobody else places their knots."""
+    covariates = cohort.covariates.iloc[rows]
+    return replace(
+        whole.subset(rows),
+        design=design_matrix(covariates, whole.settings.covariate_shape),
+        levels=levels_to_centre(covariates, cohort.groups is not None),
     )
 
 
