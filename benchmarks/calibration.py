@@ -160,7 +160,8 @@ def main():
     held = []
     for design in DESIGNS:
         rates = judge([simulate(design, number) for number in range(design.cohorts)])
-        held += [rates] * (design.people != "sites")  # five sites are too few for any promise
+        if design.people != "sites":  # five sites are too few for any promise
+            held.append(rates)
         for shape, part in rates.groupby("scores"):
             cells = [f"{100 * part[name].min():.1f}–{100 * part[name].max():.1f}" for name in columns]
             about = (

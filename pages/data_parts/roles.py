@@ -166,7 +166,7 @@ def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
     for info in sorted(columns, key=lambda info: order.get(info.name, len(order))):
         measure = study.measures.get(info.name, Measure())
         coded = info.looks_coded and info.name not in study.choices.quantities
-        remarks = [info.label or "", f"{len(info.problems)} unreadable" * bool(info.problems)]
+        remarks = [info.label or "", f"{len(info.problems)} unreadable" if info.problems else ""]
         remarks += [f"{code} is missing ({count:,})" for code, count in info.codes.items()]
         rows.append(
             {

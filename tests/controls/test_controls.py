@@ -88,7 +88,8 @@ def test_a_mistyped_score_heads_the_missed():
     cohort = simulate()
     cohort.table.loc[17, "speed"] -= 300
     cohort.table.loc[17, "noise"] = cohort.table.loc[4, ["memory", "speed", "noise"]] = np.nan
-    first = missed_most(cohort.rank()).iloc[0]
+    kept = f"speed={cohort.table.loc[17, 'speed']}"  # as by someone who answered the question wrongly
+    first = missed_most(cohort.rank(true_values=[kept])).iloc[0]
     assert (first["participant"], first["tests"], first["worst_test"]) == ("sub-018", 2, "speed")
     assert first["its_error"] < -5
 

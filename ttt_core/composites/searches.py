@@ -31,6 +31,19 @@ def recommended(verdict: Verdict) -> Verdict:
 
 
 def verdict_table(verdicts: Iterable[Verdict]) -> pd.DataFrame:
+    """Put searches' verdicts in a table, as `ttt search` prints it.
+
+    Parameters
+    ----------
+    verdicts : iterable of Verdict
+        What the searches returned, usually one for each network.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each: `network`, the chosen `tests`, their `r2_held_out`, its `gain` over the best single
+        test, the gain's `p`, and that test's `r2_single`.
+    """
     rows = [
         (one.network, one.tests, one.r2_held_out, float(one.gain.estimate), one.p, float(one.gain.second))
         for one in verdicts

@@ -69,7 +69,13 @@ _USUAL_EFFECTS = (-0.3, 0.25, -0.1, 0.0, 0.1)  # of age, education, motion, sex 
 
 
 def planted_edges() -> dict[str, NDArray[np.intp]]:
-    """For each network, the edges that carry its own factor. No other construct network has them."""
+    """List the edges that carry each construct network's own factor. No other construct network has them.
+
+    Returns
+    -------
+    dict of ndarray
+        For each network's name, places among the edges in the order of `numpy.triu_indices(268, 1)`.
+    """
     rng = np.random.default_rng([_SEED, 0])
     masks = np.array([network.edge_mask(SHEN_NODES) for network in _NETWORKS])
     own = masks & (masks.sum(axis=0) == 1)
@@ -87,7 +93,7 @@ def demo_table() -> pd.DataFrame:
     for (name, test), noise in zip((TESTS | SCALE_PARTS).items(), unique.T, strict=True):
         taps = np.array([test.taps.get(factor, 0) for factor in _FACTORS])
         # Tests, and symptoms, also have something in common that no network predicts.
-        common = 0.4 * bool(test.taps)
+        common = 0.4 if test.taps else 0.0
         score = factors @ taps + common * shared[:, int(name in SCALE_PARTS)]
         score += np.sqrt(1 - taps @ taps - common**2) * noise + confounds @ rng.normal(_USUAL_EFFECTS, 0.06)
         mean, sd = (12, 3) if name in SCALE_PARTS else (50, 10)

@@ -72,6 +72,9 @@ class Result:
     arrays : Predictions
     provenance : Provenance
         The inputs, choices, notes and warnings, and who was left out. `notes` and `tests_left_out` are its.
+    n_nodes : int
+    simulated : bool
+        Whether the connectomes are marked as simulated, as the demo's are.
     measures : dict of Measure
     centres : ndarray of shape (nodes, 3), or None
         In MNI millimetres, where the atlas is known.

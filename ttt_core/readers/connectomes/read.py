@@ -127,6 +127,8 @@ def from_array(
         An ID for each participant. Without them, scores can only be matched by order.
     runs : iterable, optional
         A name for each run. By default they are numbered.
+    options : ConnectomeOptions, optional
+        Overrides for what would be guessed, such as `values` and `axes`.
 
     Returns
     -------
