@@ -38,8 +38,11 @@ def test_reference_predictions(case):
     np.testing.assert_allclose(both["predicted_y"], both["predicted_x"], atol=1e-5, equal_nan=False)
 
 
-def assert_matches_plain(cohort, networks=NETWORKS, covariates=COVARIATES, repeats=2, folds=10, **model):
-    result = cohort.rank(networks, covariates=covariates, repeats=repeats, folds=folds, **model)
+def assert_matches_plain(
+    cohort, networks=NETWORKS, covariates=COVARIATES, repeats=2, folds=10, answers=None, **model
+):
+    options = model | (answers or {})
+    result = cohort.rank(networks, covariates=covariates, repeats=repeats, folds=folds, **options)
     assert list(result.tests) == TESTS
     last = repeats - 1
     drawn = draw_folds(np.arange(len(cohort.table)), folds, 0, last)
@@ -77,6 +80,7 @@ def outliers(cohort, rng):
     cohort.set_edge(2, 6, np.where(np.arange(60) == 4, 25, rng.normal(size=60)))
     cohort.matrices[9] *= 30
     cohort.table.loc[5, "speed"] = 900
+    return {"values": "z", "true_values": ["speed=900"]}
 
 
 def missing_scores(cohort, rng):
@@ -111,8 +115,8 @@ AWKWARD = [constant_edges, lone_edge, large_mean, outliers, missing_scores, all_
 @pytest.mark.parametrize("spoil", [*AWKWARD, rare_levels, edges_made_of_covariates])
 def test_awkward_cohorts(spoil, options):
     cohort = simulate()
-    spoil(cohort, np.random.default_rng(1))
-    assert_matches_plain(cohort, **options)
+    answers = spoil(cohort, np.random.default_rng(1))  # to the questions that it raises
+    assert_matches_plain(cohort, answers=answers, **options)
 
 
 def test_networks_that_share_many_edges():

@@ -102,5 +102,7 @@ def _are_copies(one: NDArray[np.floating], other: NDArray[np.floating]) -> bool:
     one, other = one[shared].astype(np.float64), other[shared]
     if not len(one) or not np.ptp(one):
         return False
-    allowed = _SAME * one.std() if len(one) >= _FEWEST_EDGES else 0
+    # A huge edge that everyone has must not make all other differences look like rounding.
+    usual = np.clip(one, *np.quantile(one, [0.02, 0.98]))
+    allowed = _SAME * usual.std() if len(one) >= _FEWEST_EDGES else 0
     return bool(np.sqrt(np.mean((one - other) ** 2)) <= allowed)
