@@ -20,6 +20,8 @@ SCORES: dict[str, Callable[[np.random.Generator, int], NDArray[Any]]] = {
     "motion": lambda rng, n: rng.lognormal(-2.4, 0.75, n),
     "log-normal": lambda rng, n: rng.lognormal(0, 1, n),
     "log-normal, whole": lambda rng, n: rng.lognormal(2, 1, n).round(),
+    "log-normal plus age": lambda rng, n: rng.lognormal(0, 0.6, n) + rng.normal(0, 0.5, n),
+    "reaction time": lambda rng, n: rng.lognormal(6.7, 0.3, n).round(),
     "exponential": lambda rng, n: rng.exponential(1, n),
     "half zeros": lambda rng, n: rng.lognormal(0, 1, n) * (rng.random(n) > 0.5),
     "90% zeros": lambda rng, n: rng.exponential(5, n) * (rng.random(n) > 0.9),

@@ -67,6 +67,8 @@ def test_codings_that_use_such_values_are_left_alone(values):
         ("IQ", [996, 996]),
         ("IQ", [1100]),
         ("IQ", [1100, 950]),
+        ("reaction time", [999] * 5),
+        ("reaction time", [888] * 6 + [999] * 30),
         ("ceiling", [300]),
         ("rare count", [344]),
         ("binary", [9] * 3),

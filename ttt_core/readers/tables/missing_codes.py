@@ -14,6 +14,7 @@ LARGE_CODES = frozenset({777, 888, 999, 7777, 8888, 9999, 99999})
 """Missing only where they dwarf the column's other values: 999 may well be a reaction time."""
 _CODE_LIKE = re.compile(r"-?(7+|8+|9+|66+|9+[6-8]|99+5|555)")
 _ENOUGH_TO_JUDGE = 10
+_NEIGHBOURS = 50
 _FEW = 0.1
 """A larger share of the participants is part of the distribution, unless its values look like codes."""
 
@@ -35,7 +36,7 @@ def certain_codes(values: Floats) -> frozenset[float]:
 def doubtful_values(values: Floats) -> list[float]:
     """The values that may be codes or typing errors, and would sway an analysis if they were."""
     known = np.sort(values[~np.isnan(values)])
-    doubtful = {*known[np.isin(known, list(SURE_CODES))].tolist(), *_lone_negatives(known)}
+    doubtful = {*known[np.isin(known, list(SURE_CODES))].tolist(), *_lone_negatives(known), *_piles(known)}
     # One very far value can hide another, which must not come up only after the first is answered.
     while found := _far_values(known[~np.isin(known, list(doubtful))]):
         doubtful |= found
@@ -70,6 +71,18 @@ def _lone_negatives(known: Floats) -> list[float]:
         len(distinct) == 1 and len(negative) > max(2, 2 * (rest <= 1).sum()) and len(np.unique(rest)) > 2
     )
     return distinct.tolist() if is_pile or _are_usual_codes(distinct) else []
+
+
+def _piles(known: Floats) -> list[float]:
+    """Codes such as 999 that are far commoner than the numbers around them, even within the range."""
+    piles = []
+    for code in LARGE_CODES.intersection(known.tolist()):
+        distances = np.sort(np.abs(known[known != code] - code))[:_NEIGHBOURS]
+        if len(distances) >= _ENOUGH_TO_JUDGE:
+            by_chance = len(distances) / (2 * distances[-1])
+            if (known == code).sum() > 2 + 5 * by_chance:
+                piles.append(float(code))
+    return piles
 
 
 def _cuts(ascending: Floats) -> list[int]:
