@@ -20,7 +20,7 @@ from ttt_core.workspace.studies import DEMO, Study
 from ttt_core.workspace.study_tables import set_matching
 
 _SCORE_COLUMNS: dict[str, Any] = {
-    **{name: name.capitalize() for name in ("test", "missing")},
+    **{name: name.capitalize() for name in ("test", "missing", "scans")},
     **{
         name: st.column_config.NumberColumn(name.capitalize(), format="%.4g")
         for name in ("min", "median", "max")
@@ -71,10 +71,10 @@ def quality_section(study: Study) -> None:
     findings = report.findings
     left = findings["finding"] == "left out"
     if study.id != DEMO:
-        _leaving_out(study, report, findings[~left])
+        _leaving_out(study, report, findings[~left], sample.unit)
     _people("To check", findings[~left], simulated)
     _people("Left out", report.left_out, simulated)
-    _people("Matched", report.matched, simulated)
+    _people("Matched" if sample.people is None else "Scans matched", report.matched, simulated)
     names = ["The scores", "All scores as a table", "The mean connectome"]
     spread, table, matrix = st.tabs(names, key=f"quality.{study.id}.view", on_change="rerun")
     if spread.open:
@@ -93,7 +93,7 @@ def quality_section(study: Study) -> None:
             chart(mean_matrix_figure(report.connectomes.mean_matrix, simulated=simulated), "mean connectome")
 
 
-def _leaving_out(study: Study, report: QualityReport, flagged: pd.DataFrame) -> None:
+def _leaving_out(study: Study, report: QualityReport, flagged: pd.DataFrame, unit: str) -> None:
     used, excluded = set(report.matched["participant"]), study.choices.exclude
 
     def offer(label: str, change: Change) -> None:
@@ -108,7 +108,7 @@ def _leaving_out(study: Study, report: QualityReport, flagged: pd.DataFrame) -> 
     for finding, people in flagged.groupby("finding", sort=False)["participant"].unique().items():
         if finding not in _LEFT_OUT_ANYWAY:
             staying = [name for name in people if name in used]
-            who = f"Leave out {counted(len(staying), 'participant')}" if staying else "Left out"
+            who = f"Leave out {counted(len(staying), unit)}" if staying else "Left out"
             offer(f"{who}: {finding}", Change((), staying))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         exclusions(study, used)

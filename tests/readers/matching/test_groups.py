@@ -13,8 +13,11 @@ from ttt_core.base.names import names
 from ttt_core.cli import main
 from ttt_core.confirmation.record import set_aside
 from ttt_core.confirmation.task import both_parts
+from ttt_core.readers.quality.report import quality_report, summarise_edges
+from ttt_core.report.cards import card_of
 from ttt_core.report.methods import methods_paragraph
-from ttt_core.results.sentences import overview_sentences, ranking_sentences
+from ttt_core.results.verdict_sentences import overview_sentences
+from ttt_core.workspace.reopening import reopen_cohort
 
 PAIRS = np.arange(60) // 2 + 1
 
@@ -99,13 +102,16 @@ def test_a_confirmation_keeps_default_families_whole_and_loses_nobody():
 def test_people_are_counted_and_not_their_scans(run_to_folder):
     cohort = with_columns(participant_id=[f"P{number}" for number in PAIRS])
     cohort.table.loc[:2, "speed"], cohort.table.loc[38:, "noise"] = np.nan, np.nan
-    folder = run_to_folder(cohort)
+    folder = run_to_folder(cohort, "--permutations", "99")
     result = ttt_core.load_result(folder)
     assert "in 57 to 60 scans of 30 people" in overview_sentences(result)[0]
-    assert "57 scans of 29 people" in " ".join(ranking_sentences(result, "test", "speed"))
+    assert "57 scans of 29 people" in " ".join(card_of(result, "test", "speed").basis)
     assert "in 60 scans of 30 people" in methods_paragraph(result)
     assert "Using 60 scans of 30 people; left out nobody." in result.notes
     assert result.tests_left_out[0].reason == "only 19 participants have it, and 20 are needed"
+    whole = reopen_cohort(result)
+    quality = quality_report(whole, summarise_edges(whole.connectomes)).scores.set_index("test")
+    assert quality.loc["speed", ["n", "missing", "scans"]].tolist() == [29, 1, 57]
     record = json.loads((folder / "run.json").read_text("utf-8"))
     assert (record["participants"], record["scans"], record["groups"]) == (30, 60, "participant_id")
     ungrouped = ttt_core.load_result(run_to_folder(cohort, "--groups", "none", name="none")).sample

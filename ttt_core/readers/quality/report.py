@@ -63,7 +63,10 @@ class QualityReport:
     """participant, reason."""
     connectomes: ConnectomeQuality
     scores: pd.DataFrame
-    """test, n, missing, mean, sd, min, median, max, at_min and at_max (shares), effect."""
+    """test, n, missing, mean, sd, min, median, max, at_min and at_max (shares), effect.
+
+    Where people have several scans, n and missing count people, and `scans` counts those with the score.
+    """
     outlying_scores: pd.DataFrame
     """participant, test, value, typical."""
     sentences: tuple[str, ...]
@@ -97,8 +100,10 @@ def quality_report(cohort: Cohort, summary: EdgeSummary) -> QualityReport:
     )
     for row, name in zip(cohort.rows, cohort.participants, strict=True):
         names[row] = name
-    connectomes = connectome_quality(cohort.connectomes, summary, cohort.runs, names, cohort.copies)
-    scores, outlying = score_tables(cohort.scores)
+    connectomes = connectome_quality(
+        cohort.connectomes, summary, cohort.runs, names, cohort.copies, cohort.unit
+    )
+    scores, outlying = score_tables(cohort.scores, cohort.people)
     on_scores = score_sentences(scores, outlying)
     left = (
         f" Left out: {len(cohort.left_out):,} ({count_reasons(cohort.left_out)})." if cohort.left_out else ""
@@ -154,6 +159,7 @@ def connectome_quality(
     runs: NDArray[np.intp] | None = None,
     names: Sequence[str] | None = None,
     copies: NDArray[np.int64] | None = None,
+    unit: str = "participant",
 ) -> ConnectomeQuality:
     """The findings that need no table, for the places `runs` or else for all runs."""
     people, run_names = np.array(names or _names(connectomes)), np.array(connectomes.runs)
@@ -187,7 +193,7 @@ def connectome_quality(
         "outliers": pd.concat(outliers, ignore_index=True),
     }
     mean_matrix = _mean_matrix(summary.mean[selected], connectomes.n_nodes)
-    return ConnectomeQuality(**tables, mean_matrix=mean_matrix, sentences=_connectome_sentences(tables))
+    return ConnectomeQuality(**tables, mean_matrix=mean_matrix, sentences=_connectome_sentences(tables, unit))
 
 
 def _relevant_copies(copies: NDArray[np.int64], runs: NDArray[np.intp]) -> NDArray[np.bool_]:
@@ -217,9 +223,9 @@ def _mean_matrix(means: NDArray[np.float32], n_nodes: int) -> NDArray[np.float32
     return matrix
 
 
-def _connectome_sentences(tables: dict[str, pd.DataFrame]) -> tuple[str, ...]:
+def _connectome_sentences(tables: dict[str, pd.DataFrame], unit: str) -> tuple[str, ...]:
     found = [
-        meaning.format(counted(tables[name]["participant"].nunique(), "participant"))
+        meaning.format(counted(tables[name]["participant"].nunique(), unit))
         for name, meaning in _MEANINGS.items()
         if len(tables[name])
     ]

@@ -15,13 +15,16 @@ _SCORE_COLUMNS = ["test", "n", "missing", "mean", "sd", "min", "median", "max", 
 SOUND_SCORES = "No test shows a floor, a ceiling or a score far from the others."
 
 
-def score_tables(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def score_tables(scores: pd.DataFrame, people: pd.Series | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tests' distributions, and the outlying scores. `n` and `missing` count a person's scans once."""
     distributions = [_distribution(str(test), values.to_numpy()) for test, values in scores.items()]
     outlying = [row for test, values in scores.items() for row in _outlying_scores(str(test), values)]
-    return (
-        pd.DataFrame(distributions, columns=_SCORE_COLUMNS),
-        pd.DataFrame(outlying, columns=["participant", "test", "value", "typical"]),
-    )
+    table = pd.DataFrame(distributions, columns=_SCORE_COLUMNS)
+    if people is not None:
+        table.insert(3, "scans", table["n"])
+        table["n"] = scores.groupby(people).first().count().to_numpy()
+        table["missing"] = people.nunique() - table["n"]
+    return table, pd.DataFrame(outlying, columns=["participant", "test", "value", "typical"])
 
 
 def score_sentences(scores: pd.DataFrame, outlying: pd.DataFrame) -> list[str]:
