@@ -66,7 +66,7 @@ def table_questions(study: Study, tables: Sequence[Table], questions: Sequence[Q
         return [files[table] for table in question.tables] or [None]
 
     def save(answered: Answered) -> None:
-        save_answers(study.id, [(table, answer) for one, answer in answered for table in subjects(one)])
+        save_answers(study, [(table, answer) for one, answer in answered for table in subjects(one)])
 
     show_questions(questions, save, study.id)
 

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 from tests.cohorts import TESTS, analysed, simulate, update_study
-from ttt_core import Measure
+from ttt_core import Composite, Measure, load_result
 from ttt_core.base.changes import Change
 from ttt_core.commands.worker import work
+from ttt_core.composites.saved import save_composite, saved_composites
+from ttt_core.confirmation.task import both_parts
 from ttt_core.data.choices import Choices
 from ttt_core.data.options import TableOptions
 from ttt_core.data.settings import Settings
@@ -65,6 +67,22 @@ def test_the_preview_names_every_planted_change_and_roles_follow(tmp_path):
     assert (choices.tests, choices.covariates) == (("recall", "speed", "noise"), ("years", "place"))
     assert (choices.categories, choices.groups) == (("place",), "kin")
     assert study.measures == {"recall": Measure(minutes=5)}
+
+
+def test_saved_composites_follow_a_column_through_its_new_names(tmp_path):
+    cohort, seen = simulate(n=90), []
+    study = cohort.study(set_aside=tuple(range(30)))
+    for number, name in enumerate(("memory", "recall", "words", "memory"), 1):
+        cohort.table.rename(columns={"memory": name}).to_csv(path := tmp_path / f"{number}.csv", index=False)
+        study = replaced(study, path)[1]
+        folder = analysed(study, repeats=1, permutations=0).folder
+        seen.append((name, folder, load_result(folder)))
+        save_composite(*seen[-1][1:], Composite(((name, number), ("speed", 1))), str(number))
+        for shown, folder, result in seen:
+            weights = [dict(one.weights) for one in saved_composites(folder, result)]
+            assert weights == [{shown: weight, "speed": 1} for weight in range(1, number + 1)]
+            aside = both_parts(study, result, (shown,))[1]
+            np.testing.assert_allclose(aside.scores[shown], cohort.table["memory"][:30])
 
 
 @pytest.mark.parametrize(("name", "said"), [("Followup", "."), ("Later", ", and not 'Followup' as before.")])

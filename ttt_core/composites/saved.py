@@ -16,9 +16,10 @@ from ttt_core.composites.composite import Composite
 from ttt_core.composites.subscores import Scale
 from ttt_core.results.result import Result
 from ttt_core.workspace import migrations
-from ttt_core.workspace.reopening import columns_of_tests, labels_of_format_1
+from ttt_core.workspace.reopening import columns_of_tests
 from ttt_core.workspace.results import DERIVED
 from ttt_core.workspace.store import read_json, write_json
+from ttt_core.workspace.studies import Setup, setup_now
 
 Saved = Composite | Scale
 LONGEST_NAME = 80
@@ -40,7 +41,9 @@ def all_saved(folder: Path, result: Result) -> list[Saved]:
     names = {column: name for name, column in columns_of_tests(result).items()}
     # One test's label may be another's column, and must not pass for it.
     names = {name: f"{name} (not analysed)" for name in names.values()} | names
-    upgrade = partial(migrations.saved_composite, labels_of_format_1(result))
+    setup = setup_now(result.study) or Setup()
+    names |= {old: names[now] for old in setup.renamed_tests if (now := setup.column_now(old)) in names}
+    upgrade = partial(migrations.saved_composite, setup.labels_of_format_1)
     for kind in Composite, Scale:
         for path in _home(folder, result).glob(f"saved-{kind.__name__.lower()}-*.json"):
             try:

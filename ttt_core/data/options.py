@@ -1,10 +1,8 @@
 """The overrides for what the readers of connectomes and tables would otherwise guess."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.questions import Answer
 
 CHOICES = {
     "kind": ("matrix", "timeseries", "edges"),
@@ -99,12 +97,3 @@ class TableOptions:
             raise InputError(f"The header row must be 1 or more, or 0 for none, not {self.header_row}.")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"The separator must be one character, such as ';', not {self.separator!r}.")
-
-    def answered(self, answer: Answer) -> "TableOptions":
-        """With this answer in the place of any earlier one to the same question."""
-        changes: dict[str, Any] = {answer.option: answer.value}
-        if isinstance(answer.value, tuple):
-            for name in ("missing_codes", "true_values"):
-                others = [entry for entry in getattr(self, name) if entry not in answer.value]
-                changes[name] = (*others, *(answer.value if name == answer.option else ()))
-        return replace(self, **changes)

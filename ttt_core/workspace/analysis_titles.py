@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import fields
 
-from ttt_core.base.errors import InputError
-from ttt_core.base.paths import entry
 from ttt_core.workspace.analyses import Analysis
-from ttt_core.workspace.studies import Setup, StudyFile
+from ttt_core.workspace.studies import Setup, setup_now
 
 CHANGED = "(study since changed)"
 _PARTS = {
     "choices": "rows, runs or roles",
     "measures": "descriptions of tests",
+    "renamed_tests": "tables",
     "atlas_orientation": "atlas",
     "set_aside": "confirmation sample",
 }
@@ -24,7 +22,7 @@ def analysis_titles(analyses: Sequence[Analysis]) -> dict[str, str]:
     siblings = defaultdict(list)
     for one in analyses:
         siblings[one.study].append(one)
-    setups = {study: _setup_now(study) for study in siblings}
+    setups = {study: setup_now(study) for study in siblings}
     titles = {}
     for one in analyses:
         others = [other.facts for other in siblings[one.study] if other.facts] if one.study else []
@@ -36,13 +34,7 @@ def analysis_titles(analyses: Sequence[Analysis]) -> dict[str, str]:
 
 def changed_since(analysis: Analysis) -> list[str]:
     """The parts of its study that are not as they were when it was started."""
-    return _differences(analysis.setup, _setup_now(analysis.study))
-
-
-def _setup_now(study_id: str | None) -> Setup | None:
-    with suppress(InputError, OSError):
-        return StudyFile.read(entry("studies", study_id)).setup if study_id else None
-    return None
+    return _differences(analysis.setup, setup_now(analysis.study))
 
 
 def _differences(then: Setup | None, now: Setup | None) -> list[str]:

@@ -1,12 +1,9 @@
 """Finding a saved result's inputs again."""
 
-from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.paths import entry
 from ttt_core.base.progress import Progress, silent
 from ttt_core.data.choices import NO_GROUPS, Choices
 from ttt_core.data.cohort import Cohort, Connectomes
@@ -16,7 +13,7 @@ from ttt_core.networks.resolve import choose_atlas
 from ttt_core.readers.connectomes import read_connectomes
 from ttt_core.results.result import Result
 from ttt_core.workspace.files import scratch
-from ttt_core.workspace.studies import Study, StudyFile, open_study
+from ttt_core.workspace.studies import Setup, Study, open_study, setup_now
 
 
 def read_for_now(path: Path, options: ConnectomeOptions, jobs: int | None, progress: Progress) -> Connectomes:
@@ -69,14 +66,13 @@ def choices_as_analysed(result: Result, study: Study) -> Choices:
 
 
 def columns_of_tests(result: Result) -> dict[str, str]:
-    """The column behind each name that the result shows. A column identifies a test; its label can change."""
-    columns = dict(zip(result.sample.scores, result.provenance.choices.tests or (), strict=True))
-    labels = labels_of_format_1(result) if result.provenance.method == 1 else {}
-    return {name: labels.get(column, column) for name, column in columns.items()}
+    """The column behind each name that the result shows, as its study names that column now.
 
-
-def labels_of_format_1(result: Result) -> Mapping[str, str]:
-    with suppress(FileNotFoundError):
-        if result.study:
-            return StudyFile.read(entry("studies", result.study)).setup.labels_of_format_1
-    return {}
+    A column identifies a test; its label can change.
+    """
+    setup, recorded = setup_now(result.study) or Setup(), result.provenance.choices.tests or ()
+    labels = setup.labels_of_format_1 if result.provenance.method == 1 else {}
+    return {
+        name: setup.column_now(labels.get(column, column))
+        for name, column in zip(result.sample.scores, recorded, strict=True)
+    }

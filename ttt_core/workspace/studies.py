@@ -63,6 +63,8 @@ class Setup:
     atlas_orientation: Orientation | None = None
     set_aside: tuple[int, ...] = ()
     """The confirmation sample, as places among the connectomes. No analysis uses them."""
+    renamed_tests: Mapping[str, str] = field(default_factory=dict)
+    """From each name that a test's column has had to its name now. Results and composites hold the old."""
     labels_of_format_1: Mapping[str, str] = field(default_factory=dict)
     """The column behind each display name. Results and composites of format 1 recorded only the names."""
 
@@ -71,6 +73,10 @@ class Setup:
         """Without the subgroups, which only describe results, so that adding one outdates no analysis."""
         parts = {part.name: getattr(self, part.name) for part in fields(Setup)}
         return replace(Setup(**parts), choices=replace(self.choices, subgroups=()))
+
+    def column_now(self, name: str) -> str:
+        """What a test's column of this name has since become. A test that has the name now keeps it."""
+        return name if name in (self.choices.tests or ()) else self.renamed_tests.get(name, name)
 
 
 @dataclass(frozen=True)
@@ -247,6 +253,13 @@ def open_study(study_id: str) -> Study:
     if not (folder / STUDY_FILE).is_file():
         raise InputError("This study no longer exists. Choose another.")
     return read_study(folder, study_id)
+
+
+def setup_now(study_id: str | None) -> Setup | None:
+    """Without opening the edges. None where there is no such study, or it cannot be read."""
+    with suppress(InputError, OSError):
+        return StudyFile.read(entry("studies", study_id)).setup if study_id else None
+    return None
 
 
 def read_study(folder: Path, study_id: str) -> Study:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from ttt_core.base.changes import Change, StudyChanged, with_changes
+from ttt_core.base.changes import Change, Record, StudyChanged, with_changes
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import Answer
 from ttt_core.data.choices import NO_GROUPS, Choices
@@ -29,6 +28,12 @@ from ttt_core.workspace.studies import (
 MOST_SUGGESTED_TESTS = 30
 """More numeric columns than this are a whole database, from which the user will want to pick."""
 _MOST_MISSING = 0.05  # whoever lacks a covariate is left out, which a suggestion must not do to many
+_OPPOSITES = {
+    "missing_codes": "true_values",
+    "true_values": "missing_codes",
+    "categories": "quantities",
+    "quantities": "categories",
+}
 
 Changed = tuple[Study, list[str]]
 """The study as saved, and sentences on what else had to change."""
@@ -72,7 +77,7 @@ def set_table_options(study_id: str, table: TableFile, **changes: Change) -> Cha
     return edit_tables(study_id, edit)
 
 
-def save_answers(study_id: str, answers: Sequence[tuple[TableFile | None, Answer]]) -> Changed:
+def save_answers(drawn: Study, answers: Sequence[tuple[TableFile | None, Answer]]) -> Changed:
     """Add each answer to its table's options, or without a table to the study's choices.
 
     The rows stay as they were, so a yes to their order holds.
@@ -81,16 +86,29 @@ def save_answers(study_id: str, answers: Sequence[tuple[TableFile | None, Answer
     def edit(study: Study) -> Study:
         tables, choices = list(study.tables), study.choices
         for table, answer in answers:
-            if table is None:
-                earlier = () if answer.option == "runs" else getattr(choices, answer.option)
-                changes: dict[str, Any] = {answer.option: (*earlier, *answer.value)}
-                choices = replace(choices, **changes)
-                continue
-            place = place_of(study, table)
-            tables[place] = replace(table, options=tables[place].options.answered(answer))
+            if table is not None:
+                place = place_of(study, table)
+                tables[place] = replace(table, options=_answered(tables[place].options, answer))
+            elif answer.option in ("runs", "where"):  # it holds only for the rows and runs that were shown
+                shown = drawn.choices, _answered(drawn.choices, answer)
+                if (choices.runs, choices.where) not in [(one.runs, one.where) for one in shown]:
+                    raise StudyChanged("its runs or rows were chosen elsewhere")
+                choices = replace(choices, runs=shown[1].runs, where=shown[1].where)
+            else:
+                choices = _answered(choices, answer)
         return replace(study, tables=tuple(tables), choices=choices)
 
-    return edit_tables(study_id, edit)
+    return edit_tables(drawn.id, edit)
+
+
+def _answered(record: Record, answer: Answer) -> Record:
+    """Options or choices with this answer, unless they hold another to the same question."""
+    if isinstance(answer.value, str):
+        return with_changes(record, {answer.option: Change(None, answer.value)})
+    if (opposite := _OPPOSITES.get(answer.option)) and set(answer.value) & set(getattr(record, opposite)):
+        raise StudyChanged("that question was answered differently elsewhere")
+    earlier = () if answer.option == "runs" else getattr(record, answer.option)
+    return replace(record, **{answer.option: tuple(dict.fromkeys([*earlier, *answer.value]))})
 
 
 def set_matching(study_id: str, **changes: Change) -> Changed:
@@ -226,7 +244,9 @@ def with_column_names(study: Study, now: Callable[[str], str | None]) -> Study:
         fold_column=now(old.fold_column) if old.fold_column else None,
     )
     measures = {name: measure for test, measure in study.measures.items() if (name := now(test))}
-    return replace(study, choices=choices, measures=measures)
+    latest = {**study.renamed_tests, **{test: test for test in old.tests or ()}}
+    renamed = {was: name for was, last in latest.items() if (name := now(last) or last) != was}
+    return replace(study, choices=choices, measures=measures, renamed_tests=renamed)
 
 
 def _names_now(before: Joined | None, after: Joined | None) -> dict[str, str]:

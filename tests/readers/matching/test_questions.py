@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 
 from tests.cohorts import TESTS, analysed, simulate
+from ttt_core.base.changes import StudyChanged
 from ttt_core.base.errors import InputError
-from ttt_core.base.questions import OpenQuestions
+from ttt_core.base.questions import Answer, OpenQuestions
 from ttt_core.cli import main
 from ttt_core.confirmation.task import both_parts
 from ttt_core.data.choices import Choices
@@ -96,20 +97,41 @@ def test_those_set_aside_are_neither_judged_nor_shown_until_confirmation():
     with pytest.raises(OpenQuestions) as asked:
         both_parts(study, result, ("memory",))
     assert entries(asked.value) == [("memory=996",)]
-    study = save_answers(study.id, [(study.tables[0], asked.value.questions[0].answers[0])])[0]
+    study = save_answers(study, [(study.tables[0], asked.value.questions[0].answers[0])])[0]
     assert both_parts(study, result, ("memory",))[1].scores["memory"].isna().sum() == 2
 
 
-def test_a_later_answer_replaces_an_earlier_one_and_keeps_the_rest():
+def test_answers_from_an_old_page_add_up_and_overwrite_none():
     study = spoiled([3], memory=996, speed=996).study()
     with pytest.raises(OpenQuestions) as asked:
         study.cohort()
     memory, speed = asked.value.questions
-    for answer in memory.answers[1], speed.answers[0], memory.answers[0], memory.answers[0]:
-        save_answers(study.id, [(study.tables[0], answer)])
+    for answer in speed.answers[0], memory.answers[0], memory.answers[0]:
+        save_answers(study, [(study.tables[0], answer)])
+    with pytest.raises(InputError, match="answered differently elsewhere"):
+        save_answers(study, [(study.tables[0], memory.answers[1])])
     assert open_study(study.id).tables[0].options == TableOptions(missing_codes=("speed=996", "memory=996"))
     with pytest.raises(InputError, match="replaced or removed"):
-        save_answers(study.id, [(replace(study.tables[0], file="files/other.csv"), speed.answers[0])])
+        save_answers(study, [(replace(study.tables[0], file="files/other.csv"), speed.answers[0])])
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (("runs", ("run1",)), ("runs", ("run2",))),
+        (("where", ("site=east",)), ("where", ("site=west",))),
+        (("where", ("site=east",)), ("runs", ("run2",))),
+        (("categories", ("age",)), ("quantities", ("age",))),
+        (("decimal", "."), ("decimal", ",")),
+    ],
+)
+def test_an_answer_that_another_tab_has_contradicted_is_refused(first, second):
+    drawn = simulate().study()
+    table = drawn.tables[0] if first[0] == "decimal" else None
+    saved = [save_answers(drawn, [(table, Answer("", *first))])[0].setup for _ in range(2)]
+    with pytest.raises(StudyChanged):
+        save_answers(drawn, [(table, Answer("", *second))])
+    assert drawn.setup != saved[0] == saved[1] == open_study(drawn.id).setup
 
 
 @pytest.mark.parametrize("beside", ["7", "23.5"])
