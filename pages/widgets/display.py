@@ -13,6 +13,8 @@ from starlette.responses import Response
 
 from pages.widgets.access import signed_in
 from pages.widgets.links import PAGES, page
+from pages.widgets.state import saved
+from ttt_core.base.changes import Change
 from ttt_core.figures.saving import SCRIPT, saving_meta
 from ttt_core.server import FOR_VISITORS
 
@@ -47,8 +49,11 @@ def apply() -> None:
 
 
 def settings() -> None:
+    def take(change: Change) -> None:
+        st.session_state[_LARGE_TYPE] = change.new
+
     with st.popover("Display"):
-        st.toggle("Large type for a projector", key=_LARGE_TYPE, persist_state="session")
+        saved(st.toggle, "Large type for a projector", "display.toggle", st.session_state[_LARGE_TYPE], take)
 
 
 def script(_: Request) -> Response:

@@ -11,6 +11,8 @@ from pages.widgets.text import md
 from ttt_core.base.changes import Change
 
 _OUTDATED = "view.outdated"
+_SUBJECTS = "test", "network", "composite"
+"""Choices of what a page is about. Where the session's last one is not there, the page says so."""
 
 
 def held(key: str) -> str | None:
@@ -49,7 +51,10 @@ def choose(
     wanted = st.query_params.get(key)
     outdated = st.session_state.get(_OUTDATED, {}).pop(key, None)
     if wanted is None or (wanted not in options and wanted == outdated):
-        wanted = first or (last if (last := held(key)) in options else options[0])
+        last = held(key)
+        wanted = first or (last if last in options else options[0])
+        if key in _SUBJECTS and not first and last not in (None, wanted):
+            st.toast(md(f"'{last}' is not here, so this page shows '{wanted}'."), duration="long")
     show_choice(label, key, options, wanted, widget, **more)
     if wanted not in options:
         st.warning(md(f"'{wanted}' is not here. It may have been renamed or deleted. Choose another."))

@@ -37,6 +37,7 @@ def test_results_stay_within_the_study_in_hand():
     assert labelled(test.selectbox, "Test").value == "Recall"
     labelled(test.selectbox, "Analysis").set_value(newest.id).run()
     assert labelled(test.selectbox, "Test").value == "memory"
+    assert "'Recall' is not here, so this page shows 'memory'" in test.toast[0].value.replace("\\", "")
     assert labelled(open_page(test, "run").selectbox, "Study").value == newest.study
     assert "The study 'Bare' has no results yet" in text_of(
         app_test("confirm", study=bare.id, step="confirm")
