@@ -42,6 +42,9 @@ def test_every_example_runs_and_so_do_those_of_the_last_release(tmp_path, monkey
     listing = subprocess.run(
         ["git", "ls-tree", "--name-only", f"{RELEASE}:docs"], cwd=ROOT, capture_output=True
     )
+    with subtests.test("the last release"):
+        if listing.returncode:
+            pytest.skip("this checkout lacks the last release's commit")
     for name in re.findall(r"(\S+)\.md", listing.stdout.decode()):
         blocks, now = examples(released(f"{name}.md")), iter(pages.get(name, ()))
         if not all(block in now for block in blocks):  # which keeps their order too

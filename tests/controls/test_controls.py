@@ -157,7 +157,7 @@ def test_the_command_prints_a_table_and_a_reading(run_to_folder, capsys):
         assert message in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("options", [("--groups", "family"), ("--fold-column", "fold")])
+@pytest.mark.parametrize("options", [("--groups", "family"), ("--fold-column", "fold", "--groups", "none")])
 def test_one_patchy_test_with_groups_or_given_folds(run_to_folder, options):
     cohort = simulate(n=90)
     table = cohort.table

@@ -80,8 +80,8 @@ def test_families_kept_together_do_not_predict_each_other():
     cohort.matrices[1::2] = cohort.matrices[::2] + 0.1 * cohort.matrices[1::2]
     cohort.table["noise"] = np.repeat(cohort.table["noise"][::2].to_numpy(), 2)
     options = {"tests": ["noise"], "covariates": [], "permutations": 99}
-    assert cohort.rank(**options).summary["r2"].min() > 0.15
-    assert cohort.rank(groups="family", **options).summary["p"].min() > 0.05
+    assert cohort.rank(groups="none", **options).summary["r2"].min() > 0.15
+    assert cohort.rank(**options).summary["p"].min() > 0.05
 
 
 @given(n=st.integers(20, 200), n_folds=st.integers(2, 20), seed=st.integers(0, 99))

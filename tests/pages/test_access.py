@@ -79,7 +79,7 @@ def test_the_guards_of_streamlit_run(workspace, new_page):
         visitor.goto(
             f"{server.url}/overview?analysis={analysis.id}"
         )  # the server's first page is a deep link
-        expect(visitor.get_by_text("This link's analysis is not here")).to_be_visible()
+        expect(visitor.get_by_text("This analysis is not here")).to_be_visible()
         for code in "wrong", TOKEN:
             visitor.get_by_label("Access code").fill(code)
             visitor.get_by_role("button", name="Sign in").click()
@@ -160,7 +160,7 @@ def test_downloads_need_the_cookie_unless_they_were_offered_to_a_visitor(workspa
 
         visitor.goto(f"{server.url}/report")
         assert b"These data are simulated" in download(visitor, "Download the report").path().read_bytes()
-        visitor.goto(f"{server.url}/controls?control=reliability")
+        visitor.goto(f"{server.url}/checks?control=reliability")
         table = download(visitor, "Download the table")
         assert table.suggested_filename.endswith(".csv")
         assert b"Picture naming" in table.path().read_bytes()

@@ -58,7 +58,7 @@ def test_a_table_to_be_scored_asks_for_its_decimal_mark(signed_in):
     analysis = analysed(simulate().study(), repeats=1, permutations=0)
     save_composite(analysis.folder, load_result(analysis.folder), Composite((("memory", 1.0),)), "One")
     test = app_test("confirm", step="sheet", analysis=analysis.id)
-    give(test, "A table", "new.csv", b"id,memory,age,site\na,956,30,east\nb,1.364,40,west\n")
+    give(test, "The filled-in workbook", "new.csv", b"id,memory,age,site\na,956,30,east\nb,1.364,40,west\n")
     labelled(test.button, "It means 1364").click().run()
     first, second = test.dataframe[0].value["composite"]
     assert second > first

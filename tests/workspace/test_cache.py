@@ -38,7 +38,7 @@ def test_the_same_content_is_computed_once(computed):
     "options",
     [
         *({"seed": 1}, {"sigma": 0.3}, {"ridge": 2}, {"folds": 5}, {"edge_scaling": "cohort"}),
-        *({"permutations": 30}, {"covariates": ["age"]}, {"groups": "family"}, {"tests": ["speed"]}),
+        *({"permutations": 30}, {"covariates": ["age"]}, {"groups": "none"}, {"tests": ["speed"]}),
         {"networks": {"front": [1, 2], "back": [3, 10]}},
     ],
     ids=str,

@@ -108,7 +108,7 @@ def test_a_reused_folder_loses_the_old_result_and_keeps_what_is_the_users(run_to
     (book := openpyxl.load_workbook(out / "report.xlsx"))["About"]["C1"] = "my remark"
     book.save(out / "report.xlsx")
     (out / "result.npz").write_bytes(b"damaged")
-    kept = {name for name in derived if "/map-" not in name} | {"notes.txt", "report.xlsx"}
+    kept = {name for name in derived if "/saved-" in name} | {"derived/mine.npz", "notes.txt", "report.xlsx"}
     assert set(contents(run_to_folder(simulate(1)))) == RESULT | kept
     assert [one.name for one in saved_composites(out, load_result(out))] == ["Pair"]
 

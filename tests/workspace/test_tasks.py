@@ -16,6 +16,7 @@ from ttt_core.composites.refit import PermutationTask
 from ttt_core.composites.split_store import SplitsTask
 from ttt_core.controls import random_sets
 from ttt_core.controls.running import ControlTask
+from ttt_core.model.closed_form import LeaveOneOut
 from ttt_core.model.crossval import FoldFitter
 from ttt_core.workspace.tasks import Context
 from ttt_core.workspace.transfer import exported_files
@@ -62,8 +63,9 @@ def test_a_job_stores_what_the_task_then_finds(task):
 def test_an_interrupted_task_resumes_to_the_same_arrays_and_leaves_no_steps(task, monkeypatch):
     analysis = analysed(simulate().study(), repeats=4, folds=3, permutations=0, kernel="linear")
     context, derived = Context(analysis.folder, jobs=1), analysis.folder / "derived"
-    monkeypatch.setattr(random_sets, "_GRAM_BYTES", 1)  # a step for each set
-    join = FoldFitter.join
+    monkeypatch.setattr(random_sets, "_DRAWS_IN_STEP", 1)
+    fitter, method = (LeaveOneOut, "r2") if task == ControlTask("random", 1, 8) else (FoldFitter, "join")
+    fit = getattr(fitter, method)
 
     def run(stop_at=None):
         """The arrays, and how many cross-validations they took."""
@@ -72,9 +74,9 @@ def test_an_interrupted_task_resumes_to_the_same_arrays_and_leaves_no_steps(task
         def counting(*arguments):
             if next(fits) == stop_at:
                 raise KeyboardInterrupt
-            return join(*arguments)
+            return fit(*arguments)
 
-        monkeypatch.setattr(FoldFitter, "join", counting)
+        monkeypatch.setattr(fitter, method, counting)
         return task.run(context), next(fits)
 
     whole, needed = run()
