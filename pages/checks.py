@@ -45,8 +45,8 @@ def control_choice(opened: Opened, kind: str) -> ControlTask:
     chosen: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if kind == "runs":
-            chosen["first"] = choose_some("These runs", "first", result.run_names, usual.first)
-            chosen["second"] = choose_some("Against", "second", result.run_names, usual.second)
+            chosen["first"] = choose_some("These runs", "first", result.run_names, usual.first, wrap=True)
+            chosen["second"] = choose_some("Against", "second", result.run_names, usual.second, wrap=True)
         most = result.settings.repeats
         counts = [str(count) for count in sorted({*REPEATS, usual.repeats, most}) if count <= most]
         meaning = "How many of the analysis's splits to use, on both sides of the comparison."
@@ -87,6 +87,8 @@ def show_missed(opened: Opened) -> None:
 
 opened = results_page("Checks")
 questions = {kind: question for kind, (question, _) in KINDS.items()}
+if len(opened.result.run_names) == 1:
+    del questions["runs"]
 kind = choose_between(
     "Check", "control", questions, resets=["repeats", "first", "second"], label_visibility="collapsed"
 )

@@ -10,8 +10,8 @@ from ttt_core.workspace.analyses import add_analysis
 st.title("Testing the Tests", anchor=False)
 st.markdown(
     "#### Which brain networks does a cognitive test or symptom scale reflect?\n"
-    "This tool predicts each score from each network's functional connections, ranks the tests by how well "
-    "that works, and builds composites that probe one network better.",
+    "This tool predicts each score from each network's functional connections, says of each test whether it "
+    "is specific to a network, and builds composites that probe one network better.",
     anchors=False,
 )
 

@@ -50,6 +50,7 @@ with right:
             test=row.test,
             network=network,
         )
+    link("find", "Find the best combination of tests for it", analysis=opened.analysis.id, network=network)
 cell_numbers(card.table, f"tests for {network}", result, view)
 if fit_side_by_side(result, "network") and switch("Show every network side by side", "all"):
     side_by_side(result, "network", view)

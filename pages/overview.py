@@ -5,8 +5,8 @@ from pages.widgets.context import results_page
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import go
 from pages.widgets.tables import show_table
-from pages.widgets.text import bullets, md, say
-from pages.widgets.verdicts import caveats, cell_numbers, view_choice
+from pages.widgets.text import bullets, md
+from pages.widgets.verdicts import caveats, cell_numbers, verdict_box, view_choice
 from ttt_core.base.wording import STARS
 from ttt_core.figures.heatmap import heatmap
 from ttt_core.results.sentences import settings_sentence
@@ -15,8 +15,9 @@ from ttt_core.results.verdicts import findings, untested, verdict_file
 
 opened = results_page("Overview")
 result = opened.result
+tally, *more = overview_sentences(result)
+verdict_box(tally, [*more, "Click a cell to open its test."], [])
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    say(*overview_sentences(result), "Click a cell to open its test.")
     view = view_choice()
     download_table("Download the verdicts", "verdicts", verdict_file(result), result.simulated)
 caveats(opened)

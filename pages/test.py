@@ -1,7 +1,7 @@
 import streamlit as st
 
 from pages.test_parts.subgroups import show_subgroups
-from pages.widgets.brain_map import show_map
+from pages.widgets.brain_map import where_in_brain
 from pages.widgets.comparison import comparison
 from pages.widgets.context import results_page
 from pages.widgets.display import chart
@@ -18,8 +18,7 @@ from pages.widgets.verdicts import (
     verdict_box,
     view_choice,
 )
-from pages.widgets.view import choose, choose_between, switch
-from ttt_core.figures.result_brain import power_brain
+from pages.widgets.view import choose, choose_between
 from ttt_core.report.card_figures import FIT_LEGEND, fit_figure
 from ttt_core.report.cards import card_of
 from ttt_core.report.sample import sample_table
@@ -65,12 +64,7 @@ match choose_between("More", "more", sections, resets=["against"], label_visibil
     case "groups":
         show_subgroups(opened, test, network)
     case "brain":
-        show_map(opened, test, network)
-        if result.centres is not None and len(result.references) < len(networks):
-            with st.container(horizontal=True, vertical_alignment="bottom"):
-                st.subheader("The networks, coloured by how well they predict it", anchor=False)
-                three_d = switch("3D", "networks-3d")
-            chart(power_brain(result, test, three_d), "networks by R2", test)
+        where_in_brain(opened, test, network, result.arrays.r2[:, :, result.tests.index(test)])
     case "tests":
         comparison(result, "tests", network, test, view.published)
     case "networks":

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.build_parts.bars import Bar, bars
 from pages.build_parts.composer import put
 from pages.widgets import shelf
-from pages.widgets.brain_map import show_map
+from pages.widgets.brain_map import where_in_brain
 from pages.widgets.comparison import comparison
 from pages.widgets.context import Opened
 from pages.widgets.display import chart, download_table
@@ -27,7 +27,6 @@ from ttt_core.composites.evaluate import Evaluation, evaluate_composite
 from ttt_core.composites.figures import comparison_figure, networks_figure, steps_figure
 from ttt_core.composites.refit import PermutationTask, enough_permutations
 from ttt_core.composites.sentences import formula
-from ttt_core.figures.result_brain import r2_brain
 from ttt_core.figures.style import ACCENT, CONTRAST
 from ttt_core.report.comparisons import named_composites
 from ttt_core.stats.chance import LEVEL
@@ -72,12 +71,9 @@ def steps(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
     st.caption(caption)
 
 
-def brain(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
-    chart(r2_brain(opened.result, evaluation.r2), "composite on the brain", formula(evaluation.composite))
-
-
 def where(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
-    show_map(opened, _as_saved(evaluation.composite, shelf.saved(opened, Composite)), advice.network)
+    composite = _as_saved(evaluation.composite, shelf.saved(opened, Composite))
+    where_in_brain(opened, composite, advice.network, evaluation.r2)
 
 
 def compared(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
@@ -182,10 +178,9 @@ def figures(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
 TABS = {
     "steps": ("Add or remove", steps),
     "compare": ("Compare", compared),
-    "networks": ("On the brain", brain),
-    "map": ("Brain map", where),
+    "brain": ("Where in the brain", where),
     "saved": ("Saved", side_by_side),
     "chance": ("Against chance", against_chance),
     "numbers": ("Numbers", tables),
-    "figures": ("Figures to save", figures),
+    "figures": ("Figures", figures),
 }

@@ -9,18 +9,31 @@ from pages.widgets.display import chart, download, download_table
 from pages.widgets.progress import offer
 from pages.widgets.tables import show_table
 from pages.widgets.text import explained, md, say
-from pages.widgets.view import choose
+from pages.widgets.view import choose, switch
 from ttt_core.brain_map.figures import map_brain, node_figure, run_figure, stability_figure
 from ttt_core.brain_map.record import BrainMap, Score, caution, name_of
 from ttt_core.brain_map.running import MapTask
 from ttt_core.composites.sentences import formula
+from ttt_core.figures.result_brain import r2_brain
 from ttt_core.stats.chance import LEVEL
+from ttt_core.stats.power import Array
 
 _MOST_ROWS = 500
 _EDGE_COUNTS = "25", "50", "100", "200"
 
 
-def show_map(opened: Opened, score: Score, network: str) -> None:
+def where_in_brain(opened: Opened, score: Score, network: str, r2: Array) -> None:
+    """The score's map in one network, and all networks on a brain. r2: repeats × networks."""
+    result = opened.result
+    _map(opened, score, network)
+    if result.centres is not None and len(result.references) < len(result.networks):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.subheader("The networks, coloured by how well they predict it", anchor=False)
+            three_d = switch("3D", "networks-3d")
+        chart(r2_brain(result, r2, three_d), "networks by R2", _title(score))
+
+
+def _map(opened: Opened, score: Score, network: str) -> None:
     """The map of a score, or the offer to make it. The address holds `map`, `edges` and `brain`."""
     with explained():
         if doubt := caution(opened.result, score, network):
@@ -46,9 +59,12 @@ def _switch(label: str, key: str, options: list[str]) -> str:
     return choose(label, key, options, st.segmented_control, required=True, label_visibility="collapsed")
 
 
+def _title(score: Score) -> str:
+    return score if isinstance(score, str) else score.name or formula(score)
+
+
 def _chart(found: BrainMap, figure: go.Figure, name: str) -> None:
-    score = found.score if isinstance(found.score, str) else found.score.name or formula(found.score)
-    chart(figure, name, score, found.network)
+    chart(figure, name, _title(found.score), found.network)
 
 
 def _edges(found: BrainMap) -> None:

@@ -25,7 +25,7 @@ def comparison(
     published: bool,
     saved: Sequence[Composite] = (),
 ) -> None:
-    """`first` against its closest rival, or the one that the address names as `against`, and against all."""
+    """`first` against all others, and in words against the best or the one that the address names."""
     pairs = _pairs(result, result.key, between, within, list(saved))
     own = against(pairs, first)
     other = choose("Against", "against", own["b"].tolist(), first=own["b"].iloc[0], width=360)

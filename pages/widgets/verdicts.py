@@ -55,11 +55,11 @@ def verdict_box(headline: str, sentences: Sequence[str], small_print: Sequence[s
     styles = "font-weight:600;font-size:1.15rem", "", "font-size:.875rem;opacity:.8"
     texts = headline, " ".join(sentences), " ".join(small_print)
     paragraphs = (
-        f"<p style='margin:0 0 .4rem;max-width:70rem;{style}'>{html.escape(text)}</p>"
+        f"<p style='margin:0;max-width:70rem;{style}'>{html.escape(text)}</p>"
         for style, text in zip(styles, texts, strict=True)
         if text
     )
-    st.container(border=True).html("".join(paragraphs))
+    st.container(border=True).html(f"<div style='display:grid;gap:.4rem'>{''.join(paragraphs)}</div>")
 
 
 def offer_removal(opened: Opened, between: str) -> None:

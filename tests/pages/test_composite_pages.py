@@ -48,7 +48,7 @@ def test_the_builder_follows_its_controls_and_its_address(demo_analysis):
     r2 = evaluate_composite(load_result(demo_analysis.folder), address(test)).table["r2"][3]
     assert f">{r2:.3f}<" in text_of(test)
     assert "pull against each other" in text_of(test)
-    assert in_tab(test, "networks").get("plotly_chart")
+    assert in_tab(test, "brain").get("plotly_chart")
     assert len(in_tab(test, "numbers").dataframe) == 2
     assert "Choose one or more tests" in text_of(test.multiselect[0].set_value([]).run())
     assert "no test named 'gone'" in text_of(app_test("build", tests="gone"))
@@ -115,7 +115,7 @@ def test_a_composite_is_compared_and_mapped(signed_in, monkeypatch):
     test.button_group("widget.between").set_value("networks").run()
     assert "front predicts Recall better than back does." in text_of(test)
     monkeypatch.setattr("ttt_core.workspace.jobs.submit", lambda request, **_: carry_out(request))
-    assert "its prediction of Recall" in text_of(in_tab(test, "map"))
+    assert "its prediction of Recall" in text_of(in_tab(test, "brain"))
     press(test, "Make the map")
     test.button_group("widget.map").set_value("Nodes").run()
     assert test.get("plotly_chart")

@@ -30,5 +30,5 @@ def with_interval(estimate: float, low: float, high: float, sign: str = "") -> s
     return f"{estimate:{sign}z.3f} (95% interval {low:z.3f} to {high:z.3f})"
 
 
-def p_text(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+def p_text(p: float, symbol: str = "p") -> str:
+    return f"{symbol} < 0.001" if p < 0.001 else f"{symbol} = {p:.2g}"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.wording import counted, with_interval
+from ttt_core.base.wording import p_text, with_interval
 from ttt_core.composites.composite import Composite, composite_arrays, composite_text
 from ttt_core.composites.evaluate import check_composite
 from ttt_core.results.ranking import LEAST_DIFFERENCE, Side, entries_of, names_of, place_of
@@ -118,8 +118,8 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
         verdict,
         f"R² is {pair['r2_a']:z.3f} for {a} and {pair['r2_b']:z.3f} for {b}, a difference of "
         f"{with_interval(gap, pair['low'], pair['high'])}, in {size}." + (_ONLY_SHARED if fewer else ""),
-        f"p is {pair['p']:.2g}"
-        + (f", or {pair['q']:.2g} allowing for all {counted(n_pairs, 'pair')}." if n_pairs > 1 else "."),
+        p_text(pair["p"])
+        + (f", or {p_text(pair['q'], 'q')} allowing for all {n_pairs:,} pairs." if n_pairs > 1 else "."),
     ]
 
 

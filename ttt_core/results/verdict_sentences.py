@@ -157,7 +157,8 @@ def detectable_sentences(detectable: float, n: int, sample: str) -> list[str]:
     low, high = people_needed(np.array(detectable), np.array(n), USUAL_SHARE)
     return [
         f"With {sample}, a network must account for about {percent(detectable)} of a score to beat chance "
-        f"four times in five. One that accounts for {USUAL_SHARE:.0%} needs {low:,.0f} to {high:,.0f} people."
+        "four times in five; R² then shows only a part of that. "
+        f"One that accounts for {USUAL_SHARE:.0%} needs {low:,.0f} to {high:,.0f} people."
     ]
 
 

@@ -62,11 +62,11 @@ def against_the_largest(values: Array, family: int | tuple[int, ...]) -> tuple[A
     """Each cell's p against the most outstanding cell of its family in every draw, and the draws' range.
 
     values: (1 + draws) × …, with the real cells first. `family` names the axes that the error is shared over.
-    The real cells are standardised along with the draws, so that they stay one of them. The range is
-    symmetric, and a cell's p is under `LEVEL` exactly when the cell lies above it.
+    The real cells are standardised along with the draws, so that they stay one of them. The range starts
+    at the draws' 2.5th percentile, and a cell's p is under `LEVEL` exactly when the cell lies above it.
     """
     mean, sd = values.mean(axis=0), np.maximum(values.std(axis=0), 1e-6)
     z = (values - mean) / sd
     largest = z[1:].max(axis=family, keepdims=True)
     reach = sd * np.sort(largest, axis=0)[1 - math.ceil(LEVEL * len(values))]
-    return permutation_p(z[0], largest), mean - reach, mean + reach
+    return permutation_p(z[0], largest), np.quantile(values[1:], LEVEL / 2, axis=0), mean + reach
