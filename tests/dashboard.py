@@ -120,14 +120,30 @@ def open_page(test, page, /, **view):
 
 
 def assert_reopens(page, test):
-    """A new session at this one's address shows the same prose, figures and tables."""
+    """A new session at this one's address shows the same prose, figures, tables and choices."""
 
     def view(one):
         assert not one.exception
         figures = [chart.proto.spec for chart in one.get("plotly_chart")]
-        return text_of(one), figures, [table.value.to_csv() for table in one.dataframe]
+        choices = [(widget.label, widget.value) for widget in choices_of(one)]
+        return choices, text_of(one), figures, [table.value.to_csv() for table in one.dataframe]
 
     assert view(app_test(page, **test.query_params)) == view(test)
+
+
+def choices_of(test):
+    """The widgets that hold a choice, in the page's order."""
+    kinds = (
+        "selectbox",
+        "button_group",
+        "radio",
+        "toggle",
+        "checkbox",
+        "multiselect",
+        "slider",
+        "number_input",
+    )
+    return [element for element in test.main if element.type in kinds]
 
 
 def _page_hash(page):

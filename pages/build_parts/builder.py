@@ -93,7 +93,5 @@ def show_builder(opened: Opened) -> None:
             shelf.save_form(opened, composite)
             st.caption(EXPLORATORY)
         titles = {key: title for key, (title, _) in TABS.items()}
-        tab = choose_between(
-            "More", "tab", titles, resets=["against"], label_visibility="collapsed", wrap=True
-        )
+        tab = choose_between("More", "tab", titles, resets=["against"], label_visibility="collapsed")
         TABS[tab][1](opened, evaluation, advice)

@@ -110,7 +110,7 @@ def show_subscores(opened: Opened) -> None:
         else "clearly different from the whole"
     )
     st.caption(
-        "**Box:** the result over repeated splits. **Line under it:** the 95% interval; judge by this. "
+        "**Thick line:** the 95% interval; judge by this. **Thin box:** the spread over repeated splits. "
         f"**Star:** {star}. " + md(" ".join([f"Formula: {formula(scale.parts)}.", *subscore_notes(found)]))
     )
     st.subheader("What each part adds to R², in every network", anchor=False)

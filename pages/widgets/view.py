@@ -88,9 +88,8 @@ def show_choice(
 
 def choose_between(label: str, key: str, titles: Mapping[str, str], **more: Any) -> str:
     """`choose` as a row of buttons."""
-    return choose(
-        label, key, list(titles), st.segmented_control, format_func=titles.get, required=True, **more
-    )
+    more |= {"format_func": titles.__getitem__, "required": True, "wrap": True}
+    return choose(label, key, list(titles), st.segmented_control, **more)
 
 
 def choose_some(

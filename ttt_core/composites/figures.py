@@ -64,10 +64,10 @@ def _subscore_panel(found: Subscores, network: str, starred_by: str) -> Panel:
     y, colour = np.arange(len(table)), table["version"].map(_VERSION_COLOURS).to_numpy()
     r2 = found.repeats[:, table.index]
     traces = [marks.line(table["r2"].iloc[[0, 0]], [-1, len(y)], width=1, dash="dot")]
-    traces += [
-        marks.boxes(r2[:, colour == one], y[colour == one] - 0.1, one, 0.4) for one in np.unique(colour)
-    ]
-    traces.append(_intervals(table, y + 0.26, labels, color=colour.tolist(), size=5))
+    traces.append(marks.thin_boxes(r2, y))
+    for one in np.unique(colour):
+        rows = np.flatnonzero(colour == one)
+        traces.append(marks.bold(_intervals(table.iloc[rows], rows, np.take(labels, rows), color=one), one))
     return Panel(network, labels, traces, ["*" if p < LEVEL else "" for p in table[starred_by]])
 
 

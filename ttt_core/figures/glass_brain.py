@@ -231,4 +231,9 @@ def _rows(atlas: Atlas, nodes: NDArray[Any]) -> NDArray[np.intp]:
 
 def _colour_axis(label: str, scale: str | list[Any], low: float, high: float) -> dict[str, Any]:
     bar = {"title": {"text": plain(label, 60), "side": "right"}, "thickness": 12, "len": 0.85}
-    return {"colorscale": scale, "cmin": low, "cmax": high, "colorbar": bar | {"outlinewidth": 0}}
+    return {
+        "colorscale": scale,
+        "cmin": low,
+        "cmax": high,
+        "colorbar": bar | {"outlinewidth": 0, "ticksuffix": "  "},
+    }

@@ -1,5 +1,6 @@
 """Every network against every test, with each test's verdict beside its row."""
 
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -40,14 +41,19 @@ def heatmap(result: Result, metric: str = "r2", published: bool = False) -> go.F
     text = {"mode": "markers+text", "text": signs, "textfont": {"color": ink}, "marker": {"opacity": 0}}
     labels = [_label(row) for row in verdict_table(result).itertuples()]
     beside = marks.row_axis(result.tests, overlaying="y", side="right") | {"ticktext": labels}
+    above = marks.name_axis(result.network_names, 24, "Network", side="top")
+    if n_networks <= 8:  # on two lines they stay level, even in large type
+        above["ticktext"] = [
+            "<br>".join(wrap(name, 12, break_long_words=False)) for name in above["ticktext"]
+        ]
     return figure(
         [cells, marks.scatter(x, y, hover_texts(table), **text), marks.scatter([], [], yaxis="y2")],
         simulated=result.simulated,
-        height=24 * max(n_tests, 8) + (250 if n_networks > 8 else 170),
+        height=24 * max(n_tests, 8) + (250 if n_networks > 8 else 185),
         mark_shift=26,
         hovermode="closest",
         hoverdistance=400,
-        xaxis=marks.name_axis(result.network_names, 24, "Network", side="top"),
+        xaxis=above,
         yaxis=marks.row_axis(result.tests, title="Test"),
         yaxis2=beside | {"title": {"text": "Verdict"}},
     )

@@ -60,8 +60,18 @@ def finding_intervals(table: pd.DataFrame, metric: str, hover: Sequence[str]) ->
             "size": np.where(table["specific"], 15, 10)[rows].tolist(),
         }
         trace = intervals(ends.iloc[rows], rows, [hover[row] for row in rows.tolist()], **marker)
-        traces.append(trace | {"error_x": trace["error_x"] | {"color": shade, "thickness": 3, "width": 0}})
+        traces.append(bold(trace, shade))
     return traces
+
+
+def bold(trace: Trace, colour: str) -> Trace:
+    """`intervals` as the strongest mark of their rows."""
+    return trace | {"error_x": trace["error_x"] | {"color": colour, "thickness": 3, "width": 0}}
+
+
+def thin_boxes(repeats: Array, rows: ArrayLike) -> Trace:
+    """The spread over repeats, below each row's interval."""
+    return boxes(repeats, np.add(rows, 0.28), GREY, 0.18, line={"color": GREY, "width": 1})
 
 
 def star_marks(x: ArrayLike, texts: Sequence[str], side: str) -> Trace:

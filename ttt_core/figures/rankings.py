@@ -92,7 +92,7 @@ def _panel(result: Result, by: Side, name: str, metric: str, published: bool) ->
         traces.append(marks.bars(high - low, GRID, **band))
     if published and len(null):
         traces.append(marks.boxes(null, y - 0.28, GREY, 0.2, opacity=0.55))
-    traces.append(marks.boxes(values, y + 0.28, GREY, 0.18, line={"color": GREY, "width": 1}))
+    traces.append(marks.thin_boxes(values, y))
     traces += marks.finding_intervals(table, metric, hover_texts(table))
     starred = [stars(q) if published else "" for q in table[f"q_{OTHER[by]}s"]]
     return Panel(
