@@ -113,7 +113,7 @@ def main(workspace):
                 )
             tests = composite_text(Composite(tuple((test, 1) for test in result.tests[:4])), result)
             page.goto(server.link(f"build?{urlencode({'analysis': analysis.id, 'tests': tests})}"))
-            for tab in "Add or remove", "On the brain":
+            for tab in "Add or remove", "Where in the brain":
                 ms = redraw_ms(page, tab)
                 targets.check(f"{name}, redraw: {tab}", f"{ms:.0f} ms", ms < redraw, f"{redraw} ms")
     targets.finish()

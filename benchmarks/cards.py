@@ -1,4 +1,4 @@
-"""How quick the cards, the rankings and the report are, and how often cards find something in noise.
+"""How quick the Test and Network pages' contents and the report are, and how often noise has a finding.
 
 python -m benchmarks.cards
 
@@ -19,10 +19,9 @@ from benchmarks.measure import TTT, Targets, whole_process
 from ttt_core.data.network import Network
 from ttt_core.figures.rankings import ranking_figure
 from ttt_core.figures.result_brain import power_brain
-from ttt_core.report.card_figures import fit_figure, own_brain, profile_figure
-from ttt_core.report.cards import card_of, probes
+from ttt_core.report.card_figures import fit_figure, own_brain
+from ttt_core.report.cards import card_of
 from ttt_core.results.ranking import standing
-from ttt_core.results.sentences import ranking_sentences
 from ttt_core.results.verdicts import findings
 from ttt_core.workspace.results import save_result
 
@@ -43,21 +42,15 @@ def simulated(seed, n, tests, networks, signal, **settings):
     return replace(result, centres=rng.normal(0, 25, (nodes, 3)), simulated=True)
 
 
-def test_card(result):
+def test_page(result):
     card = card_of(result, "test", result.tests[0])
-    fit = fit_figure(result, card.table["network"].iloc[0], card.name, participants=True)
-    return [profile_figure(result, card), fit, power_brain(result, card.name)]
+    fit = fit_figure(result, card.leader, card.name, participants=True)
+    return [ranking_figure(result, "test", [card.name]), fit, power_brain(result, card.name)]
 
 
-def network_card(result):
+def network_page(result):
     card = card_of(result, "network", result.network_names[0])
-    probes(result, card)
-    return [profile_figure(result, card), own_brain(result, card.name)]
-
-
-def ranking(result):
-    ranking_sentences(result, "network", result.network_names[0])
-    return [ranking_figure(result, "network", result.network_names[:1])]
+    return [ranking_figure(result, "network", [card.name]), own_brain(result, card.name)]
 
 
 def seconds(view, result):
@@ -74,7 +67,7 @@ def seconds(view, result):
 def speed(targets, workspace):
     for tests, networks, limit, report_limit in (21, 6, 0.3, 10), (146, 17, 1.0, 60):
         result, size = simulated(0, 302, tests, networks, 0.6), f"{tests} tests × {networks} networks"
-        for view in test_card, network_card, ranking:
+        for view in test_page, network_page:
             took = seconds(view, result)
             name = f"{view.__name__.replace('_', ' ').capitalize()}, {size}"
             targets.check(name, f"{took * 1000:.0f} ms", took < limit, f"{limit:g} s")
@@ -88,7 +81,7 @@ def honesty(targets):
     quick = {"n": 100, "tests": 8, "networks": 4, "repeats": 3, "jobs": 1}
     noise = (simulated(seed, signal=0, permutations=199, **quick) for seed in range(COHORTS))
     rate = np.mean([findings(result)["found"].any() for result in noise])
-    targets.check("Noise cohorts with a finding on any card", f"{rate:.1%}", rate <= 0.08, "8%")
+    targets.check("Noise cohorts with any cell found", f"{rate:.1%}", rate <= 0.08, "8%")
     equal = [simulated(seed, signal=0.6, permutations=0, **quick) for seed in range(COHORTS)]
     for by, name in ("network", "network 0"), ("test", "test 0"):
         rate = np.mean([not standing(result, by, name)["tied_with_leader"].all() for result in equal])

@@ -1,6 +1,6 @@
 """Whether a map finds the hubs of scores planted in ABIDE's connectomes, and when it names a node.
 
-python benchmarks/maps.py [SCORES_OF_EACH_KIND]
+python -m benchmarks.maps [SCORES_OF_EACH_KIND]
 """
 
 import os
@@ -9,9 +9,9 @@ import tempfile
 
 import numpy as np
 import pandas as pd
-from abide import Abide, planted
 
 import ttt_core
+from benchmarks.abide import Abide, planted
 from ttt_core.data.network import Network
 
 SHARE, NODES = 0.4, 8

@@ -1,8 +1,8 @@
 """Every page in Chromium: python -m benchmarks.pages [WORKSPACE]
 
-First a cold start of the demo. Then each page's load, reached through the menu, and its main interaction,
-at the paper's size, with 146 tests × 17 networks, and while a job runs. Each is timed from
-the click to the last change on the page. An interaction's figure is the median of three different choices.
+First a cold start of the demo, up to its verdicts. Then each page's load, reached through the menu, and
+its main interaction, at the paper's size, with 146 tests × 17 networks, and while a job runs. Each is timed
+from the click to the last change on the page. An interaction's figure is the median of three different choices.
 A named workspace is kept, so that a second run skips the preparation and the cold start.
 """
 
@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +22,8 @@ from playwright.sync_api import sync_playwright
 from benchmarks.measure import Targets
 from pages.widgets.links import PAGES
 from tests.cohorts import analysed
-from tests.dashboard import pick, serve, settle, wait_until
-from ttt_core import Settings, demo
+from tests.dashboard import serve, settle
+from ttt_core import Settings, card, demo, load_result, verdicts
 from ttt_core.brain_map import run_brain_map
 from ttt_core.composites.split_store import open_splits
 from ttt_core.controls import run_control
@@ -36,19 +35,20 @@ from ttt_core.workspace.analyses import analysis_request, list_analyses
 from ttt_core.workspace.studies import TableFile, create_study, keep_file
 
 # A selectbox's label, or else a selector for the things to click in turn.
+BUTTON = "[data-testid=stButtonGroup] button[aria-checked=false]"
 INTERACTIONS = {
-    **dict.fromkeys(
-        ("by_network", "network_card", "builder", "subscores", "brain_map", "controls"), "Network"
-    ),
-    **dict.fromkeys(("forward_search", "specific_search", "best_weights", "best_battery"), "Network"),
-    **dict.fromkeys(("by_test", "test_card"), "Test"),
-    "compare": "As predicted by",
+    **dict.fromkeys(("network", "build", "find"), "Network"),
+    **dict.fromkeys(("overview", "checks", "confirm"), BUTTON),
+    **dict.fromkeys(("data", "networks"), "[role=tab][aria-selected=false]"),
+    "test": "Test",
     "run": "Networks",
-    "overview": "[data-testid=stButtonGroup] button[aria-checked=false]",
-    "confirm": "[data-testid=stButtonGroup] button[aria-checked=false]",
-    "data": "[role=tab][aria-selected=false]",
-    "networks": "[role=tab][aria-selected=false]",
     "report": "[data-testid=stCheckbox] label",
+}
+# These parts of a page are opened in turn, and get the page's interaction again.
+SECTIONS = {
+    "test": ("Where in the brain", "Against another test"),
+    "build": ("Compare", "Take a published total apart"),
+    "find": ("Tests specific to one network", "The best weights", "The best battery for the time"),
 }
 WATCH = """() => {
     window.clock = {};
@@ -64,7 +64,7 @@ QUIET = """() => document.querySelector('[data-test-script-state=notRunning]')
 
 
 def prepared(name, n_tests, networks):
-    """A study of the demo's edges, analysed, with the searches, a control and some maps ready."""
+    """A study of the demo's edges, analysed, with its verdicts, searches, two checks and some maps."""
     source, table, rng = demo_study(), demo.demo_table(), np.random.default_rng(0)
     own = table[list(demo.MEASURES)].to_numpy()
     extra = {f"Test {at + 1}": own[:, at % 16] + rng.normal(0, 8, len(own)) for at in range(21, n_tests)}
@@ -85,9 +85,11 @@ def prepared(name, n_tests, networks):
         create_study(name, read, finish), repeats=100, permutations=1000, edge_scaling="cohort"
     )
     open_splits(analysis.folder)
-    run_control(analysis.folder, "random")
-    for test, network in product(list(demo.TESTS)[:4], networks[:4]):
-        run_brain_map(analysis.folder, test, network.name)
+    verdicts(analysis.folder)
+    for kind in "runs", "whole-brain":
+        run_control(analysis.folder, kind)
+    for test in list(demo.TESTS)[:4]:
+        run_brain_map(analysis.folder, test, card(load_result(analysis.folder), test=test).leader)
     return analysis
 
 
@@ -111,11 +113,14 @@ def interact(page, what, turn):
 
 def time_pages(browser, server, analysis):
     page, found = browser.new_page(viewport={"width": 1366, "height": 900}), {}
-    page.goto(server.link(f"run?study={analysis.study}"))
-    page.get_by_role("button", name="Results", exact=True).click()
-    page.get_by_role("menuitem", name="By test").click()
-    pick(page, "Analysis", analysis.name)
-    page.locator(".boxlayer path").first.wait_for()
+    page.goto(server.link(f"overview?analysis={analysis.id}"))
+    page.locator(".hm").wait_for()
+    settle(page)
+
+    def interaction(name):
+        turns = [interact(page, INTERACTIONS[name], turn) for turn in range(3) if name in INTERACTIONS]
+        return statistics.median(turns) if turns else np.nan
+
     for section, names in PAGES.items():
         for name, title in names.items():
             if section:
@@ -125,8 +130,10 @@ def time_pages(browser, server, analysis):
             if (another := page.get_by_role("link", name="Set up another analysis")).count():
                 another.click()
                 settle(page)
-            turns = [interact(page, INTERACTIONS[name], turn) for turn in range(3) if name in INTERACTIONS]
-            found[title] = load, statistics.median(turns) if turns else np.nan
+            found[title] = load, interaction(name)
+            for part in SECTIONS.get(name, ()):
+                load = timed(page, page.get_by_role("radio", name=part, exact=True))
+                found[f"{title}: {part}"] = load, interaction(name)
     page.close()
     return pd.DataFrame(found, index=["load", "interaction"]).T
 
@@ -136,11 +143,13 @@ def cold_start(browser, workspace, targets):
     with serve(workspace) as server:
         page.goto(server.url)
         page.get_by_role("button", name="Try the demo").click()
-        page.locator(".boxlayer path").first.wait_for()
+        clicked = time.perf_counter()
+        page.locator(".main-svg").first.wait_for(timeout=600_000)
         first = time.perf_counter() - start
-        targets.check("from `ttt` to the demo's first box plots", f"{first:.1f} s", first < 15, "15 s")
-        wait_until(list_analyses, 600)
-        print(f"and to its finished result: {time.perf_counter() - start:.0f} s")
+        targets.check("from `ttt` to the demo's first figure", f"{first:.1f} s", first < 15, "15 s")
+        page.locator(".y2tick text").filter(has_text="◆").first.wait_for(timeout=600_000)
+        whole = time.perf_counter() - clicked
+        targets.check("from the click to the demo's verdicts", f"{whole:.1f} s", whole < 20, "20 s")
     page.close()
 
 
