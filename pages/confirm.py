@@ -22,7 +22,7 @@ from ttt_core.confirmation import record as confirmation
 from ttt_core.confirmation.sentences import confirmation_sentences, record_cautions, record_lines
 from ttt_core.confirmation.task import ConfirmationTask, both_parts, find_confirmation
 from ttt_core.data.choices import NO_GROUPS
-from ttt_core.workspace.studies import DEMO, Study, open_study
+from ttt_core.workspace.studies import DEMO, DEMOS, Study, open_study
 
 STEPS = {"sample": "1. Set people aside", "confirm": "2. Confirm a composite", "sheet": "3. Scoring sheet"}
 
@@ -60,7 +60,7 @@ def sample_step(study: Study) -> None:
             lambda: confirmation.release(study),
             "They return to new analyses. This goes on record, and is shown with every later look.",
         )
-    elif study.id == DEMO:
+    elif study.id in DEMOS:
         st.info("Everyone can see the demo, so people are set aside in a copy of it that is yours alone.")
         button(
             "Set a random third aside in a copy of the demo", DEMO, partial(use_copy, study), type="primary"

@@ -16,7 +16,7 @@ from pages.widgets.text import bullets, explained, md, show_warnings
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import OpenQuestions
 from ttt_core.base.wording import counted
-from ttt_core.workspace.studies import DEMO, Study, set_runs, study_names
+from ttt_core.workspace.studies import DEMOS, Study, set_runs, study_names
 from ttt_core.workspace.study_tables import columns_of
 
 
@@ -68,7 +68,7 @@ def show_study() -> None:
     study = study_page("Data")
     if signed_in():
         link("data", "Start a new study", new="1")
-    if study.id == DEMO:
+    if study.id in DEMOS:
         st.caption("This is the quality report of the simulated demo study, whose data cannot be changed.")
         quality_section(study)
         if not signed_in():
@@ -82,7 +82,7 @@ def show_study() -> None:
             table_questions(study, tables_of(study), asked.questions)
 
 
-has_no_study = signed_in() and "study" not in st.query_params and not study_names().keys() - {DEMO}
+has_no_study = signed_in() and "study" not in st.query_params and not study_names().keys() - set(DEMOS)
 if "new" in st.query_params or has_no_study:
     st.title("Data: a new study", anchor=False)
     require_sign_in()

@@ -3,6 +3,7 @@ import time
 import streamlit as st
 
 from pages.widgets import shelf
+from pages.widgets.access import signed_in
 from pages.widgets.context import results_page
 from pages.widgets.display import download
 from pages.widgets.links import link
@@ -32,7 +33,7 @@ if participants:
 else:
     st.caption("Neither file will hold a participant's ID or row.")
 
-contents = Contents(folder, result, list(shelf.saved(opened, Composite).values()))
+contents = Contents(folder, result, list(shelf.saved(opened, Composite).values()), not signed_in())
 name = f"report{'-simulated' if result.simulated else ''}{'-with-participants' if participants else ''}"
 version = str(time.time_ns())
 with st.container(horizontal=True):
@@ -55,6 +56,7 @@ bullets(
     [
         f"The verdicts, the sample, and a section for {counted(len(result.tests), 'test')} and "
         f"{counted(len(result.networks), 'network')}. Each figure saves as SVG or PNG.",
+        f"Replications: {listed(one.cohort for one in contents.replications) or 'none yet'}.",
         f"Saved composites: {composites or 'none yet'}.",
         f"Searches for composites: {'their held-out results' if searched else 'not run yet'}.",
         f"Brain maps: {maps or 'none made yet'}.",

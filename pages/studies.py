@@ -17,7 +17,7 @@ from ttt_core.base.paths import workspace
 from ttt_core.workspace.analyses import Analysis, list_analyses, rename_analysis
 from ttt_core.workspace.analysis_titles import analysis_titles
 from ttt_core.workspace.removal import delete_analysis, delete_study
-from ttt_core.workspace.studies import DEMO, open_study, rename_study, study_names
+from ttt_core.workspace.studies import DEMOS, open_study, rename_study, study_names
 from ttt_core.workspace.transfer import SUFFIX, export, export_to, exported_files, study_of
 
 MOST_DOWNLOAD_BYTES = 1e9  # a download is held in memory
@@ -101,7 +101,7 @@ def show_analysis(analysis: Analysis, title: str) -> None:
 def show_study(study_id: str, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(md(name), anchor=False)
-        if study_id != DEMO and st.button("Rename", key=f"rename.{study_id}"):
+        if study_id not in DEMOS and st.button("Rename", key=f"rename.{study_id}"):
             rename(name, partial(rename_study, study_id))
         if st.button("Export", key=f"export.{study_id}"):
             offer_export(study_id, name)

@@ -1,6 +1,8 @@
 import streamlit as st
 
+from pages.test_parts.replication import show_replications
 from pages.test_parts.subgroups import show_subgroups
+from pages.widgets.access import signed_in
 from pages.widgets.brain_map import where_in_brain
 from pages.widgets.comparison import comparison
 from pages.widgets.context import results_page
@@ -19,6 +21,7 @@ from pages.widgets.verdicts import (
     view_choice,
 )
 from pages.widgets.view import choose, choose_between
+from ttt_core.replication.task import finished_replications
 from ttt_core.report.card_figures import FIT_LEGEND, fit_figure
 from ttt_core.report.cards import card_of
 from ttt_core.report.sample import sample_table
@@ -33,7 +36,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         "Network to look at", "network", networks, first=card.leader, resets=["against"], width=260
     )
     view = view_choice()
-verdict_box(card.headline, card.sentences, card.basis)
+replications = finished_replications(opened.context, not signed_in())
+elsewhere = [found.sentences(test)[0] for found in replications if card.found]
+verdict_box(card.headline, [*card.sentences, *elsewhere], card.basis)
 with st.container():
     offer_removal(opened, card.table.set_index("network")["between"][network])
 caveats(opened)
@@ -52,6 +57,7 @@ with right:
 sections = {
     "who": "Who was tested",
     "groups": "At each site" if result.provenance.choices.new_sites else "Within groups",
+    "cohort": "In another cohort",
     "brain": "Where in the brain",
     **({"tests": "Against another test"} if len(result.tests) > 1 else {}),
     **({"networks": "Against another network"} if len(networks) > 1 else {}),
@@ -63,6 +69,8 @@ match choose_between("More", "more", sections, resets=["against"], label_visibil
         show_table(sample_table(result, test))
     case "groups":
         show_subgroups(opened, test, network)
+    case "cohort":
+        show_replications(opened, replications, test, network)
     case "brain":
         where_in_brain(opened, test, network, result.arrays.r2[:, :, result.tests.index(test)])
     case "tests":

@@ -9,6 +9,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from tests.cohorts import analysed
+from ttt_core import read_connectomes
 from ttt_core.cli import main
 from ttt_core.controls.verdicts import verdicts
 from ttt_core.demo.study import demo_study
@@ -48,6 +49,11 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data in ../shared/data is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def abide_connectomes(real_data):
+    return read_connectomes(real_data / "abide" / "timeseries.zip")
 
 
 @pytest.fixture

@@ -29,6 +29,7 @@ _PUBLIC = {
     "run_brain_map": "brain_map",
     "card": "report.cards",
     "compare": "report.comparisons",
+    "compare_analyses": "report.two_analyses",
     "write_report": "report.writing",
     "Result": "results.result",
     "Settings": "data.settings",

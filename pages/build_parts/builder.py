@@ -13,7 +13,7 @@ from pages.widgets.text import explained, md, say
 from pages.widgets.view import choose, choose_between
 from ttt_core.composites.advice import Advice, advise
 from ttt_core.composites.evaluate import Evaluation, evaluate_composite
-from ttt_core.composites.sentences import EXPLORATORY, advice_sentences, cautions, formula
+from ttt_core.composites.sentences import EXPLORATORY, advice_sentences, between_notes, cautions, formula
 from ttt_core.figures.style import ACCENT, CONTRAST
 from ttt_core.stats.differences import Difference
 
@@ -83,6 +83,8 @@ def show_builder(opened: Opened) -> None:
         # A fixed place for what comes and goes keeps the tabs below from being built anew.
         with st.container():
             say(*advice_sentences(advice))
+            if between := between_notes(evaluation, network):
+                st.warning(md(" ".join(between)))
             remarks = cautions(evaluation, advice.opposed)
             if advice.opposed:
                 st.warning(md(remarks.pop(0)))

@@ -16,7 +16,7 @@ from ttt_core.data.cohort import Sample
 from ttt_core.figures.quality import mean_matrix_figure, score_histogram
 from ttt_core.readers.quality.report import QualityReport, connectome_quality, quality_report
 from ttt_core.workspace.importing import edge_summary
-from ttt_core.workspace.studies import DEMO, Study
+from ttt_core.workspace.studies import DEMOS, Study
 from ttt_core.workspace.study_tables import set_matching
 
 _SCORE_COLUMNS: dict[str, Any] = {
@@ -70,7 +70,7 @@ def quality_section(study: Study) -> None:
         bullets([*study.connectomes.notes, *sample.notes])
     findings = report.findings
     left = findings["finding"] == "left out"
-    if study.id != DEMO:
+    if study.id not in DEMOS:
         _leaving_out(study, report, findings[~left], sample.unit)
     _people("To check", findings[~left], simulated)
     _people("Left out", report.left_out, simulated)

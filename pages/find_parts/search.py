@@ -21,6 +21,7 @@ from ttt_core.composites.minutes import minutes_for
 from ttt_core.composites.search_figures import chosen_figure, held_out_figure, weights_figure
 from ttt_core.composites.search_sentences import (
     apart_sentences,
+    between_in_find,
     gain_sentence,
     number_sentences,
     signs_sentence,
@@ -106,7 +107,8 @@ def show_verdict(
     if failure:
         sentences = [failure, "That is a proper result: these tests may hold no such pair.", *more[:1]]
     else:
-        sentences = [gain_sentence(verdict), *number_sentences(verdict), *more]
+        between = between_in_find(search.result, verdict)
+        sentences = [gain_sentence(verdict), *between, *number_sentences(verdict), *more]
     if verdict.gains and verdict.composite:
         tests = verdict.composite.tests
         minutes = minutes_for(search.result, tests)

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -11,12 +11,12 @@ from pages.widgets.access import offer_sign_in, signed_in, submit
 from pages.widgets.links import go, link
 from pages.widgets.state import show_messages
 from pages.widgets.text import md
-from pages.widgets.view import held, hold, show_choice, unlink
+from pages.widgets.view import choose, held, hold, show_choice, unlink
 from ttt_core.base.paths import entry
 from ttt_core.controls.running import ControlTask
 from ttt_core.controls.verdicts import PowerTask, with_verdicts
 from ttt_core.data.settings import Settings
-from ttt_core.demo.study import DEMO_NAME, demo_study
+from ttt_core.demo.study import DEMO_NAMES, demo_study
 from ttt_core.results.result import Result
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import Analysis, analysis_request, is_finished, list_analyses
@@ -51,12 +51,12 @@ def start(request: jobs.Request) -> NoReturn:
 
 def demo_button() -> None:
     if st.button("Try the demo", type="primary"):
-        start(analysis_request(_open(DEMO), Settings(edge_scaling="cohort")))
+        start(analysis_request(study_of(DEMO), Settings(edge_scaling="cohort")))
 
 
 def study_page(title: str) -> Study:
     """The page's heading, with the choice of study. If the one that was asked for has gone, it stops."""
-    names = (study_names() if signed_in() else {}) | {DEMO: DEMO_NAME}
+    names = (study_names() if signed_in() else {}) | {DEMO: DEMO_NAMES[DEMO]}
     wanted, lack = st.query_params.get("study"), "This study no longer exists. Choose another."
     if wanted is None and (linked := st.query_params.get("analysis")):
         wanted = next((one.study for one in list_analyses() if one.id == linked), None)
@@ -69,7 +69,7 @@ def study_page(title: str) -> Study:
     if wanted not in names:
         _stop(lack if signed_in() else "This link's study may be deleted, or may need you to sign in.")
     unlink("analysis")
-    return _open(wanted)
+    return study_of(wanted)
 
 
 def results_page(title: str) -> Opened:
@@ -77,10 +77,7 @@ def results_page(title: str) -> Opened:
     analyses = {analysis.id: analysis for analysis in list_analyses() if may_see(analysis.study)}
     study = st.query_params.get("study") or held("study")
     wanted = st.query_params.get("analysis") or _last_analysis(analyses, study)
-    names = {
-        key: f"{name}, {time.strftime('%d %b %H:%M', time.localtime(analyses[key].created))}"
-        for key, name in analysis_titles(list(analyses.values())).items()
-    }
+    names = dated_titles(analyses)
     with _heading(title):
         if analyses:
             _show_choice("Analysis", "analysis", names, wanted)
@@ -104,6 +101,18 @@ def results_page(title: str) -> Opened:
     return Opened(analysis, result)
 
 
+def dated_titles(analyses: dict[str, Analysis]) -> dict[str, str]:
+    return {
+        key: f"{name}, {time.strftime('%d %b %H:%M', time.localtime(analyses[key].created))}"
+        for key, name in analysis_titles(list(analyses.values())).items()
+    }
+
+
+def choose_named(label: str, key: str, names: dict[str, str]) -> str:
+    """`choose` among the IDs of studies or analyses."""
+    return choose(label, key, list(names), **_by_name(names))
+
+
 def stored_result(analysis: Analysis) -> Result:
     """With as much of its verdicts as has been computed."""
     return _load(str(analysis.folder), version_of(analysis))
@@ -125,11 +134,12 @@ def _load(folder: str, version: tuple[int, ...]) -> Result:
     return with_verdicts(Context(folder))
 
 
-def _open(study_id: str) -> Study:
-    if study_id != DEMO:
+def study_of(study_id: str) -> Study:
+    """A demo's is made if it is not there."""
+    if study_id not in DEMO_NAMES:
         return open_study(study_id)
-    with st.spinner("Simulating 302 participants…"):
-        return demo_study()
+    with st.spinner("Simulating the participants…"):
+        return demo_study(study_id)
 
 
 def _heading(title: str) -> st.delta_generator.DeltaGenerator:
@@ -147,13 +157,14 @@ def _last_analysis(analyses: dict[str, Analysis], study: str | None) -> str | No
 
 
 def _show_choice(label: str, key: str, names: dict[str, str], wanted: str | None) -> None:
+    show_choice(label, key, list(names), wanted, label_visibility="collapsed", **_by_name(names))
+
+
+def _by_name(names: dict[str, str]) -> dict[str, Any]:
     # Streamlit tells options apart by what they show.
     repeated = len(set(names.values())) < len(names)
     shown = {one: f"{name} [{one[:4]}]" if repeated else name for one, name in names.items()}
-    width = 480 if max(map(len, shown.values())) < 65 else 760
-    show_choice(
-        label, key, list(names), wanted, format_func=shown.get, label_visibility="collapsed", width=width
-    )
+    return {"format_func": shown.get, "width": 480 if max(map(len, shown.values())) < 65 else 760}
 
 
 def _nothing_to_show(named: bool, study: str | None) -> NoReturn:

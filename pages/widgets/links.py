@@ -13,6 +13,7 @@ PAGES = {
         "test": "Test",
         "network": "Network",
         "checks": "Checks",
+        "compare": "Compare",
         "report": "Report",
     },
     "Composites": {"build": "Build", "find": "Find", "confirm": "Confirm"},

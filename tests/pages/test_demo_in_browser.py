@@ -24,7 +24,7 @@ def test_from_one_click_to_the_verdicts(workspace, page):
         page.get_by_role("button", name="Try the demo").click()
         expect(page.get_by_text("Rank the tests of Demo")).to_be_visible()
         page.reload()
-        expect(page.get_by_text(re.compile(r"Of 21 tests.* specific to a network"))).to_be_visible(
+        expect(page.get_by_text(re.compile(r"Of 22 tests.* specific to a network"))).to_be_visible(
             timeout=180_000
         )
         expect(page.locator(".y2tick text").first).to_have_text(re.compile("◆ Language.*n = 302"))

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -54,8 +55,8 @@ def test_run_keeps_its_own_input_whatever_it_is_called(tmp_path, capsys, name):
 
 
 def test_demo_replaces_only_its_own_unchanged_files(tmp_path, monkeypatch):
-    monkeypatch.setattr("ttt_core.demo.study._SHAPE", (1, 1))
-    monkeypatch.setattr(demo, "demo_edges", lambda: [np.zeros((1, 268 * 267 // 2))])
+    few = replace(demo.SECOND, participants=demo.SECOND.participants[:50], runs=("rest",))
+    monkeypatch.setattr("ttt_core.demo.study._PREFIXES", {"": few, "second_": few})
     assert [ttt("demo", "--out", tmp_path) for _ in range(2)] == [0, 0]
     written = contents(tmp_path)
     np.savez(own := io.BytesIO(), connectomes=np.eye(3), participants=["a"], simulated=True)

@@ -15,10 +15,11 @@ from ttt_core.composites.composite import Composite, parse_composite
 from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.refit import PermutationTask, enough_permutations
 from ttt_core.composites.saved import all_saved, save_composite
-from ttt_core.composites.sentences import advice_sentences, cautions, formula
+from ttt_core.composites.sentences import advice_sentences, between_notes, cautions, formula
 from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL
 from ttt_core.workspace.results import load_result
+from ttt_core.workspace.subgroups import with_study_subgroups
 from ttt_core.workspace.tasks import Context
 
 
@@ -52,12 +53,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    result = load_result(options.folder)
+    result = with_study_subgroups(load_result(options.folder))
     composite = chosen_composite(options, result)
     evaluation = evaluate_composite(result, composite)
     table = evaluation.table
     advice = advise(evaluation, table["network"][table["r2"].idxmax()])
-    note([formula(composite), *advice_sentences(advice), *cautions(evaluation, advice.opposed)])
+    note([formula(composite), *advice_sentences(advice), *between_notes(evaluation, advice.network)])
+    note(cautions(evaluation, advice.opposed))
     note([SIMULATED] if result.simulated else [])
     if options.save is not None:
         save_composite(options.folder, result, composite, options.save)

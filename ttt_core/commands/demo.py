@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ttt_core.commands.console import command_line, note
-from ttt_core.demo import COVARIATES
+from ttt_core.demo import COVARIATES, DIAGNOSIS
 from ttt_core.demo.study import write_demo_files
 
 
@@ -21,5 +21,7 @@ def run(options: Namespace) -> None:
         "out": "results",
     }
     words = [word for option, name in files.items() for word in (f"--{option}", str(options.out / name))]
-    command = command_line("ttt", "run", "--covariates", ",".join(COVARIATES), *words)
-    note([f"Wrote a simulated cohort to {options.out}. To analyse it:", command])
+    command = command_line(
+        "ttt", "run", "--covariates", ",".join(COVARIATES), "--subgroups", DIAGNOSIS, *words
+    )
+    note([f"Wrote two simulated cohorts to {options.out}. To analyse the first:", command])

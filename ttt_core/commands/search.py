@@ -12,6 +12,7 @@ from ttt_core.composites.forward import forward_search
 from ttt_core.composites.held_out import Verdict
 from ttt_core.composites.search_sentences import (
     apart_sentences,
+    between_in_find,
     failure_sentence,
     nothing_found_sentence,
     signs_sentence,
@@ -33,6 +34,7 @@ from ttt_core.data.settings import EdgeScaling
 from ttt_core.results.ranking import place_of
 from ttt_core.results.result import Result
 from ttt_core.workspace.results import load_result
+from ttt_core.workspace.subgroups import with_study_subgroups
 
 _ONLY_FOR = {
     "non_negative": "weights",
@@ -78,7 +80,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    result = load_result(options.folder)
+    result = with_study_subgroups(load_result(options.folder))
     require, ban = (
         [test for text in texts for test in parse_composite(text, result).tests]
         for texts in (options.require, options.ban)
@@ -102,6 +104,7 @@ def run(options: Namespace) -> None:
         for one in verdicts
         if (lost := len(one.r2) - one.judged)
     )
+    note(f"{one.network}: {sentence}" for one in verdicts for sentence in between_in_find(result, one))
     if fruitless := [one.network for one in verdicts if not one.found]:
         note([nothing_found_sentence(fruitless)])
     show(verdict_table(verdicts))

@@ -6,7 +6,9 @@ from pathlib import Path
 from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.controls.verdicts import verdicts, with_verdicts
+from ttt_core.report.two_analyses import CAUTION, compare_analyses
 from ttt_core.results.verdict_sentences import overview_sentences
+from ttt_core.workspace.analyses import refuse_set_aside
 from ttt_core.workspace.tasks import Context
 
 
@@ -14,10 +16,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
     add("--connectomes", type=Path, metavar="PATH", help="their new place, if they have moved")
+    add("--against", type=Path, metavar="DIR", help="another result: print both verdicts, and which changed")
 
 
 def run(options: Namespace) -> None:
     table = verdicts(options.folder, connectomes=options.connectomes, progress=progress_lines())
+    if options.against:
+        refuse_set_aside(options.against)
+        both = compare_analyses(options.folder, options.against, progress=progress_lines())
+        note([*([SIMULATED] if both.simulated else []), both.headline, CAUTION])
+        note(f"{row.setting}: {row.first}, against {row.second}." for row in both.settings.itertuples())
+        show(both.verdicts)
+        return
     result = with_verdicts(Context(options.folder))
     note(
         [*([SIMULATED] if result.simulated else []), *overview_sentences(result), *result.provenance.warnings]

@@ -3,7 +3,10 @@
 import numpy as np
 
 from ttt_core.base.wording import counted, listed, p_text
+from ttt_core.composites.composite import composite_arrays
+from ttt_core.composites.evaluate import evaluation_of
 from ttt_core.composites.held_out import Verdict, one_sided
+from ttt_core.composites.sentences import between_notes
 from ttt_core.composites.specific import Specific
 from ttt_core.composites.splits import Splits
 from ttt_core.composites.totals import Totals
@@ -68,6 +71,14 @@ def gain_sentence(verdict: Verdict) -> str:
     if one_sided(verdict.over_guessing) >= LEVEL:
         return f"{verdict.network} is not shown to predict what this search finds in held-out participants."
     return "This search is not shown to beat the best single test in held-out participants."
+
+
+def between_in_find(result: Result, verdict: Verdict) -> list[str]:
+    """What the builder would say of subgroups, for the composite that a search recommends."""
+    if not (verdict.gains and verdict.composite):
+        return []
+    evaluation = evaluation_of(result, verdict.composite, *composite_arrays(result, verdict.composite))
+    return between_notes(evaluation, verdict.network)
 
 
 def number_sentences(verdict: Verdict) -> list[str]:

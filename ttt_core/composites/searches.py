@@ -9,6 +9,7 @@ import pandas as pd
 from ttt_core.composites.battery import best_batteries
 from ttt_core.composites.forward import forward_search
 from ttt_core.composites.held_out import Verdict
+from ttt_core.composites.search_sentences import between_in_find
 from ttt_core.composites.specific import specific_search
 from ttt_core.composites.split_store import finished_splits
 from ttt_core.composites.splits import Splits
@@ -59,9 +60,9 @@ def search_headlines(folder: Path, result: Result) -> pd.DataFrame | None:
     )
     if (splits := next(stored, None)) is None:
         return None
-    tables = {
-        kind: verdict_table(recommended(search(splits, network)) for network in result.network_names)
-        for kind, search in SEARCHES.items()
-        if kind != "specific" or len(result.networks) > 1
-    }
-    return pd.concat(tables, names=["search"]).reset_index("search").reset_index(drop=True)
+    kinds = [kind for kind in SEARCHES if kind != "specific" or len(result.networks) > 1]
+    verdicts = [recommended(SEARCHES[kind](splits, name)) for kind in kinds for name in result.network_names]
+    table = verdict_table(verdicts)
+    table.insert(0, "search", [kind for kind in kinds for _ in result.networks])
+    notes = [" ".join(between_in_find(result, verdict)) for verdict in verdicts]
+    return table.assign(note=notes) if any(notes) else table

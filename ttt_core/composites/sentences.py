@@ -5,6 +5,7 @@ from ttt_core.composites.advice import Advice
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.evaluate import Evaluation
 from ttt_core.composites.subscores import PART, SAME, WHOLE, Subscores
+from ttt_core.results.subgroup_sentences import between_sentences
 from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.differences import Difference
 
@@ -40,6 +41,14 @@ def advice_sentences(advice: Advice) -> list[str]:
             f"{advice.rival} ({_both_values(advice.isolated)})."
         )
     return sentences
+
+
+def between_notes(evaluation: Evaluation, network: str) -> list[str]:
+    """If the network predicts the composite, and that is mostly a difference between a subgroup's levels."""
+    place = evaluation.result.network_names.index(network)
+    if not evaluation.table["r2_low"][place] > 0:
+        return []
+    return between_sentences(evaluation.result.sample, evaluation.observed, evaluation.predicted[:, place])
 
 
 def cautions(evaluation: Evaluation, opposed: tuple[str, ...] = ()) -> list[str]:

@@ -16,7 +16,7 @@ from ttt_core.workspace import migrations
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.jobs import list_jobs
 from ttt_core.workspace.store import Damaged, read_json, write_json
-from ttt_core.workspace.studies import DEMO, Study, copy_study, edit_study, study_lock
+from ttt_core.workspace.studies import DEMOS, Study, copy_study, edit_study, study_lock
 
 RECORD_FILE = "confirmation.json"
 
@@ -80,7 +80,7 @@ def sample_name(study: Study) -> str:
 def set_aside(study_id: str, analysed_elsewhere: bool = False) -> Study:
     """Set a random third aside. Nobody can choose the seed, and so nobody the sample."""
 
-    if study_id == DEMO:
+    if study_id in DEMOS:
         raise InputError("That would hide the demo's results from everyone. Use a copy of the demo.")
 
     def edit(study: Study) -> Study:

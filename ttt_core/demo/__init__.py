@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,9 @@ RUNS = ("rest1", "rest2", "card", "eyes", "gradCPT", "movies", "nBack", "SST")
 COVARIATES = ("age", "sex", "education", "motion", "site")
 GENERAL = "general"
 SCALE = "Symptoms total"
+DIAGNOSIS, DISTRESS = "diagnosis", "Distress"
+DISTRESS_WITH_DIAGNOSIS = 0.6
+"""Their correlation. Among people of one diagnosis, the score is noise."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,33 @@ SCALE_PARTS = {
     "Symptoms disorganisation": PlantedTest({"Cognitive control": 0.34}, 2, 0.81, -1),
     "Symptoms sleep": PlantedTest({}, 2, 0.77, -1),
 }
+_OTHER_SCORES = {SCALE: PlantedTest({}, 8, 0.86, -1), DISTRESS: PlantedTest({}, 3, 0.85, -1)}
 MEASURES = {
     name: Measure(None, test.direction, test.minutes, test.reliability)
-    for name, test in (TESTS | SCALE_PARTS | {SCALE: PlantedTest({}, 8, 0.86, -1)}).items()
+    for name, test in (TESTS | SCALE_PARTS | _OTHER_SCORES).items()
 }
 
+
+@dataclass(frozen=True)
+class SimulatedCohort:
+    participants: tuple[str, ...]
+    runs: tuple[str, ...]
+    seed: int
+    not_given: tuple[str, ...] = ()
+    """Tests that it lacks."""
+    unrelated: tuple[str, ...] = ()
+    """Tests that reflect nothing in it, whatever they do in the other."""
+
+
 _SEED = 2026
+FIRST = SimulatedCohort(PARTICIPANTS, RUNS, _SEED)
+SECOND = SimulatedCohort(
+    tuple(f"sim-{number}" for number in range(501, 741)),
+    RUNS[:2],
+    _SEED + 1,
+    ("Word reading",),
+    ("Figure matching",),
+)
 _NETWORKS = builtin_networks("constructs", SHEN_NODES)
 _FACTORS = (*(network.name for network in _NETWORKS), GENERAL)
 _UPPER = np.triu_indices(SHEN_NODES, 1)
@@ -85,13 +110,13 @@ def planted_edges() -> dict[str, NDArray[np.intp]]:
     }
 
 
-def demo_table() -> pd.DataFrame:
-    """A row for each participant: ID, covariates, 16 tests, and the symptom scale with its four parts."""
-    rng = np.random.default_rng([_SEED, 1])
-    table, confounds, latent = _people()
+def demo_table(cohort: SimulatedCohort = FIRST) -> pd.DataFrame:
+    """A row for each participant: ID, covariates, the tests, the symptom scores, and a diagnosis."""
+    rng = np.random.default_rng([cohort.seed, 1])
+    table, confounds, latent = _people(cohort)
     factors, shared, unique = np.split(latent, [len(_FACTORS), len(_FACTORS) + 2], axis=1)
     for (name, test), noise in zip((TESTS | SCALE_PARTS).items(), unique.T, strict=True):
-        taps = np.array([test.taps.get(factor, 0) for factor in _FACTORS])
+        taps = np.array([0 if name in cohort.unrelated else test.taps.get(factor, 0) for factor in _FACTORS])
         # Tests, and symptoms, also have something in common that no network predicts.
         common = 0.4 if test.taps else 0.0
         score = factors @ taps + common * shared[:, int(name in SCALE_PARTS)]
@@ -101,43 +126,67 @@ def demo_table() -> pd.DataFrame:
     table[SCALE] = table[list(SCALE_PARTS)].sum(axis=1).round(1)
     for name in "Word reading", "Spatial span", "Target search", "Switching time", "Finger tapping":
         table.loc[rng.choice(len(table), rng.integers(2, 7), replace=False), name] = np.nan
-    return table
+
+    # Patients are those who show more of one pattern, which is spread over the whole brain.
+    pattern = _brain(cohort).nuisances[:, 0]
+    side = np.where(pattern > np.median(pattern), 1, -1)
+    noise = _uncorrelated(
+        rng.normal(size=(len(table), 1)), np.column_stack([confounds, latent, pattern, side])
+    )
+    distress = DISTRESS_WITH_DIAGNOSIS * side + np.sqrt(1 - DISTRESS_WITH_DIAGNOSIS**2) * noise[:, 0]
+    table[DISTRESS] = np.round(20 + 5 * distress, 1)
+    table[DIAGNOSIS] = np.where(side > 0, "patient", "control")
+    return table.drop(columns=list(cohort.not_given))
 
 
-def demo_edges() -> Iterator[NDArray[np.float32]]:
+def demo_edges(cohort: SimulatedCohort = FIRST) -> Iterator[NDArray[np.float32]]:
     """Each participant's runs × edges, in Fisher z."""
-    rng = np.random.default_rng([_SEED, 2])
-    _, confounds, latent = _people()
-    n_edges = len(_UPPER[0])
+    (_, confounds, latent), brain = _people(cohort), _brain(cohort)
+    causes = np.hstack([latent[:, : len(_FACTORS)], confounds, brain.nuisances])
+    stable = causes.astype(np.float32) @ brain.patterns
+
+    def participant(number: int) -> NDArray[np.float32]:
+        rng = np.random.default_rng([cohort.seed, 3, number])
+        noise = rng.standard_normal((len(cohort.runs) + 1, len(_UPPER[0])), np.float32)
+        return brain.run_means + (stable[number] + 0.08 * noise[0]) + 0.16 * noise[1:]
+
+    with threads(None) as pool:
+        yield from pool.map(participant, range(len(cohort.participants)))
+
+
+class _Brain(NamedTuple):
+    patterns: NDArray[np.float32]
+    """(factors, covariates, nuisances) × edges, the same in both cohorts."""
+    run_means: NDArray[np.float32]
+    nuisances: NDArray[np.float64]
+    """participants × nuisances."""
+
+
+def _brain(cohort: SimulatedCohort) -> _Brain:
+    rng, n_edges = np.random.default_rng([_SEED, 2]), len(_UPPER[0])
     loadings = np.zeros((len(_FACTORS), n_edges))
     for row, edges in zip(loadings, planted_edges().values(), strict=False):
         row[edges] = 0.125 * rng.choice([-1, 1], len(edges))
     loadings[-1] = rng.normal(0, 0.027, n_edges)
     # Real connectomes vary along a few strong patterns that have nothing to do with any test.
     nuisances = rng.normal(size=(len(PARTICIPANTS), _NUISANCES))
+    if cohort != FIRST:
+        nuisances = np.random.default_rng([cohort.seed, 2]).normal(
+            size=(len(cohort.participants), _NUISANCES)
+        )
     patterns = rng.normal(0, 0.022, (len(COVARIATES) + _NUISANCES, n_edges))
-    causes = np.hstack([latent[:, : len(_FACTORS)], confounds, nuisances])
-    stable = causes.astype(np.float32) @ np.vstack([loadings, patterns], dtype=np.float32)
     community = rng.integers(0, 8, SHEN_NODES)
     typical = 0.05 + 0.35 * (community[_UPPER[0]] == community[_UPPER[1]])
-    run_means = (typical + rng.normal(0, 0.04, (len(RUNS), n_edges))).astype(np.float32)
-
-    def participant(number: int) -> NDArray[np.float32]:
-        noise = np.random.default_rng([_SEED, 3, number]).standard_normal(
-            (len(RUNS) + 1, n_edges), np.float32
-        )
-        return run_means + (stable[number] + 0.08 * noise[0]) + 0.16 * noise[1:]
-
-    with threads(None) as pool:
-        yield from pool.map(participant, range(len(PARTICIPANTS)))
+    run_means = (typical + rng.normal(0, 0.04, (len(cohort.runs), n_edges))).astype(np.float32)
+    return _Brain(np.vstack([loadings, patterns], dtype=np.float32), run_means, nuisances)
 
 
-def _people() -> tuple[pd.DataFrame, NDArray[np.float64], NDArray[np.float64]]:
+def _people(cohort: SimulatedCohort) -> tuple[pd.DataFrame, NDArray[np.float64], NDArray[np.float64]]:
     """The covariates as a table and as standard scores, and the latent variables."""
-    rng, n = np.random.default_rng([_SEED, 4]), len(PARTICIPANTS)
+    rng, n = np.random.default_rng([cohort.seed, 4]), len(cohort.participants)
     table = pd.DataFrame(
         {
-            "participant_id": PARTICIPANTS,
+            "participant_id": cohort.participants,
             "age": rng.integers(18, 71, n),
             "sex": rng.choice(["F", "M"], n),
             "education": rng.integers(10, 21, n),
@@ -147,7 +196,11 @@ def _people() -> tuple[pd.DataFrame, NDArray[np.float64], NDArray[np.float64]]:
     )
     confounds = pd.get_dummies(table[list(COVARIATES)], drop_first=True).to_numpy(np.float64)
     confounds = (confounds - confounds.mean(axis=0)) / confounds.std(axis=0)
-    # Exactly uncorrelated latent variables make the planted correlations true of this very sample.
     drawn = rng.normal(size=(n, len(_FACTORS) + 2 + len(TESTS) + len(SCALE_PARTS)))
-    latent = np.linalg.qr(np.hstack([np.ones((n, 1)), confounds, drawn]))[0][:, -drawn.shape[1] :]
-    return table, confounds, latent * np.sqrt(n)
+    return table, confounds, _uncorrelated(drawn, confounds)
+
+
+def _uncorrelated(drawn: NDArray[np.float64], others: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Standard scores that are exactly so, which makes the planted correlations true of this very sample."""
+    n = len(drawn)
+    return np.linalg.qr(np.hstack([np.ones((n, 1)), others, drawn]))[0][:, -drawn.shape[1] :] * np.sqrt(n)

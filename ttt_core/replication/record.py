@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ttt_core.base.wording import counted
+from ttt_core.base.wording import counted, listed
 from ttt_core.composites.composite import Composite
 from ttt_core.figures import marks
 from ttt_core.figures.style import CONTRAST
@@ -19,6 +19,12 @@ COLUMNS = ["network", "test", "n", "r", "r_low", "r_high", "r2", "p", "q", "r_fi
 LEGEND = (
     "Points are r in the second cohort, with 95% intervals. A filled point is a finding that replicates. An "
     "orange tick is r in the first cohort."
+)
+METHOD = (
+    "Each cohort had its own covariates removed and was standardised on itself. Models were trained on all "
+    "of the first cohort, on the nodes and runs that both have, and predicted all of the second. The "
+    "findings were those of the first cohort. One replicates if r is above 0 and beats shuffles of the "
+    "second cohort's scores, at a false discovery rate of 5% over those findings and the saved composites."
 )
 
 
@@ -69,6 +75,13 @@ class Replication:
             if len(rows)
         ]
         return f"Replicated in '{self.cohort}': {' and '.join(counts)}."
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence on the tests and composites whose leading finding was tested, and did not replicate."""
+        rows = self.leading.dropna(subset="q")
+        failed = rows.loc[~rows["replicates"], "test"].tolist()
+        return [f"The leading finding was not shown to replicate for {listed(failed, 12)}."] if failed else []
 
     @property
     def leading(self) -> pd.DataFrame:

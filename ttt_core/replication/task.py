@@ -163,17 +163,25 @@ class ReplicationTask(DerivedTask):
             f"{listed(late)}. If those results guided the choice, this is no independent test."
         ]
 
+    def outcome(self, context: Context) -> Replication | None:
+        arrays = self.stored(context)
+        return Replication.of(context.result, self.cohort, arrays) if arrays else None
+
     @property
     def identity(self) -> str:
         """Which cohort it is, whatever has been done to it since."""
         return self.second_study or self.cohort
 
 
-def finished_replications(context: Context) -> list[Replication]:
-    """The latest in each second cohort."""
-    latest = {task.identity: task for task in ReplicationTask.finished(context)}
-    return [
-        Replication.of(context.result, task.cohort, arrays)
-        for task in latest.values()
-        if (arrays := task.stored(context))
-    ]
+def latest_tasks(context: Context, for_visitor: bool = False) -> dict[str, ReplicationTask]:
+    """The latest in each second cohort, by its `identity`. A visitor is shown no saved composite."""
+    tasks = ReplicationTask.finished(context)
+    if for_visitor:
+        return {
+            task.identity: task for task in tasks if task.second_study == SECOND_DEMO and not task.composites
+        }
+    return {task.identity: task for task in tasks}
+
+
+def finished_replications(context: Context, for_visitor: bool = False) -> list[Replication]:
+    return list(filter(None, (task.outcome(context) for task in latest_tasks(context, for_visitor).values())))

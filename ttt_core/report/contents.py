@@ -15,10 +15,12 @@ from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.composites.saved import declared_scales
 from ttt_core.composites.search_sentences import apart_sentences
 from ttt_core.composites.searches import search_headlines
-from ttt_core.composites.sentences import cautions, formula
+from ttt_core.composites.sentences import between_notes, cautions, formula
 from ttt_core.composites.totals import totals_of
 from ttt_core.controls import finished_controls
 from ttt_core.controls.record import Control
+from ttt_core.replication.record import Replication
+from ttt_core.replication.task import finished_replications
 from ttt_core.report.comparisons import named_composites
 from ttt_core.results.result import Result
 from ttt_core.workspace.tasks import Context
@@ -40,6 +42,11 @@ class Contents:
     folder: Path
     result: Result
     saved: Sequence[Composite]
+    for_visitor: bool = False
+
+    @cached_property
+    def replications(self) -> list[Replication]:
+        return finished_replications(Context(self.folder, self.result), self.for_visitor)
 
     @cached_property
     def composites(self) -> list[ReportedComposite]:
@@ -79,5 +86,6 @@ def _reported(result: Result, name: str, composite: Composite) -> ReportedCompos
         evaluation = evaluate_composite(result, composite)
     except InputError as error:
         return ReportedComposite(name, composite, f"{formula(composite)}. {error}", None)
-    about = " ".join([f"{formula(composite)}.", *cautions(evaluation)])
+    best = evaluation.table["network"][evaluation.table["r2"].idxmax()]
+    about = " ".join([f"{formula(composite)}.", *between_notes(evaluation, best), *cautions(evaluation)])
     return ReportedComposite(name, composite, about, evaluation.table)

@@ -20,6 +20,7 @@ from ttt_core.figures.heatmap import heatmap
 from ttt_core.figures.rankings import ranking_figure, ranking_legend
 from ttt_core.figures.result_brain import power_brain
 from ttt_core.figures.saving import SCRIPT
+from ttt_core.replication import record as replication
 from ttt_core.report import card_figures as cards
 from ttt_core.report.cards import card_of
 from ttt_core.report.comparisons import CHOSEN_HERE
@@ -27,6 +28,7 @@ from ttt_core.report.contents import Contents
 from ttt_core.report.figure_data import Figures
 from ttt_core.report.methods import CITATION, methods_paragraph
 from ttt_core.report.sample import participant_flow, sample_table, scores_table
+from ttt_core.report.subgroups import within_columns
 from ttt_core.report.tables import participant_tables
 from ttt_core.results.verdict_sentences import MARKS, VERDICTS, overview_sentences, verdict_label
 from ttt_core.results.verdicts import verdict_table
@@ -42,6 +44,7 @@ _FUNCTIONS = (
         networks_figure,
     ),
     *(map_brain, node_figure, name_of, sample_table, scores_table, participant_flow),
+    *(within_columns, cards.levels_figure),
 )
 
 
@@ -67,6 +70,10 @@ def report_html(contents: Contents, participants: bool = False) -> str:
         marks=f"{MARKS} {VERDICTS}" if tested else "",
         simulated_note=SIMULATED,
         fit_legend=cards.FIT_LEGEND,
+        levels_legend=cards.LEVELS_LEGEND,
+        by_level_legend=cards.BY_LEVEL_LEGEND,
+        replication_legend=replication.LEGEND,
+        replication_method=replication.METHOD,
         chosen_here=CHOSEN_HERE,
         methods=methods_paragraph(result),
         citation=CITATION,

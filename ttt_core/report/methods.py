@@ -9,6 +9,7 @@ from ttt_core.networks.carrying import CARRIED
 from ttt_core.report.sample import reasons_left_out, scores_table
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import group_sentences, parameter_words, people, shape_words, within_sentences
+from ttt_core.results.subgroups import subgroup_columns
 from ttt_core.stats.intervals import SMALL_SAMPLE
 
 CITATION = (
@@ -108,6 +109,8 @@ def _model(result: Result) -> list[str]:
     )
     folds = f"seed {settings.seed}" if sample.folds is None else f"folds from '{sample.folds.name}'"
     groups = "" if sample.groups is None else f", keeping each '{sample.groups.name}' in one fold"
+    if sites := result.provenance.choices.new_sites:
+        folds, groups = f"each '{sites}' held out in turn", ""
     return [
         "Each test was predicted from each network by kernel ridge regression with "
         f"{_KERNELS[settings.kernel]}, with {parameter_words(settings)}.",
@@ -147,6 +150,12 @@ def _verdicts(result: Result) -> list[str]:
             "A test was called specific to a network that predicted it and also beat "
             f"{len(result.random_r2) - 1:,} random networks of its size, all scored alike, with the "
             "familywise error over the test's networks held at 5% by the largest standardised R²."
+        )
+    if columns := subgroup_columns(result.sample):
+        sentences.append(
+            f"Within the levels of {listed(columns, len(columns))}, r was computed on values centred in each "
+            "level. A finding was called mostly a difference between levels if the pooled r was not clearly "
+            "above 0 and under half of the overall r."
         )
     if result.detectable is not None:
         sentences.append(

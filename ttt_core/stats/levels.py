@@ -12,6 +12,7 @@ from ttt_core.stats.power import Array, power_from, r2_influence, r_influence
 
 FEWEST_IN_LEVEL = 10
 """A smaller level has no figures of its own, and counts only towards the pooled ones."""
+_AT_ONCE = 30_000  # values, which then stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +81,10 @@ def within_levels(
     have = ~np.isnan(observed[0]) & ~np.isnan(predicted[0])
     n = have.astype(np.intp) @ np.column_stack([members, levels >= 0])
     with np.errstate(divide="ignore", invalid="ignore"):
-        repeats = [_estimates(*pair, have, members) for pair in zip(observed, predicted, strict=True)]
-        r2, r, overall, share = (np.mean(values, axis=0) for values in zip(*repeats, strict=True))
+        step = max(_AT_ONCE // have.size, 1)
+        batches = (slice(start, start + step) for start in range(0, len(observed), step))
+        repeats = [_estimates(observed[some], predicted[some], have, members) for some in batches]
+        r2, r, overall, share = (np.concatenate(values).mean(axis=0) for values in zip(*repeats, strict=True))
         means = [np.where(have, values.mean(axis=0, dtype=np.float64), 0) for values in (observed, predicted)]
         a, b = (
             np.where(
@@ -106,9 +109,9 @@ def within_levels(
 def _estimates(
     observed: Array, predicted: Array, have: NDArray[np.bool_], members: NDArray[np.bool_]
 ) -> tuple[Array, Array, Array, Array]:
-    """One repeat's R², r, overall r and level share."""
+    """These repeats' R², r, overall r and level share."""
     a, b = (np.where(have, values, np.float64(0)) for values in (observed, predicted))
-    sums = np.stack([have, a, b, a * a, b * b, a * b]) @ members.astype(np.float64)
+    sums = np.stack([np.broadcast_to(have, a.shape), a, b, a * a, b * b, a * b]) @ members.astype(np.float64)
     n, a, b, aa, bb, ab = sums
     size = np.maximum(n, 1)
     centred = np.stack([n, 0 * a, 0 * b, aa - a * a / size, bb - b * b / size, ab - a * b / size])
