@@ -4,6 +4,7 @@ import os
 import re
 import zipfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,11 +52,14 @@ def planted(edges, share, count, rng):
     return np.sqrt(share) * signal + np.sqrt(1 - share) * rng.normal(size=signal.shape)
 
 
-def rank_tests(*inputs, **options):
-    """`ttt_core.rank_tests`, answering that a planted score is true however far out it lies."""
+def answering(call, *inputs, **options):
+    """Make the call, answering that a planted score is true however far out it lies."""
     try:
-        return ttt_core.rank_tests(*inputs, **options)
+        return call(*inputs, **options)
     except OpenQuestions as asked:
         answers = [answer for question in asked.questions for answer in question.answers]
         true = [value for answer in answers if answer.option == "true_values" for value in answer.value]
-        return ttt_core.rank_tests(*inputs, true_values=true, **options)
+        return call(*inputs, true_values=true, **options)
+
+
+rank_tests = partial(answering, ttt_core.rank_tests)

@@ -35,7 +35,7 @@ NETWORKS = [
     for blocks in ((0, 1, 2, 3, 4), (5, 6, 7, 8, 9), (0, 1, 2, 3, 5))
 ]
 LOADINGS = np.linalg.qr(np.random.default_rng(0).normal(size=(BLOCK_EDGES, FACTORS)))[0].T * 2.5
-SITES = 5
+SITES, SITE_SHARE = 5, 0.1
 SEED = 1  # the widening for small samples was chosen on other cohorts
 
 
@@ -67,7 +67,7 @@ def draw_people(rng, n, people):
     if people == "families":
         groups, shared = np.repeat(np.arange(n), rng.integers(1, 5, n))[:n], 0.5
     elif people == "sites":
-        groups, shared = np.arange(n) * SITES // n, 0.1
+        groups, shared = np.arange(n) * SITES // n, SITE_SHARE
     else:
         groups, shared = np.arange(n), 0.0
 
@@ -99,12 +99,14 @@ def simulate(design, number):
     return Predictions.collect(repeats, np.ones(len(scores), bool)), groups, fresh
 
 
-def in_fresh_people(rng, edges, age, scores):
+def in_fresh_people(rng, edges, age, scores, within_a_site=False):
     new_edges, new_age, new_scores, _ = draw_people(rng, FRESH, "unrelated")
 
     def prepared(old, new):
         fit = LinearRegression().fit(age, old)
         old, new = old - fit.predict(age), new - fit.predict(new_age)
+        if within_a_site:
+            new = (new - new.mean(axis=0)) * (1 - SITE_SHARE) ** 0.5
         return old / old.std(axis=0, ddof=1), new / old.std(axis=0, ddof=1)
 
     x, new_x = prepared(edges[:, NETWORKS[0]], new_edges[:, NETWORKS[0]])
@@ -160,8 +162,7 @@ def main():
     held = []
     for design in DESIGNS:
         rates = judge([simulate(design, number) for number in range(design.cohorts)])
-        if design.people != "sites":  # five sites are too few for any promise
-            held.append(rates)
+        held.append(rates)
         for shape, part in rates.groupby("scores"):
             cells = [f"{100 * part[name].min():.1f}–{100 * part[name].max():.1f}" for name in columns]
             about = (

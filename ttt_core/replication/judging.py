@@ -76,7 +76,7 @@ def judge_second(
 
     def rows(name: str, first: pd.DataFrame, own: Floats, its: Floats) -> pd.DataFrame:
         figures = (
-            _figures(own, its, design, groups, orders) if np.isfinite(own).sum() >= MIN_PARTICIPANTS else {}
+            figures_of(own, its, design, groups, orders) if np.isfinite(own).sum() >= MIN_PARTICIPANTS else {}
         )
         first = first.set_index("network").loc[list(networks)]
         known = {"network": networks, "test": name, "n": np.isfinite(own).sum()}
@@ -104,9 +104,10 @@ def judge_second(
     return table.assign(replicates=(table["q"] < LEVEL) & (table["r"] > 0))
 
 
-def _figures(
+def figures_of(
     observed: Floats, predicted: Floats, design: Floats, groups: NDArray[np.intp], orders: NDArray[np.intp]
 ) -> dict[str, NDArray[np.floating]]:
+    """observed: participants, NaN where missing. predicted: networks × participants, from fixed models."""
     have = ~np.isnan(observed)
     r2, r = power(observed, predicted)
     basis = training_bases(design, have[None])[0]
