@@ -5,47 +5,19 @@ from pages.networks_parts.atlas import atlas_in_force, atlas_section
 from pages.networks_parts.editing import brain_section
 from pages.networks_parts.files import files_section
 from pages.networks_parts.saving import RULES, atlas_of, save, undo_button
+from pages.networks_parts.sets import sets_section
 from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import study_page
 from pages.widgets.display import download_table
 from pages.widgets.links import link
 from pages.widgets.state import attempt, button, renew, turn
-from pages.widgets.text import explained, md, say
+from pages.widgets.text import bullets, explained, md
 from ttt_core.base.wording import counted
 from ttt_core.networks.atlas import Atlas
-from ttt_core.networks.builtin import SETS, builtin_networks, union
+from ttt_core.networks.builtin import union
 from ttt_core.networks.editing import added, renamed, without
+from ttt_core.networks.own_networks import own_networks
 from ttt_core.workspace.studies import DEMO, Study
-
-
-def built_in(study: Study, atlas: Atlas | None) -> None:
-    offered = {name: one for name, one in SETS.items() if not one.n_nodes or (atlas and atlas.is_shen)}
-    name = st.radio(
-        "Set",
-        list(offered),
-        format_func=lambda n: SETS[n].title,
-        captions=[one.credit for one in offered.values()],
-    )
-    networks = builtin_networks(name, study.connectomes.n_nodes)
-    say(", ".join(network.name for network in networks))
-    more = added(study.networks, networks, name)
-    with st.container(horizontal=True):
-        button(
-            "Add to the study's networks",
-            (study.id, name),
-            lambda: save(study, lambda now: added(now, networks, name)),
-            type="primary",
-            disabled=more == study.networks,
-        )
-        if study.networks:
-            button(
-                "Use only these",
-                (study.id, name, study.networks),
-                lambda: save(study, lambda now: added(without(now, study.networks), networks, name)),
-                disabled=networks == study.networks,
-            )
-    if len(offered) < len(SETS):
-        st.caption("The other built-in sets are made of the nodes of the Shen-268 atlas, and need it.")
 
 
 def join_or_remove(study: Study, _: Atlas | None) -> None:
@@ -96,6 +68,9 @@ def network_list(study: Study) -> None:
     st.dataframe(
         pd.DataFrame(rows, columns=["Network", "Nodes", "Edges in a run", "It takes"]), hide_index=True
     )
+    if notes := dict.fromkeys(note for one in study.networks for note in one.notes):
+        with st.expander("How they were made"):
+            bullets(notes)
     nodes = pd.DataFrame([(one.name, node) for one in study.networks for node in one.nodes])
     download_table("Download the nodes", "networks", nodes.set_axis(["network", "node"], axis=1), False)
 
@@ -121,12 +96,14 @@ with above if study.networks else below, explained():
 if signed_in():
     sections = {
         "Add from files": files_section,
-        "Built-in sets": built_in,
+        "Built-in sets": sets_section,
         "Rename": rename,
         "Join or remove": join_or_remove,
         "Atlas": atlas_section,
     }
-    first = "Add from files" if atlas else "Atlas"
+    first = "Built-in sets" if atlas or own_networks(None, study.connectomes.node_names) else "Atlas"
+    if atlas and atlas.is_shen:
+        first = "Add from files"  # it starts with a built-in set
     tabs = adding.tabs(
         list(sections), default=first, key=f"networks.tab.{study.id}.{first}", on_change="rerun"
     )

@@ -79,8 +79,9 @@ def rank_tests(
         `Network` objects.
     participants : list of str, optional
         The IDs along an array's first axis. Without them, pass `match_by_order=True`.
-    atlas : "shen268" or path, optional
-        A label image or a table of node coordinates. By default Shen-268, where there are 268 nodes.
+    atlas : str or path, optional
+        A name such as "schaefer400-7", a label image or a table of node coordinates. By default Shen-268,
+        where there are 268 nodes.
     measures : dict of Measure, or path, optional
         Each test's label, direction, minutes, reliability and instrument.
     jobs : int, optional
@@ -127,8 +128,8 @@ def read_inputs(
     choices, on_networks = gather(Choices, options), gather(NetworkOptions, options)
     tables = read_tables(scores, options)
     connectomes, origin = _read_connectomes(connectomes, options, jobs, progress)
-    chosen = choose_atlas(atlas, connectomes.n_nodes, on_networks.atlas_orientation)
-    resolved = _networks(networks, chosen or connectomes.n_nodes, on_networks)
+    chosen = choose_atlas(atlas, connectomes.n_nodes, on_networks, connectomes.node_names)
+    resolved = _networks(networks, chosen or connectomes.n_nodes, on_networks, connectomes.node_names)
     return prepare(connectomes, tables, choices, resolved, chosen, measures, origin=origin)
 
 
@@ -299,11 +300,13 @@ def _read_connectomes(
     return connectomes, ConnectomeInput(connectomes.digest, str(path), reading)
 
 
-def _networks(given: Networks, atlas: Atlas | int, options: NetworkOptions) -> list[Network]:
+def _networks(
+    given: Networks, atlas: Atlas | int, options: NetworkOptions, node_names: Sequence[str] | None
+) -> list[Network]:
     if isinstance(given, Mapping):
         nodes = {str(name): tuple(pd.Index(members).tolist()) for name, members in given.items()}
         return [Network(name, members, options.rule) for name, members in nodes.items()]
     given = [given] if isinstance(given, str | Path) else list(given)
     sources = [one for one in given if not isinstance(one, Network)]
-    read = resolve_networks(sources, atlas, options) if sources else ()
+    read = resolve_networks(sources, atlas, options, node_names) if sources else ()
     return [*(one for one in given if isinstance(one, Network)), *read]

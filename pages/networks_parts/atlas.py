@@ -1,5 +1,7 @@
 """The atlas in force, changing it, and getting the Shen-268 volume."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -11,24 +13,26 @@ from pages.widgets.state import button, remember, renew, tell, turn, upload
 from pages.widgets.text import bullets, explained, md, say
 from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.base.wording import listed
-from ttt_core.data.provenance import Orientation
 from ttt_core.figures.glass_brain import network_brain
 from ttt_core.networks import shen
-from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
+from ttt_core.networks.atlas import SHEN, Atlas, load_atlas
 from ttt_core.networks.builtin import SHEN_NODES
+from ttt_core.networks.common_atlases import fetch_common_atlas, must_be_downloaded, of_size
 from ttt_core.networks.editing import displaced
+from ttt_core.networks.options import NetworkOptions
+from ttt_core.networks.resolve import choose_atlas
 from ttt_core.workspace.studies import Study
 from ttt_core.workspace.study_networks import set_atlas
 
-_OWN, _SHEN, _NONE = "Upload an atlas", "Shen-268", "No atlas"
+_COMMON, _OWN, _SHEN, _NONE = "A common atlas", "Upload an atlas", "Shen-268", "No atlas"
 
 
 def atlas_in_force(study: Study, atlas: Atlas | None) -> None:
     n_nodes = study.connectomes.n_nodes
     if atlas is None:
         st.info(
-            f"No atlas is in force. Masks, coordinates and the glass brain need the atlas that the {n_nodes} "
-            "nodes come from. Node lists and the whole brain need none."
+            "No atlas is in force. The published networks, masks, coordinates and the glass brain need the "
+            f"atlas that the {n_nodes} nodes come from. Node lists and the whole brain need none."
         )
         return
     kind = "" if atlas.has_volume else ", centres only"
@@ -39,30 +43,78 @@ def atlas_in_force(study: Study, atlas: Atlas | None) -> None:
 
 
 def atlas_section(study: Study, old: Atlas | None) -> None:
-    n_nodes, slot = study.connectomes.n_nodes, f"atlas.{study.id}"
-    offered = {_OWN: True, _SHEN: n_nodes == SHEN_NODES and study.atlas != SHEN, _NONE: bool(study.atlas)}
+    n_nodes = study.connectomes.n_nodes
+    offered = {
+        _COMMON: bool(of_size(n_nodes)),
+        _OWN: True,
+        _SHEN: n_nodes == SHEN_NODES and study.atlas != SHEN,
+        _NONE: bool(study.atlas),
+    }
     routes = [route for route, possible in offered.items() if possible]
     route = st.radio("Atlas", routes, horizontal=True, label_visibility="collapsed") if routes[1:] else _OWN
-    if route != _OWN:
-        _offer(study, old, load_atlas(SHEN) if route == _SHEN else None, None)
-        return
-    files = upload(f"The atlas: a label image (NIfTI), or a table of x, y and z for {n_nodes} nodes", slot)
-    if files is None:
-        return
-    path, answer = files.source, None
+    if route == _NONE:
+        _offer(study, old, None)
+    elif new := {_COMMON: _common, _OWN: _uploaded, _SHEN: lambda *_: load_atlas(SHEN)}[route](study, old):
+        _offer(study, old, new)
 
-    def load(orientation: Orientation | None) -> Atlas:
-        return remember(
-            f"{slot}.{orientation}", path, lambda: match_atlas(load_atlas(path, orientation), n_nodes)
+
+def _common(study: Study, _: Atlas | None) -> Atlas | None:
+    n_nodes, slot = study.connectomes.n_nodes, f"atlas.{study.id}"
+    fitting = {one.name: one for one in of_size(n_nodes)}
+    name = st.radio(
+        "Which atlas were the connectomes made with?",
+        list(fitting),
+        None,
+        lambda name: fitting[name].title,
+        captions=[one.credit for one in fitting.values()],
+        key=f"{slot}.{turn(slot)}.common",
+    )
+    st.caption(
+        f"Other atlases have {n_nodes} nodes too, so the size does not tell. If yours is not here, upload it."
+    )
+    if name is None:
+        return None
+    if must_be_downloaded(common := fitting[name]):
+        if not agrees_to_fetch(common.download_notice, key=f"{slot}.download.{name}"):
+            return None
+        with st.spinner("Downloading the atlas…"):
+            fetch_common_atlas(common, download=True)
+        st.rerun()
+    fetch_common_atlas(common)  # a failure is not remembered, since the user may mend the files
+    return _load(study, name, NetworkOptions())
+
+
+def _uploaded(study: Study, old: Atlas | None) -> Atlas | None:
+    n_nodes, slot = study.connectomes.n_nodes, f"atlas.{study.id}"
+    left, right = st.columns(2)
+    with left:
+        files = upload(
+            f"The atlas: a label image (NIfTI), or a table of x, y and z for {n_nodes} nodes", slot
         )
-
+    with right:
+        table = upload("Its table of labels, if you have one: dseg.tsv, a LUT, or XML", f"{slot}.labels")
+    options = NetworkOptions(atlas_labels=table.source if table else None)
+    if files is None:
+        if table and old:
+            return _load(study, old.source, replace(options, atlas_orientation=old.orientation))
+        if table:
+            st.info("Upload the atlas too. For only the networks that a table names, use *Add from files*.")
+        return None
     try:
-        new = load(None)
+        return _load(study, files.source, options)
     except NeedsAnswer as question:
         if (answer := ask(question, f"{slot}.{turn(slot)}.answer")) is None:
-            return
-        new = load(answer)
-    _offer(study, old, new, answer)
+            return None
+        return _load(study, files.source, replace(options, atlas_orientation=answer))
+
+
+def _load(study: Study, source: str | Path, options: NetworkOptions) -> Atlas | None:
+    connectomes = study.connectomes
+    return remember(
+        f"atlas.{study.id}.{options.atlas_orientation}",
+        (source, options),
+        lambda: choose_atlas(source, connectomes.n_nodes, options, connectomes.node_names),
+    )
 
 
 def ask(question: NeedsAnswer, key: str) -> Any:
@@ -71,19 +123,24 @@ def ask(question: NeedsAnswer, key: str) -> Any:
     return st.radio("Your answer", list(question.choices), None, question.choices.__getitem__, key=key)
 
 
-def _offer(study: Study, old: Atlas | None, new: Atlas | None, orientation: Orientation | None) -> None:
+def _offer(study: Study, old: Atlas | None, new: Atlas | None) -> None:
     n_nodes = study.connectomes.n_nodes
     moved = displaced(study.networks, old, new, n_nodes)
+    source, orientation, labels = (
+        (new.source, new.orientation, new.labels_file) if new else (None, None, None)
+    )
     if new:
-        bullets([f"{new.name} has {n_nodes} nodes, as the connectomes have.", *new.notes])
+        named = [f"Its nodes are {listed(new.names, 3)}."] if new.names else []
+        bullets([f"{new.name} has {n_nodes} nodes, as the connectomes have.", *named, *new.notes])
 
     def offer(label: str, removed: list[str], **more: Any) -> None:
         def use() -> None:
             networks = [network for network in study.networks if network.name in removed]
-            keep_for_undo(study, set_atlas(study, source, orientation, networks))
+            keep_for_undo(study, set_atlas(study, source, orientation, networks, labels, moved))
             renew(f"atlas.{study.id}")
+            renew(f"atlas.{study.id}.labels")
 
-        button(label, (study.id, source := new.source if new else None), use, **more)
+        button(label, (study.id, source, labels), use, **more)
 
     if not moved:
         offer("Use this atlas" if new else "Use no atlas", [], type="primary")
@@ -98,7 +155,7 @@ def _offer(study: Study, old: Atlas | None, new: Atlas | None, orientation: Orie
 
 
 def volume_or_centres(atlas: Atlas, key: str) -> bool | None:
-    """For masks and coordinates: False if the atlas's volume is there, True for centres, None if neither."""
+    """False if the atlas's volume is there, True for centres, None if neither."""
     if turn("volume") or not must_be_fetched(atlas.source):
         try:
             with st.spinner("Getting the atlas's volume…"):

@@ -33,7 +33,10 @@ _NUMBERINGS = {"nodes": "Nodes, from 1", "from-zero": "Nodes, from 0", "labels":
 
 def files_section(study: Study, atlas: Atlas | None) -> None:
     slot = f"networks.{study.id}"
-    label = "Masks, probability or z maps, label images, MNI coordinates, node lists or edge masks"
+    label = (
+        "Masks, probability or z maps, label images, MNI coordinates, node lists, edge masks or an atlas's "
+        "table of labels"
+    )
     if not (files := upload(label, slot, accept_multiple_files=True)):
         return
     check_limit("The upload", len(files.paths), MAX_NETWORKS, "files", "Upload fewer.")
@@ -83,10 +86,13 @@ def _shared_options(images: bool, key: str) -> NetworkOptions:
     rule: Any = left.radio("A network takes", list(RULES), format_func=RULES.__getitem__, key=f"{key}.rule")
     if not images:
         return NetworkOptions(rule=rule)
-    percent = right.slider(
-        "Share of a node that must be covered", 1, 100, 25, format="%d%%", key=f"{key}.share"
-    )
-    return NetworkOptions(coverage=percent / 100, rule=rule)
+    with right:
+        return NetworkOptions(coverage=coverage_slider(key), rule=rule)
+
+
+def coverage_slider(key: str, **more: Any) -> float:
+    label = "Share of a node that must be covered"
+    return st.slider(label, 1, 100, 25, format="%d%%", key=f"{key}.share", **more) / 100
 
 
 def _read(

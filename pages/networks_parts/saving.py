@@ -15,7 +15,8 @@ RULES = {"touching": "Edges with at least one end in it", "within": "Only edges 
 
 
 def atlas_of(study: Study) -> Atlas | None:
-    return remember("atlas", (study.id, study.atlas, study.atlas_orientation), study.load_atlas)
+    key = study.id, study.atlas, study.atlas_orientation, study.atlas_labels
+    return remember("atlas", key, study.load_atlas)
 
 
 def save(study: Study, edit: Callable[[Networks], Networks]) -> Networks:

@@ -1,7 +1,6 @@
-"""Asking before the one download that the dashboard can make."""
+"""Asking before an atlas is downloaded."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -15,10 +14,7 @@ def must_be_fetched(atlas: str) -> bool:
     return atlas == SHEN and shen.find_shen_volume() is None
 
 
-def agrees_to_fetch(**more: Any) -> bool:
-    say(
-        "This needs the Shen-268 atlas's volume (0.4 MB), which is not on this computer yet.",
-        f"It can be downloaded once from {urlsplit(shen.address()).netloc}. None of your data is sent.",
-        "" if signed_in() else "Sign in to download it.",
-    )
+def agrees_to_fetch(notice: str = "", **more: Any) -> bool:
+    """`notice` says what would be downloaded, if not the Shen-268 volume."""
+    say(notice or shen.download_notice(), "" if signed_in() else "Sign in to download it.")
     return st.button("Download the atlas", disabled=not signed_in(), **more)

@@ -18,7 +18,7 @@ from ttt_core.networks.resolve import choose_atlas, resolve_networks
 
 
 def test_the_default_is_the_constructs_on_shen():
-    atlas = choose_atlas(None, 268, None)
+    atlas = choose_atlas(None, 268)
     resolved = resolve_networks([], atlas)
     assert len(resolved) == 6
     assert len({node for network in resolved for node in network.nodes}) == 47
@@ -37,20 +37,20 @@ def test_shen_sets_need_to_know_the_atlas(tmp_path):
     with pytest.raises(InputError, match="268-node Shen atlas, but the connectomes have 200"):
         resolve_networks([], 200)
     with pytest.raises(InputError, match="has 268 nodes, but the connectomes have 200"):
-        choose_atlas("shen268", 200, None)
+        choose_atlas("shen268", 200)
     pd.DataFrame(load_atlas("shen268").centres[::-1], columns=list("xyz")).to_csv(path := tmp_path / "a.csv")
     (carried,), (original,) = (
-        resolve_networks(["lana"], choose_atlas(path, 268, None)),
+        resolve_networks(["lana"], choose_atlas(path, 268)),
         resolve_networks(["lana"], 268),
     )
     assert carried.nodes == tuple(sorted(269 - node for node in original.nodes))
     whole = resolve_networks(["whole-brain"], 200)
-    assert choose_atlas(None, 200, None) is None
+    assert choose_atlas(None, 200) is None
     assert whole[0].edge_mask(200).all()
 
 
 def test_a_folder_of_masks(real_data, shen):
-    resolved = resolve_networks([str(real_data / "shen268" / "masks")], choose_atlas(None, None, None))
+    resolved = resolve_networks([str(real_data / "shen268" / "masks")], choose_atlas(None, None))
     assert {n.nodes for n in resolved} == {n.nodes for n in builtin_networks("constructs", 268)}
 
 

@@ -175,6 +175,8 @@ def test_abide_from_its_files_to_the_glass_brain(page, real_data, workspace):
         upload(page, abide / "CC200.nii.gz")
         press(page, "Use this atlas")
         page.get_by_text("Atlas in force: CC200.nii.gz (200 nodes)").wait_for()
+        page.get_by_role("tab", name="Add from files").click()
+        page.get_by_text("Masks, probability").wait_for()
         upload(page, abide / "yeo7.nii.gz")
         press(page, "Add 7 networks")
 

@@ -1,10 +1,12 @@
 import json
+import shutil
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
 
+from tests.atlases import YEO, Hosts, lut
 from tests.cohorts import simulate
 from tests.dashboard import app_test, text_of
 from ttt_core.data.network import Network
@@ -35,7 +37,7 @@ class Page:
         return self.do("file_uploader", label, [(name, data, "") for name, data in files.items()], tab)
 
     def _run(self):
-        for first in "Atlas", "Add from files":
+        for first in "Atlas", "Add from files", "Built-in sets":
             self.test.session_state[f"networks.tab.{self.id}.{first}"] = self.tab
         assert not self.test.run().exception
 
@@ -173,3 +175,49 @@ def test_networks_are_renamed_together(signed_in):
     page.test.text_input[1].set_value("front")
     page.do("button", "Save the names")
     assert page.nodes == {"back": (1, 2, 3), "front": (3, 10, 11)}
+
+
+def test_a_set_is_carried_over_after_a_choice_and_shows_how_it_survived(slabs):
+    asking = slabs.do("radio", "Set", "shen10", tab="Built-in sets")
+    assert "not on this computer yet" in asking
+    assert not any(button.label.startswith("Add") for button in slabs.test.button)
+    text = slabs.do("checkbox", "Match by node centres", True)
+    assert "by node centres, which is approximate" in text
+    assert "lost, and left out" in text
+    survival = slabs.test.dataframe[0].value.set_index("Network")
+    slabs.do("button", "Use only these")
+    assert {name: len(nodes) for name, nodes in slabs.nodes.items()} == dict(
+        survival.query("Nodes > 0")["Nodes"]
+    )
+    slabs.give("The atlas", {"mirrored.nii": image(SLABS[::-1])}, tab="Atlas")
+    assert "carried over" in open_study(slabs.id).networks[0].source
+    slabs.do("button", "Change it and keep")
+    assert not open_study(slabs.id).networks[0].source
+
+
+def test_a_table_of_labels_is_added_to_the_atlas_in_force(slabs):
+    names = [f"7Networks_{side}_{word}_{n}" for side in ("LH", "RH") for word in YEO[:2] for n in (1, 2, 3)]
+    assert "on the other side" in slabs.give(
+        "Its table", {"order.txt": lut(names[::-1]).encode()}, tab="Atlas"
+    )
+    slabs.give("Its table", {"order.txt": lut(names).encode()})
+    slabs.do("button", "Use this atlas")
+    slabs.do("button", "Use only these", tab="Built-in sets")
+    assert slabs.nodes == {"Visual": (1, 2, 3, 7, 8, 9), "Somatomotor": (4, 5, 6, 10, 11, 12)}
+    assert open_study(slabs.id).prepared().provenance.inputs.node_names == tuple(names)
+
+
+def test_a_common_atlas_is_chosen_downloaded_on_request_and_kept(signed_in, monkeypatch, tmp_path, workspace):
+    hosts, page = Hosts(monkeypatch, tmp_path), Page(simulate(n=4, n_nodes=100, n_runs=1).study())
+    assert next(one for one in page.test.radio if one.label.startswith("Which atlas")).value is None
+    assert "licence: MIT" in page.do("radio", "Which atlas", "schaefer100-17", tab="Atlas")
+    assert not hosts.asked
+    files, hosts.files = hosts.files, {}
+    assert "could not supply it" in page.do("button", "Download the atlas")
+    hosts.files = files
+    page.do("button", "Download the atlas")
+    assert "in force: Schaefer-100, in the order of 17 networks" in page.do("button", "Use this atlas")
+    for folder in hosts.folder, workspace / "atlases":
+        shutil.rmtree(folder)
+    page.do("button", "Use only these", tab="Built-in sets")
+    assert page.nodes["Central visual"] == (*range(1, 9), *range(51, 59))

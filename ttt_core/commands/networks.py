@@ -17,9 +17,12 @@ def add_network_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("how networks are read (docs/networks.md)").add_argument
     add(
         "--atlas",
-        metavar="shen268|FILE",
-        help="a label image or node coordinates; default: shen268 for 268 nodes",
+        metavar="NAME|FILE",
+        help="such as schaefer400-7, aal116 or power264; a label image; or node coordinates; default: "
+        "shen268 for 268 nodes",
     )
+    add("--atlas-labels", metavar="FILE", help="its table of labels: dseg.tsv, a LUT, or AAL's or FSL's XML")
+    add("--download", action="store_true", help="a named atlas, or the Shen volume, if it is not here yet")
     add(
         "--coverage",
         type=float,
@@ -50,14 +53,17 @@ def add_network_options(parser: ArgumentParser) -> None:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="a file, a folder of masks, or a built-in set"
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a file, a folder of masks, a built-in set, or atlas-networks",
     )
     add_network_options(parser)
 
 
 def run(options: Namespace) -> None:
     reading = gather(NetworkOptions, vars(options))
-    atlas = choose_atlas(options.atlas, None, reading.atlas_orientation)
+    atlas = choose_atlas(options.atlas, None, reading)
     assert atlas  # with no connectomes to go by, it is Shen-268
     networks = resolve_networks(options.files, atlas, reading)
     note([*atlas.sentences, *dict.fromkeys(line for network in networks for line in network.notes)])

@@ -1,5 +1,6 @@
 """Atlases: which part of the brain each node of a connectome is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_NODES, check_limit
+from ttt_core.base.wording import listed
 from ttt_core.data.provenance import Orientation
 from ttt_core.networks import shen
 from ttt_core.networks.builtin import SHEN_NODES
+from ttt_core.networks.common_atlases import COMMON_ATLASES, copied_from, fetch_common_atlas
+from ttt_core.networks.name_parts import first_conflict, side_in
 from ttt_core.networks.options import needs_centres
 from ttt_core.networks.placement import Affine, as_affine, orientations, place
 from ttt_core.networks.volume import Image, Parcels, filled_voxels, is_image, read_image, whole_numbers
@@ -23,6 +27,8 @@ if TYPE_CHECKING:
 SHEN = "shen268"
 # Copies of the Shen atlas on other grids keep their centres this close, on average.
 _SAME_ATLAS_MM = 4
+# A centre this far from the midline is on one side, and so many names may be wrong about their side.
+_SIDE_MM, _WRONG_SIDES = 5, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,7 @@ class Atlas:
     ----------
     name : str
         The name to show.
-    source, orientation : str
+    source, orientation, labels_file : str
         What `load_atlas` takes to give this atlas again.
     centres : ndarray of shape (nodes, 3)
         Each node's centre in MNI millimetres, NaN if it has no voxel.
@@ -45,6 +51,8 @@ class Atlas:
         The nodes' voxels, where the atlas came from an image.
     names : tuple of str or None
         The nodes' own names, where a file gives them.
+    networks : tuple of str or None
+        Each node's network, or '', where the atlas's labels give any.
     """
 
     name: str
@@ -55,6 +63,8 @@ class Atlas:
     parcels: Parcels | None = field(default=None, repr=False)
     orientation: Orientation | None = None
     names: tuple[str, ...] | None = field(default=None, repr=False)
+    networks: tuple[str, ...] | None = field(default=None, repr=False)
+    labels_file: str | None = None
 
     @property
     def sentences(self) -> tuple[str, ...]:
@@ -90,29 +100,45 @@ class Atlas:
         return self.parcels
 
 
-def load_atlas(source: str | Path, orientation: Orientation | None = None) -> Atlas:
-    """Load the Shen-268 atlas, or one from a file.
+def load_atlas(
+    source: str | Path,
+    orientation: Orientation | None = None,
+    labels_file: str | Path | None = None,
+    download: bool = False,
+) -> Atlas:
+    """Load an atlas by its name, or from a file.
 
     Parameters
     ----------
     source : str or Path
-        ``"shen268"``, a label image, or a table of node coordinates.
+        ``"shen268"``, a name in `COMMON_ATLASES`, a label image, or a table of node coordinates.
     orientation : {"right-to-left", "left-to-right", "header"}, optional
         Which way the first axis runs, for an image that cannot be placed otherwise.
+    labels_file : str or Path, optional
+        The atlas's table of labels, which names its nodes and may give their networks.
+    download : bool, default=False
+        Whether nilearn may download an atlas that is given by name. If not, that raises `NeedsDownload`.
 
     Returns
     -------
     Atlas
         Its nodes are numbered from 1 in the order of their labels.
     """
+    if common := COMMON_ATLASES.get(str(source).lower()):
+        fetch_common_atlas(common, download)
+        source, labels_file = common.path, labels_file or common.labels_path
     if str(source).lower() == SHEN:
-        return Atlas("Shen-268", SHEN, shen.shen_centres(), tuple(range(1, SHEN_NODES + 1)))
-    path = Path(source).expanduser()
-    if not path.is_file():
-        raise InputError(
-            f"The atlas '{source}' is not a file. Give '{SHEN}', a label image or a table of coordinates."
+        atlas = Atlas("Shen-268", SHEN, shen.shen_centres(), tuple(range(1, SHEN_NODES + 1)))
+    elif (path := Path(source).expanduser()).is_file():
+        atlas = _from_image(path, orientation) if is_image(path) else _from_table(path)
+    else:
+        raise _unknown(str(source))
+    if common := copied_from(source):
+        atlas = replace(
+            atlas, name=common.title, notes=(f"The atlas is that of {common.credit}, from nilearn.",)
         )
-    atlas = _from_image(path, orientation) if is_image(path) else _from_table(path)
+    if labels_file is not None:
+        atlas = _with_labels(atlas, Path(labels_file).expanduser())
     if not atlas.has_gaps:
         return atlas
     note = (
@@ -130,10 +156,7 @@ def match_atlas(atlas: Atlas, n_nodes: int) -> Atlas:
     if atlas.n_nodes == n_nodes:
         return atlas
     if atlas.labels[-1] != n_nodes or atlas.labels[0] < 1:
-        raise InputError(
-            f"The atlas {atlas.name} has {atlas.n_nodes} nodes, but the connectomes have {n_nodes}. Give the "
-            "atlas that the connectomes were made with."
-        )
+        raise wrong_size(atlas.name, atlas.n_nodes, n_nodes)
     rows = np.array(atlas.labels) - 1
     centres = np.full((n_nodes, 3), np.nan)
     centres[rows] = atlas.centres
@@ -143,9 +166,69 @@ def match_atlas(atlas: Atlas, n_nodes: int) -> Atlas:
         f"{n_nodes} nodes. So each node's number is its label, and absent labels are nodes with no position."
     )
     notes = (*atlas.notes[:-1], note)  # in place of the note on gaps, which no longer holds
-    labels, known = tuple(range(1, n_nodes + 1)), dict(zip(atlas.labels, atlas.names or (), strict=False))
-    names = atlas.names and tuple(known.get(label, "") for label in labels)
-    return replace(atlas, centres=centres, labels=labels, notes=notes, parcels=parcels, names=names)
+    labels = tuple(range(1, n_nodes + 1))
+
+    def spread(texts: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        known = dict(zip(atlas.labels, texts or (), strict=False))
+        return texts and tuple(known.get(label, "") for label in labels)
+
+    atlas = replace(atlas, names=spread(atlas.names), networks=spread(atlas.networks))
+    return replace(atlas, centres=centres, labels=labels, notes=notes, parcels=parcels)
+
+
+def wrong_size(name: str, size: int, n_nodes: int) -> InputError:
+    return InputError(
+        f"The atlas {name} has {size} nodes, but the connectomes have {n_nodes}. Give the atlas that the "
+        "connectomes were made with."
+    )
+
+
+def check_node_names(atlas: Atlas, node_names: Sequence[str] | None) -> None:
+    """Refuse an atlas of the right size that the names in the connectomes' headers contradict."""
+    if not node_names:
+        return
+    if atlas.names and (row := first_conflict(atlas.names, node_names)) is not None:
+        raise InputError(
+            f"Node {row + 1} is '{node_names[row]}' in the connectomes, but '{atlas.names[row]}' in "
+            f"{atlas.name}. Give the atlas that the connectomes were made with, with its nodes in that order."
+        )
+    _check_sides(atlas, node_names, "the connectomes")
+
+
+def _check_sides(atlas: Atlas, names: Sequence[str], origin: str) -> None:
+    signs = np.array([{"left": -1, "right": 1, "": 0}[side_in(name)] for name in names])
+    offsets = signs * atlas.centres[:, 0]
+    wrong, sided = np.flatnonzero(offsets < -_SIDE_MM), np.count_nonzero(np.abs(offsets) > _SIDE_MM)
+    if len(wrong) > max(1, _WRONG_SIDES * sided):
+        raise InputError(
+            f"{len(wrong)} nodes of the atlas {atlas.name} lie on the other side of the brain than their "
+            f"names in {origin} say, such as node {wrong[0] + 1}, '{names[wrong[0]]}'. Either the names are "
+            "those of another atlas or order, or the atlas is mirrored. Give the files that belong together."
+        )
+
+
+def _with_labels(atlas: Atlas, path: Path) -> Atlas:
+    from ttt_core.networks.label_tables import read_node_labels  # needs pandas
+
+    found = read_node_labels(path, atlas.labels)
+    _check_sides(atlas, found.names, path.name)
+    notes = () if copied_from(path) else (f"{path.name} names the atlas's nodes.", *found.notes)
+    atlas = replace(atlas, names=found.names, networks=found.networks or atlas.networks)
+    return replace(atlas, notes=(*atlas.notes, *notes), labels_file=str(path.absolute()))
+
+
+def _unknown(source: str) -> InputError:
+    start = source.lower()
+    meant = [name for name in COMMON_ATLASES if name.startswith(f"{start}-")]
+    if meant := meant or [name for name in COMMON_ATLASES if len(start) > 2 and name.startswith(start)]:
+        return InputError(
+            f"The atlas '{source}' is not a file or a full name. Choose from {listed(meant, 20)}: the "
+            "nodes must be those of the connectomes, in the same order."
+        )
+    return InputError(
+        f"The atlas '{source}' is not a file. Give a label image, a table of coordinates, or a name such as "
+        f"'{SHEN}', 'schaefer400-7', 'aal116', 'harvard-oxford96', 'dosenbach160-numbered' or 'power264'."
+    )
 
 
 def node_image(atlas: Atlas, values: ArrayLike) -> "Nifti1Image":
@@ -229,5 +312,4 @@ def _distance_to_shen(centres: NDArray[np.float64]) -> float:
 def _from_table(path: Path) -> Atlas:
     from ttt_core.networks.coordinates import read_centres  # needs pandas
 
-    centres, labels, names = read_centres(path)
-    return Atlas(path.name, str(path.absolute()), centres, labels, names=names)
+    return read_centres(path)

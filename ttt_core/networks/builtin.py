@@ -44,8 +44,7 @@ def builtin_networks(name: str, n_nodes: int) -> tuple[Network, ...]:
     if n_nodes != SHEN_NODES:
         raise InputError(
             f"The network set '{name}' is for the {SHEN_NODES}-node Shen atlas, but the connectomes have "
-            f"{n_nodes} nodes. Give their atlas, and the set is carried over to it. Or give a node list, or "
-            f"use '{WHOLE_BRAIN}'."
+            f"{n_nodes} nodes. Carry it over to their atlas."
         )
     return _shen_networks(name)
 

@@ -124,11 +124,13 @@ def carry_set(name: str, atlas: Atlas, options: NetworkOptions = DEFAULTS) -> Ca
     way = "by node centres, which is approximate" if by_centres else "by overlap"
     estimated = " Its overlaps are estimates too." if by_centres else ""
     method = f"The set '{name}' was {CARRIED} to {atlas.name} {way}: {rule}.{estimated}"
-    dice = sorted({f"{one.dice:.2f}" for one in survival if one.nodes})
-    span = " to ".join(dict.fromkeys([dice[0], dice[-1]]))
+    dice = ", ".join(
+        f"{original.name} {f'{one.dice:.2f}' if one.nodes else 'lost'}"
+        for original, one in zip(originals, survival, strict=True)
+    )
     source = (
         f"{SETS[name].credit}, {CARRIED} {way} ({rule}; {'estimated ' if by_centres else ''}Dice overlap "
-        f"with the set's originals {span})"
+        f"with the originals: {dice})"
     )
     lost = [one.sentence for one in survival if not one.nodes]
     networks = tuple(

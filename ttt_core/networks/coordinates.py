@@ -1,6 +1,7 @@
 """Tables of MNI coordinates: as networks, and as an atlas's node centres."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from ttt_core.base.names import own_names
 from ttt_core.base.wording import counted, listed
 from ttt_core.data.network import Network
 from ttt_core.networks.atlas import Atlas
+from ttt_core.networks.label_tables import NAME_COLUMNS, node_networks, read_label_table
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.placement import in_brain_box
 from ttt_core.networks.reading import Reading
@@ -27,12 +29,10 @@ from ttt_core.networks.table_columns import (
     whole_values,
 )
 from ttt_core.networks.volume import TIE_BREAK_MM, Parcels
-from ttt_core.readers.tables import read_table
 from ttt_core.readers.tables.table import Table
 
 # Peaks often lie just beyond the grey matter. A node's centre is further off than its border.
 _REACH_MM, _CENTRE_REACH_MM = 5, 20
-_NAMES = r"(node|roi|parcel|region|label|area)?names?", LABEL, "region|area|anatomy", NODE
 _WORDS = r"(mni(152)?|mm|peak|coord(inate)?s?|cent(re|er|roid))*"
 
 
@@ -81,11 +81,14 @@ def read_coordinates(
     return Reading("MNI coordinates", tuple(networks), tuple(notes))
 
 
-def read_centres(path: Path) -> tuple[NDArray[np.float64], tuple[int, ...], tuple[str, ...] | None]:
-    """An atlas's centres (nodes × 3), labels and names, in the order of its node column or else its rows."""
-    table = read_table(path)
+def read_centres(path: Path) -> Atlas:
+    """An atlas of centres, with its nodes in the order of its node column or else its rows."""
+    table = read_label_table(path)
     if (centres := find_points(table)) is None:
-        raise InputError(f"{path.name}: an atlas table needs columns x, y and z, and a row for each node.")
+        raise InputError(
+            f"{path.name}: an atlas table needs columns x, y and z, and a row for each node. A table of "
+            "labels goes with its label image, or can be given as networks if it names them."
+        )
     check_limit(path.name, len(centres), MAX_NODES, "nodes", "Check that this table is the atlas.")
     column = named(table, NODE, True) or named(table, LABEL, True) or named(table, "index|id", True)
     labels = whole_values(table, column).astype(int) if column else np.arange(len(centres))
@@ -93,9 +96,12 @@ def read_centres(path: Path) -> tuple[NDArray[np.float64], tuple[int, ...], tupl
     if counts.max() > 1:
         raise InputError(f"{path.name}: node {distinct[counts.argmax()]} has several rows. Keep one of them.")
     counted_from_zero = np.array_equal(distinct, np.arange(len(centres)))
-    worded = [table.texts[column] for pattern in _NAMES if (column := named(table, pattern))]
+    worded = [table.texts[column] for pattern in NAME_COLUMNS if (column := named(table, pattern))]
     names = next(filter(None, (own_names([texts[row] for row in rows], len(rows)) for texts in worded)), None)
-    return centres[rows], tuple((distinct + counted_from_zero).tolist()), names
+    atlas = Atlas(
+        path.name, str(path.absolute()), centres[rows], tuple((distinct + counted_from_zero).tolist())
+    )
+    return replace(atlas, names=names, networks=node_networks(table, rows.tolist(), names))
 
 
 def _axes(table: Table) -> list[str]:

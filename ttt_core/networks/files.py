@@ -18,19 +18,21 @@ from ttt_core.networks.edge_masks import (
     read_edge_mask,
 )
 from ttt_core.networks.images import read_image_networks
+from ttt_core.networks.label_tables import lists_an_atlas, read_label_table, read_node_labels
 from ttt_core.networks.node_lists import read_node_list
 from ttt_core.networks.options import DEFAULTS, NetworkOptions
+from ttt_core.networks.own_networks import group_nodes
 from ttt_core.networks.reading import Reading
 from ttt_core.networks.table_columns import NODE, named, values
 from ttt_core.networks.volume import IMAGE_SUFFIXES, is_image, stem
-from ttt_core.readers.tables import TABLE_SUFFIXES, read_table, table_from_frame
+from ttt_core.readers.tables import TABLE_SUFFIXES, table_from_frame
 from ttt_core.readers.tables.table import Table
 
 NETWORK_SUFFIXES = tuple(dict.fromkeys((*IMAGE_SUFFIXES, *TABLE_SUFFIXES, *ARRAY_SUFFIXES)))
 
 
 def read_networks(path: str | Path, atlas: Atlas | int, options: NetworkOptions = DEFAULTS) -> Reading:
-    """Read networks from a mask, map, label image, coordinate table, node list or edge mask.
+    """Read networks from a mask, map, label image, coordinate table, node list, edge mask or table of labels.
 
     Parameters
     ----------
@@ -63,10 +65,10 @@ def read_networks(path: str | Path, atlas: Atlas | int, options: NetworkOptions 
             return read_edge_mask(path.name, array, stem(path), len(labels))
         table = table_from_frame(pd.DataFrame({stem(path): array}), path.name)
     else:
-        table = read_table(path)
+        table = read_label_table(path)
     reading = _read_table(table, path, atlas, labels, options)
     check_limit(path.name, len(reading.networks), MAX_NETWORKS, "networks", "Keep those that you need.")
-    return replace(reading, notes=(*table.notes, *reading.notes))
+    return replace(reading, notes=tuple(dict.fromkeys((*table.notes, *reading.notes))))
 
 
 def _read_table(
@@ -77,7 +79,18 @@ def _read_table(
         return read_edge_mask(table.name, matrix, name, len(labels))
     if (points := find_points(table)) is not None and not _describes_nodes(table, points, atlas):
         return read_coordinates(table, points, name, _needed(atlas, path), options)
-    return read_edge_list(table, name, labels, options) or read_node_list(table, name, labels, options)
+    if edges := read_edge_list(table, name, labels, options):
+        return edges
+    if lists_an_atlas(table, len(labels)):
+        return _read_labels(path, labels, options)
+    return read_node_list(table, name, labels, options)
+
+
+def _read_labels(path: Path, labels: tuple[int, ...], options: NetworkOptions) -> Reading:
+    found = read_node_labels(path, labels)
+    if not (networks := group_nodes(found.networks or (), path.name, options.rule)):
+        raise InputError(f"{path.name}: this table of labels names no network. Add a column 'network'.")
+    return Reading("table of labels", networks, (*found.notes, *networks[0].notes))
 
 
 def _describes_nodes(table: Table, points: np.ndarray, atlas: Atlas | int) -> bool:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from math import isfinite
+from pathlib import Path
 from typing import Literal, get_args
 
-from ttt_core.base.errors import InputError, NeedsAnswer
+from ttt_core.base.errors import InputError, Interface, NeedsAnswer
 from ttt_core.data.network import EdgeRule
 from ttt_core.data.provenance import Orientation
 
@@ -32,6 +33,10 @@ class NetworkOptions:
         What the numbers in a node list are.
     rule : {"touching", "within"}, default="touching"
         Whether a network's edges have at least one end in it, or both.
+    atlas_labels : str or Path, optional
+        The atlas's table of labels, which names its nodes.
+    download : bool, default=False
+        Whether an atlas given by name, or the Shen-268 volume for a built-in set, may be downloaded.
     """
 
     coverage: float = 0.25
@@ -42,6 +47,8 @@ class NetworkOptions:
     by_centres: bool = False
     numbering: Numbering | None = None
     rule: EdgeRule = "touching"
+    atlas_labels: str | Path | None = None
+    download: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.coverage <= 1:
@@ -64,6 +71,23 @@ _CHOICES = {
     "rule": get_args(EdgeRule),
 }
 DEFAULTS = NetworkOptions()
+
+
+class NeedsDownload(NeedsAnswer):
+    """A download that has not been allowed. With `or_centres`, node centres would do in its place."""
+
+    def __init__(self, notice: str, or_centres: bool = False) -> None:
+        self.notice, self.or_centres = notice, or_centres
+        super().__init__(self.worded("python"), "download", {True: "Download it"})
+
+    def worded(self, interface: Interface) -> str:
+        if interface == "page":
+            return self.notice
+        allow, centres = (
+            ("--download", "--by-centres") if interface == "command" else ("download=True", "by_centres=True")
+        )
+        other = f", or {centres} to match by node centres, which is approximate" if self.or_centres else ""
+        return f"{self.notice} Add {allow} to allow that{other}."
 
 
 def needs_centres(message: str) -> NeedsAnswer:

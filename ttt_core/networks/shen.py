@@ -5,6 +5,7 @@ import os
 import shutil
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +53,13 @@ def address() -> str:
     return os.environ.get("TTT_ATLAS_URL", URL)
 
 
+def download_notice() -> str:
+    return (
+        "This needs the Shen-268 atlas's volume (0.4 MB), which is not on this computer yet. It can be "
+        f"downloaded once from {urlsplit(address()).netloc}. None of your data is sent."
+    )
+
+
 def fetch_shen_volume() -> Path:
     """The volume, downloaded if it is not on this computer yet."""
     if found := find_shen_volume():
@@ -59,7 +67,6 @@ def fetch_shen_volume() -> Path:
     import pooch
 
     url = address()
-    pooch.get_logger().setLevel("WARNING")
     try:
         downloader = pooch.HTTPDownloader(timeout=15)
         return Path(

@@ -6,6 +6,8 @@ from ttt_core.data.network import Network
 from ttt_core.networks.atlas import SHEN
 from ttt_core.networks.builtin import SETS, builtin_networks
 from ttt_core.networks.carrying import CARRIED
+from ttt_core.networks.common_atlases import copied_from
+from ttt_core.networks.own_networks import OWN_SOURCE
 from ttt_core.report.sample import reasons_left_out, scores_table
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import group_sentences, parameter_words, people, shape_words, within_sentences
@@ -72,13 +74,15 @@ def _data(result: Result) -> list[str]:
 def _atlas(result: Result) -> str:
     if (atlas := result.provenance.inputs.atlas) is None:
         return ""
+    if common := copied_from(atlas.source):
+        return f" (the atlas of {common.credit}: {common.title})"
     return " (the atlas of Shen et al. 2013)" if atlas.source == SHEN else f" (the atlas '{atlas.name}')"
 
 
 def _source(network: Network, result: Result) -> str:
     if network.name in result.references:
         return "all nodes, as a reference"
-    if CARRIED in network.source:
+    if CARRIED in network.source or network.source == OWN_SOURCE:
         return network.source
     for name, known in SETS.items():
         if known.n_nodes == result.n_nodes and any(

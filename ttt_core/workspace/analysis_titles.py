@@ -13,6 +13,7 @@ _PARTS = {
     "measures": "descriptions of tests",
     "renamed_tests": "tables",
     "atlas_orientation": "atlas",
+    "atlas_labels": "atlas",
     "set_aside": "confirmation sample",
 }
 

@@ -9,6 +9,7 @@ from ttt_core.data.choices import NO_GROUPS, Choices
 from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.networks.atlas import Atlas
+from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.resolve import choose_atlas
 from ttt_core.readers.connectomes import read_connectomes
 from ttt_core.results.result import Result
@@ -44,9 +45,9 @@ def reopen_atlas(result: Result) -> Atlas | None:
     if not (atlas := result.provenance.inputs.atlas):
         return None
     if not result.study:
-        return choose_atlas(atlas.source, result.n_nodes, atlas.orientation)
+        return choose_atlas(atlas.source, result.n_nodes, NetworkOptions(atlas_orientation=atlas.orientation))
     return replace(
-        open_study(result.study), atlas=atlas.source, atlas_orientation=atlas.orientation
+        open_study(result.study), atlas=atlas.source, atlas_orientation=atlas.orientation, atlas_labels=None
     ).load_atlas()
 
 

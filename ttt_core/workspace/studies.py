@@ -24,6 +24,7 @@ from ttt_core.data.network import Network
 from ttt_core.data.provenance import Orientation
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas, match_atlas
 from ttt_core.networks.builtin import DEFAULT_SET, SHEN_NODES, builtin_networks
+from ttt_core.networks.resolve import assumes_shen
 from ttt_core.readers.matching.cohort import build_cohort, join
 from ttt_core.readers.matching.sessions import select_runs
 from ttt_core.readers.tables import Table, TableOptions, read_table
@@ -61,6 +62,8 @@ class Setup:
     atlas: str | None = None
     """`shen268`, or a file as `keep_file` returns it."""
     atlas_orientation: Orientation | None = None
+    atlas_labels: str | None = None
+    """The atlas's table of labels, as `keep_file` returns it."""
     set_aside: tuple[int, ...] = ()
     """The confirmation sample, as places among the connectomes. No analysis uses them."""
     renamed_tests: Mapping[str, str] = field(default_factory=dict)
@@ -126,7 +129,8 @@ class Study(Setup):
         if self.atlas is None:
             return None
         source = SHEN if self.atlas == SHEN else self.path(self.atlas)
-        return match_atlas(load_atlas(source, self.atlas_orientation), self.connectomes.n_nodes)
+        labels = self.path(self.atlas_labels) if self.atlas_labels else None
+        return match_atlas(load_atlas(source, self.atlas_orientation, labels), self.connectomes.n_nodes)
 
     def runs(self) -> tuple[str, ...]:
         """Those that were chosen, or else those that an analysis takes. All, while that cannot be told."""
@@ -192,7 +196,7 @@ def create_study(
     study_id = study_id or secrets.token_hex(6)
     with new_folder(entry("studies", study_id)) as folder:
         study = Study(study_id, name, time.time(), read(folder / EDGES_FILE))
-        if study.connectomes.n_nodes == SHEN_NODES:
+        if assumes_shen(study.connectomes.n_nodes, study.connectomes.node_names):
             study = replace(study, atlas=SHEN, networks=builtin_networks(DEFAULT_SET, SHEN_NODES))
         write_study(finish(study, folder), folder)
         del study  # Windows cannot move a folder while a file in it is mapped

@@ -1,6 +1,6 @@
 """Edits to a study's networks and atlas, each of which can be undone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,10 +19,11 @@ class Layout:
     networks: Networks
     atlas: str | None
     atlas_orientation: Orientation | None
+    atlas_labels: str | None
 
     @classmethod
     def of(cls, study: Study) -> "Layout":
-        return cls(study.networks, study.atlas, study.atlas_orientation)
+        return cls(study.networks, study.atlas, study.atlas_orientation, study.atlas_labels)
 
 
 def edit_networks(drawn: Study, edit: Callable[[Networks], Networks]) -> Change:
@@ -37,18 +38,32 @@ def edit_networks(drawn: Study, edit: Callable[[Networks], Networks]) -> Change:
 
 
 def set_atlas(
-    drawn: Study, source: str | None, orientation: Orientation | None, removed: Sequence[Network] = ()
+    drawn: Study,
+    source: str | None,
+    orientation: Orientation | None,
+    removed: Sequence[Network] = (),
+    labels_file: str | None = None,
+    moved: Collection[str] = (),
 ) -> Change:
-    """`source` is `shen268` or a path. The user must have seen what it does to every network."""
+    """`source` is `shen268` or a path. The user must have seen what it does to every network.
+
+    `moved` names the networks whose node numbers now mean other places. Those that stay lose the record of
+    where they came from, which no longer holds.
+    """
+
+    def keep(file: str | None) -> str | None:
+        if file is None or file == SHEN:
+            return file
+        return keep_file(drawn.folder, Path(file).name, Path(file).read_bytes())
 
     def step(now: Layout) -> Layout:
         if now != Layout.of(drawn):
             raise StudyChanged("its networks or atlas were changed elsewhere")
-        kept = source
-        if source not in (None, SHEN):
-            path = Path(str(source))
-            kept = keep_file(drawn.folder, path.name, path.read_bytes())
-        return Layout(without(now.networks, removed), kept, orientation)
+        networks = tuple(
+            replace(one, source="", notes=()) if one.name in moved else one
+            for one in without(now.networks, removed)
+        )
+        return Layout(networks, keep(source), orientation, keep(labels_file))
 
     return _edit(drawn.id, step)
 

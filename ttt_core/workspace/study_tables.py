@@ -137,7 +137,7 @@ def edit_tables(study_id: str, edit: Callable[[Study], Study], suggest: bool = T
         old = open_study(study_id)
         new, notes = _fitted(old, edit(old), suggest)
         saved = edit_study(study_id, lambda _: new)
-        for file in _files(old) - _files(saved) - {saved.atlas}:
+        for file in _files(old) - _files(saved) - {saved.atlas, saved.atlas_labels}:
             saved.path(file).unlink(missing_ok=True)
             with suppress(OSError):  # the same content may be there under another name
                 saved.path(file).parent.rmdir()
