@@ -233,7 +233,9 @@ def replicate(
     -------
     Replication
     """
-    check_options("replicate", options, [Choices, ConnectomeOptions, TableOptions], ["atlas_orientation"])
+    check_options(
+        "replicate", options, [Choices, ConnectomeOptions, TableOptions], ["atlas_orientation", "download"]
+    )
     if pair_runs and average_runs:
         raise InputError("Runs can be paired or averaged, but not both.")
     context = Context(folder, connectomes=first_connectomes, jobs=jobs, progress=progress)
@@ -257,7 +259,7 @@ def replicate(
         () if average_runs else tuple((pair_runs or dict(runs)).items()),
         tuple(saved_composites(context.folder, result)),
     )
-    chosen = choose_atlas(atlas, connectomes.n_nodes, options.get("atlas_orientation"))
+    chosen = choose_atlas(atlas, connectomes.n_nodes, gather(NetworkOptions, options), connectomes.node_names)
     task.store(context, arrays := task.on(context, second, chosen, measures or {}))
     return Replication.of(result, task.cohort, arrays)
 

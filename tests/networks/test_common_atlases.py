@@ -80,7 +80,8 @@ def test_the_coordinates_that_nilearn_ships(hosts):
     sizes = {one.name: len(one.nodes) for one in own_networks(by_network)}
     assert sizes == fetch_coords_dosenbach_2010().networks.value_counts().to_dict()
     visual = next(one for one in resolve_networks(["yeo7"], numbered) if one.name == "Visual (by centres)")
-    assert np.mean([numbered.networks[node - 1] == "occipital" for node in visual.nodes]) > 0.7
+    occipital = next(one for one in own_networks(numbered) if one.name == "occipital")
+    assert np.isin(occipital.nodes, visual.nodes).mean() > 0.75
     assert not hosts.asked
 
 

@@ -145,9 +145,9 @@ def test_the_scores_of_those_set_aside_are_nowhere(signed_in):
     assert "151.25" not in shown(cohort.study(set_aside=(3, 4)))
 
 
-def upload(page, files):
+def upload(page, files, place=-1):
     settle(page)
-    page.locator("input[type=file]").last.set_input_files(files)
+    page.locator("input[type=file]").nth(place).set_input_files(files)
 
 
 def press(page, name):
@@ -172,7 +172,9 @@ def test_abide_from_its_files_to_the_glass_brain(page, real_data, workspace):
 
         page.get_by_text("Next: networks").click()
         page.get_by_text("No atlas is in force").wait_for()
-        upload(page, abide / "CC200.nii.gz")
+        page.get_by_text("Upload an atlas").click()
+        page.get_by_text("Its table of labels").wait_for()
+        upload(page, abide / "CC200.nii.gz", 0)
         press(page, "Use this atlas")
         page.get_by_text("Atlas in force: CC200.nii.gz (200 nodes)").wait_for()
         page.get_by_role("tab", name="Add from files").click()
@@ -232,7 +234,7 @@ def test_a_folder_the_roles_editor_and_a_click_on_the_brain(page, tmp_path, work
 
         page.get_by_text("Next: networks").click()
         page.get_by_text("No atlas is in force").wait_for()
-        upload(page, tmp_path / "centres.csv")
+        upload(page, tmp_path / "centres.csv", 0)
         press(page, "Use this atlas")
         page.get_by_text("Atlas in force").wait_for()
         pick(page, "Network to edit", "A new network")

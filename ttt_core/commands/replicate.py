@@ -23,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--average-runs", action="store_true", help="average each cohort's runs, whatever their names")
     add("--atlas", metavar="NAME|FILE", help="the second cohort's; default: shen268 for 268 nodes")
     add("--atlas-orientation", choices=get_args(Orientation), help="of an atlas with a wrong header")
+    add("--download", action="store_true", help="a named atlas, if it is not here yet")
     add("--first-connectomes", type=Path, metavar="PATH", help="the first cohort's, if they have moved")
     add("--jobs", type=int, metavar="N", help="cores; default: all")
     add_cohort_options(parser, "those of the first cohort that the second has too")
