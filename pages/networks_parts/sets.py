@@ -6,10 +6,8 @@ import streamlit as st
 from pages.networks_parts.atlas import volume_or_centres
 from pages.networks_parts.files import coverage_slider
 from pages.networks_parts.saving import save
-from pages.widgets.display import chart
 from pages.widgets.state import button, remember
 from pages.widgets.text import bullets, say, show_warnings
-from ttt_core.figures.glass_brain import network_brain
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas
 from ttt_core.networks.builtin import SETS, NetworkSet, builtin_networks
 from ttt_core.networks.carrying import Carried, carry_set
@@ -43,8 +41,6 @@ def sets_section(study: Study, atlas: Atlas | None) -> None:
                 bullets(networks[0].notes)
         if networks:
             _buttons(study, name, networks)
-    if atlas and networks and not study.networks:
-        chart(network_brain(atlas, networks), "networks to add")
 
 
 def _carried(study: Study, name: str, atlas: Atlas) -> Networks:
