@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,15 +11,16 @@ import streamlit as st
 from pages.widgets.display import chart
 from pages.widgets.links import go
 from pages.widgets.questions import Answered, show_questions
-from pages.widgets.state import forget, remember, renew, turn, typed_path, upload
+from pages.widgets.state import button, forget, remember, renew, turn, typed_path, upload
 from pages.widgets.text import bullets, explained, md, say, show_error
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NODES, MAX_PARTICIPANTS, MAX_RUNS, MAX_TESTS
-from ttt_core.base.questions import OpenQuestions
+from ttt_core.base.questions import OpenQuestions, Question
 from ttt_core.base.wording import counted, listed
 from ttt_core.figures.quality import mean_matrix_figure
 from ttt_core.readers.connectomes import ConnectomeOptions, Survey, survey
 from ttt_core.readers.connectomes.files import FORMATS
+from ttt_core.readers.connectomes.findings import describe_ignored
 from ttt_core.workspace.importing import import_study
 
 _SLOT = "connectomes"
@@ -47,7 +49,7 @@ _CHOSEN = {
     ),
 }
 _TYPED = {
-    "pattern": ("Which files to take (`pattern`)", "such as *_relmat.tsv"),
+    "pattern": ("Only files named like (`pattern`)", "such as *_relmat.tsv"),
     "names": ("How files are named (`names`)", "such as {participant}_{run}.txt"),
     "axes": ("A stack's axes (`axes`)", "such as nodes,nodes,runs,participants"),
     "variable": ("Which array of a MATLAB or .npz file (`variable`)", "such as res_mat"),
@@ -70,6 +72,7 @@ def new_study() -> None:
         return
     understood, overrides, saving = st.container(), st.container(), st.container()
     keys = {field: f"import.{turn(_SLOT)}.{field}" for field in (*_CHOSEN, *_TYPED)}
+    keys["files"] = f"import.{turn(_SLOT)}.files.{source}"  # the answer holds for this source alone
     options = ConnectomeOptions(
         **{f: (st.session_state.get(k) or "").strip() or None for f, k in keys.items()}
     )
@@ -83,6 +86,7 @@ def new_study() -> None:
             with st.spinner("Looking at the files…"):
                 found = remember("survey", (source, options), lambda: survey(source, options))
             _preview(found)
+            _other_kinds(found, take)
         except OpenQuestions as asked:
             show_questions(asked.questions, take, _SLOT)
             is_asking = True
@@ -90,7 +94,10 @@ def new_study() -> None:
             show_error(error)
             if source.is_file() and source.suffix.lower() != ".zip":
                 st.info(_WRONG_PLACE)
-            st.button("Look again", on_click=forget, args=["survey"])
+            with st.container(horizontal=True):
+                st.button("Look again", on_click=forget, args=["survey"])
+                if options.files:
+                    st.button("Choose other files", on_click=st.session_state.pop, args=[keys["files"], None])
     with overrides, st.expander("Change how the files are read", expanded=not (found or is_asking)):
         _overrides(keys)
     if found:
@@ -123,7 +130,9 @@ def _preview(found: Survey) -> None:
         ids = f"IDs: {listed(found.participants, 3)}." if found.participants else ""
         runs = [f"Runs: {listed(found.runs, 12)}."] if len(found.runs) > 1 else []
         arrays = [f"Arrays in the file: {listed(found.variables, 12)}."] if len(found.variables) > 1 else []
-        bullets([*filter(None, [ids]), *runs, *found.guesses, *arrays])
+        bullets(
+            [*filter(None, [ids]), *runs, *found.guesses, *arrays, *describe_ignored(list(found.ignored))]
+        )
         if len(found.files) > 1:
             files = pd.DataFrame(found.files, columns=["File", "Participant", "Run"])
             st.dataframe(files, hide_index=True, height=180)
@@ -134,6 +143,14 @@ def _preview(found: Survey) -> None:
         figure = mean_matrix_figure(found.sample, simulated=found.simulated, title="Connectivity", height=340)
         chart(figure, "first connectome")
         st.caption(f"One connectome as it will be analysed: {md(found.sample_name)}")
+
+
+def _other_kinds(found: Survey, take: Callable[[Answered], None]) -> None:
+    if found.kinds:
+        question = Question("", found.kinds)
+        with st.expander(f"Read another kind of file ({len(found.kinds):,})"), st.container(horizontal=True):
+            for kind in found.kinds:
+                button(md(kind.label), kind, partial(take, [(question, kind)]))
 
 
 def _overrides(keys: dict[str, str]) -> None:

@@ -82,6 +82,24 @@ def test_a_file_that_fails_late_is_named_and_saves_nothing(signed_in, tmp_path, 
     assert not [*(workspace / "studies").iterdir(), *(workspace / "scratch").iterdir()]
 
 
+def test_a_folder_of_several_kinds_asks_and_the_answer_can_be_changed(signed_in, tmp_path):
+    matrices = simulate().matrices[:8, 0]
+    for number, matrix in enumerate(matrices):
+        for atlas, size in ("Large", 12), ("Small", 6):
+            np.savetxt(tmp_path / f"sub-{number}_task-rest_seg-{atlas}_relmat.tsv", matrix[:size, :size])
+    test = app_test("data")
+    test.radio[0].set_value("Give a path on this computer").run()
+    labelled(test.text_input, "Path").set_value(str(tmp_path)).run()
+    assert "there are 2 kinds of file" in text_of(test)
+    labelled(test.button, "BIDS connectivity matrices, seg-Small (8 files)").click().run()
+    assert "8 participants, with 1 run and 6 nodes" in text_of(test)
+    labelled(test.button, "BIDS connectivity matrices, seg-Large (8 files)").click().run()
+    labelled(test.button, "Save the study").click().run()
+    np.testing.assert_allclose(
+        only_study().connectomes.edges[:, 0], matrices[:, *np.triu_indices(12, 1)], 1e-6
+    )
+
+
 def test_several_rows_offer_their_event_and_a_stray_cell_is_named(signed_in):
     cohort = simulate()
     study = cohort.study(tables=(), choices=Choices())

@@ -27,6 +27,7 @@ def add_cohort_options(parser: ArgumentParser, usual_covariates: str) -> Callabl
 def add_connectome_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("how connectomes are read (docs/connectomes.md)").add_argument
     for name, metavar, purpose in (
+        ("files", "NAME", "which of a folder's kinds of file to take, if you are asked"),
         ("pattern", "GLOB", "which file names to take from a folder or zip"),
         ("names", "TEMPLATE", "how files are named, such as {participant}_{run}.txt"),
         ("kind", None, "what the numbers are"),

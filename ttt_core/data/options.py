@@ -35,7 +35,9 @@ class ConnectomeOptions:
         Which triangle an edge vector lists row by row. It is never guessed.
     values : {"r", "z", "covariance"}, optional
         `r` converts correlations to Fisher z, and `covariance` covariance matrices. `z` takes the values as
-        they are, unchecked.
+        they are, unchecked. By default, matrices with ones on the diagonal are r.
+    files : str, optional
+        Which of a folder's kinds of file to take: a name that was offered, or a part such as `Gordon`.
     """
 
     pattern: str | None = None
@@ -46,6 +48,7 @@ class ConnectomeOptions:
     variable: str | None = None
     triangle: str | None = None
     values: str | None = None
+    files: str | None = None
 
     def __post_init__(self) -> None:
         for name, accepted in CHOICES.items():

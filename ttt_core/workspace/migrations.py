@@ -66,6 +66,8 @@ def saved_composite(columns: Mapping[str, str], old: Json) -> Json:
 
 def result(old: Json) -> Json:
     inputs, left_out = old["inputs"], old["left_out"]
+    if options := inputs.get("connectomes", {}).get("options"):
+        options["values"] = options.get("values") or "z"  # they were taken as they are, even if they were r
     covariates = dict(zip(old["covariates"], old["covariate_values"], strict=True))
     used = {
         "tests": old["score_names"],

@@ -100,7 +100,12 @@ def _on_sheets(old: Table, newer: Table) -> list[str]:
 def _names(joined: Joined, table: Table) -> dict[str, str]:
     """The study's name for each of the table's columns."""
     columns = joined.columns.values()
-    return {own: column.name for column in columns for rows, own in column.sources if rows.table is table}
+    return {
+        own: column.name
+        for column in columns
+        for rows, own in column.sources
+        if rows.table.digest == table.digest
+    }
 
 
 def _spelt_out(study: Study, before: Joined, moved: Mapping[str, str]) -> Choices:

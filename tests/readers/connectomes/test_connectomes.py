@@ -73,7 +73,7 @@ def save_matlab_73(path, **arrays):
 
         for key, values in arrays.items():
             if isinstance(values, tuple):
-                cells = [put(f"#refs#/{t}", np.array([[*map(ord, t)]], "u2"), "char") for t in values]
+                cells = [put(f"#refs#/{key} {t}", np.array([[*map(ord, t)]], "u2"), "char") for t in values]
                 put(key, np.array([cells], h5py.ref_dtype), "cell")
             else:
                 put(key, values, "double")
@@ -101,6 +101,17 @@ MATRIX_FORMS = {
     "npz": (".npz", np.savez_compressed),
     "matlab 5": (".mat", lambda path, m: savemat(path, {"fc": m, "tr": 2.0})),
     "matlab 7.3": (".mat", lambda path, m: save_matlab_73(path, fc=m)),
+    "workbook": (".xlsx", lambda path, m: pd.DataFrame(m.astype(float)).add_prefix("p").to_excel(path)),
+    "edge list": (".csv", lambda path, m: np.savetxt(path, np.c_[*UPPER, m[UPPER]][::-1], delimiter=",")),
+    "both directions": (
+        ".txt",
+        lambda path, m: np.savetxt(path, np.c_[*np.indices(m.shape).reshape(2, -1) + 1, m.ravel()]),
+    ),
+    "one row": (".txt", lambda path, m: np.savetxt(path, m.reshape(1, -1))),
+    "unicode minus": (
+        ".csv",
+        lambda path, m: path.write_bytes(pd.DataFrame(m).to_csv().replace("-", "−").encode()),
+    ),
     "pconn": (".pconn.nii", save_cifti),
 }
 
@@ -328,12 +339,23 @@ def test_a_thresholded_matrix_keeps_its_unconnected_nodes():
     np.testing.assert_array_equal(from_array(sparse).edges, sparse[..., *UPPER])
 
 
-def test_r_is_converted_only_on_request(tmp_path):
-    r = correlations(SERIES) + np.eye(N)
+def test_r_is_converted_where_its_diagonal_shows_it_or_on_request(tmp_path):
+    r = correlations(SERIES)
     save_each(tmp_path, r)
     assert any("look like correlations (r)" in note for note in read(tmp_path).notes)
     np.testing.assert_allclose(read(tmp_path).edges, r[..., *UPPER], atol=1e-7)
-    np.testing.assert_allclose(read(tmp_path, values="r").edges, EDGES, atol=1e-6)
+    converted = read(tmp_path, values="r")
+    np.testing.assert_allclose(converted.edges, EDGES, atol=1e-6)
+    save_each(tmp_path, r + np.eye(N) * (1 - 1e-7))
+    assert read(tmp_path).digest == converted.digest
+    assert read_connectomes(tmp_path, into=tmp_path / ".kept/edges.npy").digest == converted.digest
+    np.testing.assert_allclose(survey(tmp_path).sample[UPPER], EDGES[0, 0], atol=1e-6)
+    np.testing.assert_allclose(from_array(r + np.eye(N)).edges, EDGES, atol=1e-6)
+    np.testing.assert_allclose(read(tmp_path, values="z").edges, r[..., *UPPER], atol=1e-7)
+    one_beyond, binary = r + np.eye(N), (r + np.eye(N) > 0.3).astype(float)
+    one_beyond[4, 1, 0, 1] = one_beyond[4, 1, 1, 0] = 1.1
+    for not_r in one_beyond, binary:
+        np.testing.assert_allclose(from_array(not_r).edges, not_r[..., *UPPER], atol=1e-7)
     save_each(tmp_path, 2 * Z)
     assert any("look like Fisher z" in note for note in read(tmp_path).notes)
     refused(tmp_path, "sub-01_task-nback.txt: a value of size .* cannot be a correlation", values="r")
@@ -381,13 +403,9 @@ def test_a_faulty_matrix_is_named(tmp_path, victim, spoil, message):
     refused(tmp_path, f"^{victim}: {message}")
 
 
-def test_a_matrix_among_time_series_and_reordered_nodes_are_refused(tmp_path):
+def test_a_matrix_among_time_series_is_refused(tmp_path):
     np.savetxt(save_each(tmp_path / "a", SERIES) / "sub-03_task-rest.txt", Z[0, 0])
     refused(tmp_path / "a", "sub-03_task-rest.txt: this is a connectivity matrix")
-    labels = list("abcdefghijkl")
-    save_each(tmp_path / "b", Z, ".csv", lambda path, m: pd.DataFrame(m, labels, labels).to_csv(path))
-    pd.DataFrame(Z[0, 0], labels[::-1], labels[::-1]).to_csv(tmp_path / "b/sub-03_task-rest.csv")
-    refused(tmp_path / "b", "sub-03_task-rest.csv: its header lists the nodes in another order")
 
 
 @pytest.mark.parametrize("name", [*STACK_FORMS, "m.pconn.nii", "study.zip"])

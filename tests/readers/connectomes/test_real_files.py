@@ -35,7 +35,7 @@ def test_giga_connectome(real_data):
     matrix, series = sample(real_data, "*_relmat.tsv"), sample(real_data, "*_timeseries.tsv")
     got = read_connectomes(matrix)
     assert (got.participants, got.runs, got.n_nodes) == (("sub-1",), ("probabilisticclassification",), 100)
-    np.testing.assert_allclose(got.edges[0, 0], upper(np.loadtxt(matrix, skiprows=1)), atol=1e-7)
+    np.testing.assert_allclose(got.edges[0, 0], np.arctanh(upper(np.loadtxt(matrix, skiprows=1))), atol=1e-6)
     r = np.corrcoef(np.loadtxt(series, skiprows=1).T)
     np.testing.assert_allclose(read_connectomes(series).edges[0, 0], np.arctanh(upper(r)), atol=1e-6)
 
@@ -43,7 +43,7 @@ def test_giga_connectome(real_data):
 def test_cifti(real_data):
     path = sample(real_data, "*.pconn.nii")
     np.testing.assert_allclose(
-        read_connectomes(path).edges[0, 0], upper(nib.load(path).get_fdata()), atol=1e-7
+        read_connectomes(path).edges[0, 0], np.arctanh(upper(nib.load(path).get_fdata())), atol=1e-6
     )
     # This series is two maps, myelin and thickness, of which every correlation is ±1.
     with pytest.raises(InputError, match="54 nodes, but only 2 of 2 time points"):

@@ -69,9 +69,9 @@ def test_covariances_are_asked_about_and_converted(tmp_path, unit):
 
 @pytest.mark.parametrize("diagonal", [0, 1, 6.103, np.inf, np.nan, np.linspace(17.3, 18.7, N)])
 def test_the_usual_diagonals_are_not_variances(diagonal):
-    matrices = Z.copy()
+    matrices = 2 * Z
     matrices[:, *np.diag_indices(N)] = diagonal
-    np.testing.assert_allclose(from_array(matrices).edges[:, 0], Z[:, *UPPER], rtol=1e-6)
+    np.testing.assert_allclose(from_array(matrices).edges[:, 0], 2 * Z[:, *UPPER], rtol=1e-6)
 
 
 def test_only_covariances_can_be_converted_as_such(tmp_path):

@@ -20,7 +20,7 @@ from ttt_core.base.mapped import map_array
 from ttt_core.base.progress import Progress
 from ttt_core.data.cohort import Connectomes
 from ttt_core.readers.connectomes import findings
-from ttt_core.readers.connectomes.edges import Facts, Form, pairs
+from ttt_core.readers.connectomes.edges import Facts, Form, fisher_z, pairs
 from ttt_core.readers.connectomes.plan import Participant, ReadingPlan
 
 _MAX_THREADS = 8  # beyond this they only wait for the GIL, each holding a participant
@@ -100,9 +100,10 @@ def _write(
         *findings.describe_gaps(facts, len(table) * len(plan.runs) - len(facts), len(set().union(*constant))),
         *findings.describe_ignored(list(plan.ignored)),
     )
-    if any(constant):
+    are_r = findings.are_correlations(facts, plan.form)
+    if are_r or any(constant):
         file.seek(start)
-        return table, _restore_zeros(file, table, constant, plan.form), notes
+        return table, _rewrite(file, table, constant, are_r, plan.form), notes
     return table, digest.hexdigest(), notes
 
 
@@ -127,15 +128,20 @@ def _zero_for_everyone(run: tuple[Facts | None, ...]) -> frozenset[int]:
     return frozenset.intersection(*sets) if sets else frozenset()
 
 
-def _restore_zeros(file: IO[bytes], table: FactTable, constant: list[frozenset[int]], form: Form) -> str:
-    """Nodes that are 0 for everyone are known only at the end. Write them back, and return the new digest."""
+def _rewrite(
+    file: IO[bytes], table: FactTable, constant: list[frozenset[int]], are_r: bool, form: Form
+) -> str:
+    """Apply what is known only at the end: which nodes are 0 for everyone, and whether the values are r.
+
+    Returns the new digest.
+    """
     masks = [np.logical_or(*np.isin(pairs(form.n_nodes), list(nodes))) for nodes in constant]
     digest = hashlib.sha256()
     for row in table:
         for fact, mask in zip(row, masks, strict=True):
             edges = np.frombuffer(file.read(np.dtype(form.dtype).itemsize * len(mask)), form.dtype)
             if fact is not None and fact.peak:
-                edges = np.where(mask, np.float32(0), edges)
+                edges = np.where(mask, np.float32(0), fisher_z(edges) if are_r else edges).astype(form.dtype)
                 file.seek(-edges.nbytes, io.SEEK_CUR)
                 file.write(edges.data)
             digest.update(edges.data)

@@ -50,6 +50,8 @@ class Facts:
     mirrored: bool = False
     zero_nodes: frozenset[int] = frozenset()
     flat_nodes: int = 0
+    absent_nodes: int = 0
+    reordered: bool = False
 
 
 @lru_cache(maxsize=4)
@@ -97,7 +99,8 @@ def to_edges(batch: NDArray[Any], names: Sequence[str], form: Form) -> tuple[Edg
             sampled = sampled[np.isfinite(sampled)]
             fact.spread = float(sampled.std(dtype=np.float64)) if len(sampled) >= _FEWEST_FOR_SPREAD else 0.0
             if form.values in ("r", "covariance"):
-                row[:] = _fisher_z(row, fact)
+                _check_r(fact)
+                row[:] = fisher_z(row)
     return edges, facts
 
 
@@ -127,12 +130,12 @@ def _from_matrices(batch: NDArray[Any], facts: list[Facts], form: Form) -> Edges
     n_nodes = batch.shape[-1]
     flat = np.ascontiguousarray(batch, form.dtype).reshape(len(batch), -1)
     upper, lower = (flat.take(places, axis=1, mode="wrap") for places in _places(n_nodes))
-    unit, equal = (flat[:, :: n_nodes + 1] == 1).mean(axis=1) > 0.5, (upper == lower).all(axis=1)
+    equal = (upper == lower).all(axis=1)
     for k, fact in enumerate(facts):
-        fact.unit_diagonal = bool(unit[k])
+        variances = flat[k, :: n_nodes + 1]
+        fact.unit_diagonal = has_unit_diagonal(variances)
         if not equal[k]:
             _reconcile(upper[k], lower[k], fact, n_nodes)
-        variances = flat[k, :: n_nodes + 1]
         if form.values == "covariance":
             upper[k] = _scaled_by(variances, upper[k])
             if not (variances > 0).any() or (np.abs(upper[k]) > R_LIMIT).any():
@@ -140,9 +143,14 @@ def _from_matrices(batch: NDArray[Any], facts: list[Facts], form: Form) -> Edges
                     f"{fact.name}: this is not a covariance matrix with the variances on its diagonal. Save "
                     "all connectomes in one way, or do not set `values` to covariance."
                 )
-        elif form.values is None and not unit[k]:
+        elif form.values is None and not fact.unit_diagonal:
             fact.covariance = _are_variances(variances, upper[k])
     return upper
+
+
+def has_unit_diagonal(diagonal: NDArray[Any]) -> bool:
+    """Whether most of it is 1, apart from empty parcels."""
+    return bool((np.abs(diagonal - 1.0) < R_LIMIT - 1).sum() > (np.abs(diagonal) > 0).sum() / 2)
 
 
 def _scaled_by(variances: Edges, edges: Edges) -> Edges:
@@ -206,13 +214,17 @@ def _mark_zero_nodes(edges: Edges, fact: Facts, n_nodes: int) -> None:
         edges[empty[rows] | empty[columns]] = np.nan
 
 
-def _fisher_z(r: Edges, fact: Facts) -> Edges:
+def _check_r(fact: Facts) -> None:
     if fact.peak > R_LIMIT:
         raise InputError(
             f"{fact.name}: a value of size {fact.peak:.4g} cannot be a correlation r. "
             "If the values are Fisher z already, do not set `values` to r."
         )
-    z = np.arctanh(r, dtype=np.float64).astype(np.float32)
+
+
+def fisher_z(r: Edges) -> Edges:
+    with np.errstate(all="ignore"):
+        z = np.arctanh(r, dtype=np.float64).astype(np.float32)
     _mark_missing(z)
     return z
 

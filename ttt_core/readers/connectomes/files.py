@@ -15,17 +15,15 @@ from typing import IO
 
 from ttt_core.base import limits
 from ttt_core.base.errors import InputError
+from ttt_core.readers.pipelines import known
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".1d", ".dat")
-SUFFIXES = (*TEXT_SUFFIXES, ".npy", ".npz", ".mat", ".pconn.nii", ".ptseries.nii")
-FORMATS = "text (.txt, .csv, .tsv, .1D, .dat), .npy, .npz, .mat, .pconn.nii or .ptseries.nii"
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
+SUFFIXES = (*TEXT_SUFFIXES, ".npy", ".npz", ".mat", ".pconn.nii", ".ptseries.nii", *WORKBOOK_SUFFIXES)
+FORMATS = "text (.txt, .csv, .tsv, .1D, .dat), Excel, .npy, .npz, .mat, .pconn.nii or .ptseries.nii"
 
 _SYSTEM = re.compile(r"(^|/)(\.[^./]|__macosx(/|$)|~\$|thumbs\.db$|desktop\.ini$)")
 _DOCUMENT = re.compile(r"(^|/)(readme|licen[cs]e|changes|citation)[^/]*$|\.(json|md|html|pdf|log)$")
-_BIDS_TABLE = re.compile(
-    r"(^|/)(phenotype/[^/]*|participants)\.tsv$"
-    r"|_(scans|sessions|events|dseg|motion|outliers|desc-confounds_[a-z]+)\.tsv$"
-)
 
 
 @dataclass(frozen=True)
@@ -58,17 +56,34 @@ def damaged(name: str, cause: object) -> InputError:
     return InputError(f"{name}: the file is damaged or cut short ({cause}). Copy or export it again.")
 
 
-def list_files(path: Path, pattern: str | None, stack: ExitStack) -> tuple[list[File], Ignored]:
-    """The files to read, sorted by name, and the rest. `stack` keeps a zip open."""
+def list_files(path: Path, stack: ExitStack) -> list[File] | None:
+    """All in a folder or zip, sorted by name, or None for any other file. `stack` keeps a zip open."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder. Check the path.")
-    if path.is_dir():
-        found = list(_walk(path))
-    elif path.suffix.lower() == ".zip":
-        found = _members(path, stack)
-    else:
-        return [File(path.name, partial(_open, path))], []
-    judged = [(file, _why_ignored(file.name, pattern)) for file in sorted(found, key=lambda f: f.name)]
+    if not path.is_dir() and path.suffix.lower() != ".zip":
+        return None
+    return sorted(
+        _walk(path.resolve()) if path.is_dir() else _members(path, stack), key=lambda file: file.name
+    )
+
+
+def on_disk(path: Path) -> File:
+    return File(path.name, partial(_open, path))
+
+
+def find_above(wanted: str, file: File, found: list[File], path: Path) -> File | None:
+    """The nearest file of that name, beside `file` or above it: among those `found`, or just above `path`."""
+    places = {str(folder / wanted).lower() for folder in PurePosixPath(file.name).parents}
+    inside = sorted((one for one in found if one.name.lower() in places), key=lambda one: -len(one.name))
+    outside = (
+        on_disk(folder / wanted) for folder in path.absolute().parents[:3] if (folder / wanted).is_file()
+    )
+    return inside[0] if inside else next(outside, None)
+
+
+def sift(path: Path, found: list[File], pattern: str | None) -> tuple[list[File], Ignored]:
+    """The files that may be connectomes, and the rest."""
+    judged = [(file, _why_ignored(file.name, pattern)) for file in found]
     files = [file for file, reason in judged if reason is None]
     if not files:
         remedy = f"No name matches the pattern {pattern!r}." if pattern else f"They must be {FORMATS}."
@@ -90,15 +105,15 @@ def _why_ignored(name: str, pattern: str | None) -> str | None:
         return "sidecar or document"
     if pattern and not matches(name, pattern):
         return "outside the pattern"
-    if _BIDS_TABLE.search(lower):
-        return "BIDS table"
     if not pattern and not lower.endswith(SUFFIXES):
         return "not a connectome format"
+    if known("side_tables").search(lower):
+        return "a pipeline's table of something else"
     return None
 
 
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
+def _open(*path: Path | str) -> IO[bytes]:
+    return Path(*path).open("rb")
 
 
 def _walk(folder: Path) -> Iterator[File]:
@@ -106,14 +121,18 @@ def _walk(folder: Path) -> Iterator[File]:
         with reading(error.filename):
             raise error
 
+    real: dict[str, str] = {}
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        here = Path(parent)
-        # A hidden folder (.git) is listed as one entry, and a link to a folder above would never end.
+        real[parent] = os.path.join(os.path.realpath(parent), "")  # noqa: PTH118 - pathlib is too slow here
+        if parent != str(folder) and real[os.path.dirname(parent)].startswith(real[parent]):  # noqa: PTH120
+            folders.clear()  # a link to a folder above would never end
+            continue
+        # A hidden folder (.git) is listed as one entry.
         names += [name for name in folders if name.startswith(".")]
-        real = here.resolve()
-        folders[:] = [n for n in folders if n not in names and not real.is_relative_to((here / n).resolve())]
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        inside = "".join(f"{part}/" for part in Path(parent).parts[len(folder.parts) :])
         for name in names:
-            yield File((here / name).relative_to(folder).as_posix(), partial(_open, here / name))
+            yield File(inside + name, partial(_open, parent, name))
 
 
 def open_archive(name: str, source: Path | IO[bytes], stack: ExitStack) -> zipfile.ZipFile:

@@ -18,6 +18,14 @@ _OTHER_SCALE = 4
 _AS_THEY_ARE = Answer("Use the values as they are", "values", "z")
 
 
+def are_correlations(facts: Sequence[Facts], form: Form) -> bool:
+    """Whether matrices of an unstated scale are all r, as ones on the diagonal show. Binary ones are not."""
+    filled = [fact for fact in facts if fact.peak]
+    if form.values or not filled or median(fact.peak for fact in filled) == 1:
+        return False
+    return all(fact.unit_diagonal and fact.peak <= R_LIMIT for fact in filled)
+
+
 def describe_values(facts: list[Facts], form: Form) -> str:
     peak = max(fact.peak for fact in facts)
     if form.kind == "timeseries":
@@ -28,6 +36,8 @@ def describe_values(facts: list[Facts], form: Form) -> str:
         return "Covariances were converted to correlations, then Fisher z."
     if form.values == "z":
         return "The values were stated to be Fisher z and are used as they are."
+    if are_correlations(facts, form):
+        return "Ones on the diagonal show that the values are correlations (r), so they became Fisher z."
     if peak <= R_LIMIT:
         return (
             "All values lie between −1 and 1, so they look like correlations (r), though small Fisher z "
@@ -105,6 +115,8 @@ def describe_gaps(facts: list[Facts], absent: int, constant_nodes: int) -> list[
 
     sentences = (
         (connectomes("mirrored"), "One triangle was filled, and was mirrored, in {}.", "connectome"),
+        (connectomes("reordered"), "The nodes of {} were put in the first file's order.", "connectome"),
+        (connectomes("absent_nodes"), "Nodes that the header lacks count as missing in {}.", "connectome"),
         (connectomes("zero_nodes"), "Empty parcels (rows of zeros) count as missing in {}.", "connectome"),
         (connectomes("flat_nodes"), "Flat or incomplete nodes count as missing in {}.", "connectome"),
         (len(facts) - connectomes("peak"), "All values are zero or missing in {}.", "connectome"),

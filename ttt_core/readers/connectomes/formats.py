@@ -1,7 +1,9 @@
 """Open a file of any supported format as a `Stored` array."""
 
 import io
+from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from typing import IO, Any
 
@@ -10,10 +12,13 @@ from numpy.typing import NDArray
 
 from ttt_core.base import limits
 from ttt_core.base.errors import InputError
-from ttt_core.readers.connectomes.files import FORMATS, File, damaged, reading
+from ttt_core.readers.connectomes.files import FORMATS, WORKBOOK_SUFFIXES, File, damaged, reading
+from ttt_core.readers.connectomes.layouts import as_matrices
 from ttt_core.readers.connectomes.numpy_files import open_npy, open_npz
 from ttt_core.readers.connectomes.stored import Stored, along, in_memory
-from ttt_core.readers.connectomes.variables import NUMERIC, as_labels, choose_variable, with_labels
+from ttt_core.readers.connectomes.variables import NUMERIC, Shapes, as_labels, choose_variable, with_labels
+from ttt_core.readers.pipelines import PIPELINES
+from ttt_core.readers.tables.spelling import cell_text
 
 _MATLAB_TEXT = ("cell", "char")
 _MATLAB_NUMBERS = ("double", "single", "logical", *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)))
@@ -36,16 +41,39 @@ def open_file(file: File, variable: str | None, stack: ExitStack) -> Stored:
             stored = _open_matlab(name, stream, variable, stack)
         elif lower.endswith((".pconn.nii", ".ptseries.nii")):
             stored = _open_cifti(name, stream)
-        elif lower.endswith((".nii", ".gz", ".xlsx", ".xls", ".pkl", ".zip")):
+        elif lower.endswith((".nii", ".gz", ".pkl", ".zip")):
             raise InputError(f"{name}: connectomes cannot be read from this format. They must be {FORMATS}.")
         else:
-            from ttt_core.readers.connectomes.text import parse  # Arrow's kernels are slow to import
-
             limits.check_limit(name, size, limits.MAX_TABLE_BYTES, "bytes of text", "Save it as .npy.")
-            stored = parse(name, stream.read())
+            is_workbook = lower.endswith(WORKBOOK_SUFFIXES)
+            stored = _open_workbook(name, stream, variable) if is_workbook else _parse(name, stream.read())
     if not stored.shape or 0 in stored.shape:
         raise InputError(f"{name}: the array is empty. Export it again, or remove it.")
     return stored
+
+
+def _parse(name: str, text: bytes) -> Stored:
+    from ttt_core.readers.connectomes.text import parse  # Arrow's kernels are slow to import
+
+    return as_matrices(name, parse(name, text))
+
+
+def _open_workbook(name: str, stream: IO[bytes], variable: str | None) -> Stored:
+    """Sheets are chosen as a file's arrays are, and read as text is."""
+    import python_calamine as calamine
+
+    try:
+        with calamine.CalamineWorkbook.from_filelike(stream) as book:
+            sheets = {
+                sheet: book.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in book.sheet_names
+            }
+    except calamine.CalamineError as error:
+        raise damaged(name, "it is not a complete workbook") from error
+    shapes = {key: (sheet.height, sheet.width) for key, sheet in sheets.items()}
+    chosen, offered = choose_variable(name, shapes, variable)
+    rows = sheets[chosen].to_python(skip_empty_area=False)
+    text = "\n".join("\t".join(" ".join(cell_text(cell).split()) for cell in row) for row in rows)
+    return replace(_parse(name, text.encode()), variable=chosen, variables=offered)
 
 
 def _open_cifti(name: str, stream: IO[bytes]) -> Stored:
@@ -79,23 +107,54 @@ def _open_matlab(name: str, stream: IO[bytes], variable: str | None, stack: Exit
         return _open_matlab_73(name, stream, variable, stack)
     listed = [entry for entry in call(_list_matlab) if entry[2] in (*_MATLAB_NUMBERS, *_MATLAB_TEXT)]
     numeric = {key: shape for key, shape, kind in listed if kind in _MATLAB_NUMBERS}
-    chosen, offered = choose_variable(name, numeric, variable)
-    shape, kept = numeric[chosen], None
-    if chosen == "Z" and {"names", "names2"} <= {key for key, _, _ in listed}:
-        # CONN's columns are targets: the sources of its rows, and often more, such as the grey matter.
-        sources, targets = (as_labels(np.ravel(load(key, squeeze=True))) for key in ("names", "names2"))
+    return _matlab_array(
+        name,
+        numeric,
+        {key: shape for key, shape, _ in listed},
+        variable,
+        lambda key, where: load(key)[where],
+        lambda key: load(key, squeeze=True),
+    )
+
+
+def _matlab_array(
+    name: str,
+    numeric: Shapes,
+    everything: Shapes,
+    variable: str | None,
+    read: Callable[[str, tuple[slice, ...]], NDArray[Any]],
+    labels: Callable[[str], Any],
+) -> Stored:
+    """`read` gives a slice of a `numeric` variable, and `labels` the whole of any."""
+    rectangles = [
+        one.rectangle for one in PIPELINES if one.rectangle and set(one.rectangle) <= set(everything)
+    ]
+    matrix, *sides = rectangles[0] if rectangles else (None,)
+    chosen, offered = choose_variable(name, numeric, variable or matrix)
+    shape, nodes, kept = numeric[chosen], None, None
+    if chosen == matrix:
+        # The columns are targets: the sources of the rows, and often more, such as the grey matter.
+        sources, targets = (as_labels(np.ravel(labels(key))) for key in sides)
         if (len(sources), len(targets)) == shape[:2] and set(sources) <= set(targets):
             in_order = targets[: len(sources)] == sources
-            kept = slice(len(sources)) if in_order else [targets.index(source) for source in sources]
-            shape = (len(sources), len(sources), *shape[2:])
-    whole = cache(lambda: load(chosen) if kept is None else load(chosen)[:, kept])
+            kept = list(range(len(sources))) if in_order else [targets.index(source) for source in sources]
+            shape, nodes = (len(sources), len(sources), *shape[2:]), sources
+
+    def part(axis: int, start: int, stop: int) -> NDArray[Any]:
+        if kept is not None and axis == 1:
+            return _real(name, read(chosen, ())[:, kept[start:stop]])
+        values = read(chosen, along(axis, start, stop))
+        return _real(name, values if kept is None else values[:, kept])
+
     return Stored(
         shape,
-        lambda axis, start, stop: _real(name, whole()[along(axis, start, stop)]),
-        in_order=True,  # this version can only be loaded whole, which one thread should do once
+        part,
+        in_order=True,  # before version 7.3 it can only be loaded whole, which one thread should do once
+        axes=("nodes", "nodes", "participants")[: len(shape)] if nodes and len(shape) <= 3 else None,
+        column_labels=nodes,
         variable=chosen,
         variables=offered,
-        **with_labels(name, {key: shape for key, shape, _ in listed}, lambda key: load(key, squeeze=True)),
+        **with_labels(name, everything, labels),
     )
 
 
@@ -129,21 +188,16 @@ def _open_matlab_73(name: str, stream: IO[bytes], variable: str | None, stack: E
         return ["".join(map(chr, row)) for row in values] if matlab_class(item) == "char" else values
 
     numeric = {key: shapes[key] for key, item in arrays.items() if matlab_class(item) in _MATLAB_NUMBERS}
-    chosen, offered = choose_variable(name, numeric, variable)
-    array = arrays[chosen]
-    return Stored(
-        shapes[chosen],
-        lambda axis, start, stop: _real(name, array[along(array.ndim - 1 - axis, start, stop)].T),
-        slow_axes=tuple(range(array.ndim)),
-        in_order=True,
-        variable=chosen,
-        variables=offered,
-        **with_labels(
-            name,
-            {k: s for k, s in shapes.items() if k in numeric or matlab_class(arrays[k]) in _MATLAB_TEXT},
-            lambda key: load(arrays[key]),
-        ),
+    everything = {k: s for k, s in shapes.items() if k in numeric or matlab_class(arrays[k]) in _MATLAB_TEXT}
+    stored = _matlab_array(
+        name,
+        numeric,
+        everything,
+        variable,
+        lambda key, where: arrays[key][(..., *where[::-1])].T,
+        lambda key: load(arrays[key]),
     )
+    return replace(stored, slow_axes=tuple(range(len(stored.shape))))
 
 
 def _real(name: str, values: NDArray[Any]) -> NDArray[Any]:

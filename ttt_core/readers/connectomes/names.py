@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ttt_core.base.errors import InputError
+from ttt_core.readers.pipelines import any_of, find_output, known
 
 ONLY_RUN = "1"
 BY_POSITION = (
@@ -14,25 +15,51 @@ BY_POSITION = (
 Owner = tuple[str, str]
 """(participant, run)"""
 
-_SUBJECT = re.compile(r"(?<![a-z0-9])sub-[a-z0-9]+", re.IGNORECASE)
-_ENTITY = re.compile(r"(?<![a-z0-9])(ses|task|acq|dir|echo|run)-([a-z0-9]+)", re.IGNORECASE)
-# These tell two versions of one scan apart, not two runs.
-_PROCESSING = re.compile(r"(?<![a-z0-9])(atlas|seg|desc|space|meas|stat)-[a-z0-9]+", re.IGNORECASE)
-_WORD = re.compile(r"sub-[^\W_]+|[^\W_]+(?:-\d[^\W_]*)*", re.IGNORECASE)
-_SUFFIX = re.compile(r"(\.pconn|\.ptseries)?\.[^./]+$", re.IGNORECASE)
+SUBJECT = re.compile(rf"(?<![a-z0-9])(?:{any_of('participant')})", re.IGNORECASE)
+ENTITY = re.compile(r"(?<![a-z0-9])(ses|task|acq|dir|echo|run)-([a-z0-9]+)", re.IGNORECASE)
+WORD = re.compile(rf"{any_of('participant')}|[^\W_]+(?:-\d[^\W_]*)*", re.IGNORECASE)
+SUFFIX = re.compile(r"(\.pconn|\.ptseries)?\.[^./]+$", re.IGNORECASE)
 _PERSON_WORD = re.compile(r"(sub|subj|subject|participant|patient|id)-?\d", re.IGNORECASE)
 _RUN_WORD = re.compile(r"(run|ses|session|scan|visit|task|rest|condition)-?\d+$", re.IGNORECASE)
-_CONN = re.compile(r"(?<![a-z0-9])subject(\d{3,})_(condition|session)\d{3}", re.IGNORECASE)
 _TEMPLATE_REMEDY = "set `names` to a template such as {participant}_{run}.txt"
 
 
-def odd_names(names: Sequence[str]) -> list[str]:
-    """The names that lack what most others have: a `sub-` label, or else a number."""
-    for mark in (_SUBJECT, re.compile(r"\d")):
-        odd = [name for name in names if not mark.search(name)]
-        if len(odd) < len(names) / 2:
-            return odd
-    return []
+def bids_scan(name: str) -> tuple[str, frozenset[tuple[str, str]]] | None:
+    """The participant and the entities that name the scan, where there are any."""
+    labels, tags = SUBJECT.findall(name), _tags(name)
+    return (labels[-1], frozenset(tags.items())) if labels and {"task", "run"} & set(tags) else None
+
+
+def parts_of_combined(names: Sequence[str]) -> set[str]:
+    """The files of single runs whose data their pipeline has also written as one file."""
+    pipeline = find_output(names[0])[0]
+    if not pipeline or not pipeline.combines:
+        return set()
+    scans = {name: scan for name in names if (scan := bids_scan(name))}
+    present = set(scans.values())
+    return {
+        name
+        for name, (person, tags) in scans.items()
+        if (whole := frozenset(tag for tag in tags if tag[0] not in pipeline.combines)) != tags
+        and (person, whole) in present
+    }
+
+
+def usual_template(names: Sequence[str]) -> str | None:
+    """The pipeline's template, unless folders or labels have more to say about participants and runs."""
+    output = find_output(names[0])[1]
+    if not output or not output.names or len({name.rpartition("/")[0] for name in names}) > 1:
+        return None
+    has_runs = any(SUBJECT.search(name) or _RUN_WORD.search(SUFFIX.sub("", name)) for name in names)
+    return output.names if not has_runs and fits_template(names, output.names) else None
+
+
+def fits_template(names: Sequence[str], template: str) -> bool:
+    """Whether it gives every file a participant and run of its own."""
+    try:
+        return bool(identify(names, template))
+    except InputError:
+        return False
 
 
 def identify(names: Sequence[str], template: str | None) -> tuple[list[Owner], list[str]]:
@@ -40,7 +67,7 @@ def identify(names: Sequence[str], template: str | None) -> tuple[list[Owner], l
     guesses: list[str] = []
     if template:
         owners = _by_template(names, template)
-    elif all(_SUBJECT.search(name) for name in names) and any({"task", "run"} & set(_tags(n)) for n in names):
+    elif all(map(SUBJECT.search, names)) and any(map(bids_scan, names)):
         owners, guesses = _by_bids(names)
     else:
         owners = _by_words(names)
@@ -55,7 +82,7 @@ def conn_positions(names: Sequence[str], owners: Sequence[Owner]) -> dict[str, i
     """Each participant's position from 1, where they are known only by CONN's numbers. Otherwise empty."""
     positions = {}
     for name, (participant, _) in zip(names, owners, strict=True):
-        found = _CONN.search(name)
+        found = known("position").search(name)
         if not found or participant.casefold().removeprefix("subject") != found[1] or not int(found[1]):
             return {}
         positions[participant] = int(found[1])
@@ -85,7 +112,7 @@ def _refuse_duplicates(names: Sequence[str], owners: list[Owner]) -> None:
         if owner in seen:
             raise InputError(
                 f"{seen[owner]} and {name} are both participant {owner[0]}, run {owner[1]}. "
-                f"Choose one kind of file with `pattern`, or {_TEMPLATE_REMEDY}."
+                f"Remove one of them, or {_TEMPLATE_REMEDY}."
             )
         seen[owner] = name
 
@@ -100,7 +127,7 @@ def _by_template(names: Sequence[str], template: str) -> list[Owner]:
     expression = re.compile(f"(?:.*/)?{body}", re.IGNORECASE)
     owners = []
     for name in names:
-        match = expression.fullmatch(_SUFFIX.sub("", name)) or expression.fullmatch(name)
+        match = expression.fullmatch(SUFFIX.sub("", name)) or expression.fullmatch(name)
         if not match:
             raise InputError(
                 f"{name}: the name does not fit the template {template!r}. "
@@ -116,11 +143,11 @@ def _by_template(names: Sequence[str], template: str) -> list[Owner]:
 
 
 def _tags(name: str) -> dict[str, str]:
-    return {key.lower(): value for key, value in _ENTITY.findall(name)}
+    return {key.lower(): value for key, value in ENTITY.findall(name)}
 
 
 def _by_bids(names: Sequence[str]) -> tuple[list[Owner], list[str]]:
-    people = [_SUBJECT.findall(name)[-1] for name in names]
+    people = [SUBJECT.findall(name)[-1] for name in names]
     tags = [_tags(name) for name in names]
     guesses = ["Participants and runs were taken from the BIDS file names."]
     labels = [[tag["task"]] if "task" in tag else [] for tag in tags]
@@ -150,7 +177,7 @@ def _by_bids(names: Sequence[str]) -> tuple[list[Owner], list[str]]:
 
 
 def _by_words(names: Sequence[str]) -> list[Owner]:
-    words = [_WORD.findall(_PROCESSING.sub("", _SUFFIX.sub("", name))) or [name] for name in names]
+    words = [WORD.findall(SUFFIX.sub("", known("version").sub("_", name))) or [name] for name in names]
     places = _participant_places(names, words)
     people = [row[place] for row, place in zip(words, places, strict=True)]
     # Words are placed relative to the participant, because a site's name may take several.
@@ -169,13 +196,13 @@ def _by_words(names: Sequence[str]) -> list[Owner]:
 
 
 def _participant_places(names: Sequence[str], words: list[list[str]]) -> list[int]:
-    labelled = [[i for i, word in enumerate(row) if _SUBJECT.match(word)] for row in words]
+    labelled = [[i for i, word in enumerate(row) if SUBJECT.match(word)] for row in words]
     if all(labelled):
         return [places[-1] for places in labelled]
     if sum(map(bool, labelled)) > len(names) / 2:
         raise InputError(
             f"{names[labelled.index([])]}: unlike the other files, its name has no sub- label. "
-            f"Rename it, leave it out with `pattern`, or {_TEMPLATE_REMEDY}."
+            f"Rename it, remove it, or {_TEMPLATE_REMEDY}."
         )
 
     def likeness(place: int) -> tuple[bool, bool, bool, bool, int, int]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ttt_core.base import limits
 from ttt_core.base.errors import InputError
+from ttt_core.base.questions import Answer
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import Edges, Facts, Form, nodes_for
 
@@ -35,6 +36,8 @@ class Survey:
     """The options given, with `kind`, `nodes_in`, `axes` and `variable` filled in where they apply."""
     variables: tuple[str, ...]
     """The arrays that `variable` could name."""
+    kinds: tuple[Answer, ...]
+    """The other kinds of file that `files` could name."""
     sample: NDArray[np.float32]
     """One connectome as it will be analysed: nodes × nodes, with NaN on the diagonal."""
     sample_name: str
@@ -57,6 +60,7 @@ class ReadingPlan:
     in_order: bool = False
     ignored: tuple[tuple[str, str], ...] = ()
     variables: tuple[str, ...] = ()
+    kinds: tuple[Answer, ...] = ()
     simulated: bool = False
     positions: tuple[int, ...] | None = None
     sessions: tuple[str, ...] | None = None

@@ -13,15 +13,18 @@ from ttt_core.base.progress import Progress, silent
 from ttt_core.data.cohort import Connectomes
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.assemble import assemble
-from ttt_core.readers.connectomes.edges import as_matrix
-from ttt_core.readers.connectomes.files import list_files
-from ttt_core.readers.connectomes.findings import ask_about_scale, describe_values
+from ttt_core.readers.connectomes.edges import as_matrix, fisher_z
+from ttt_core.readers.connectomes.files import File, find_above, list_files, on_disk, reading, sift
+from ttt_core.readers.connectomes.findings import are_correlations, ask_about_scale, describe_values
 from ttt_core.readers.connectomes.folders import plan_folder
 from ttt_core.readers.connectomes.formats import open_file
+from ttt_core.readers.connectomes.kinds import choose_files
 from ttt_core.readers.connectomes.plan import ReadingPlan, Survey
 from ttt_core.readers.connectomes.stacks import is_stack, plan_stack
-from ttt_core.readers.connectomes.stored import in_memory
+from ttt_core.readers.connectomes.stored import Stored, in_memory
 from ttt_core.readers.connectomes.variables import NUMERIC, as_labels
+from ttt_core.readers.pipelines import find_output
+from ttt_core.readers.tables.text import decode
 
 _GUESS_ALL = ConnectomeOptions()
 
@@ -53,6 +56,8 @@ def survey(path: Path | str, options: ConnectomeOptions = _GUESS_ALL) -> Survey:
     facts = {run: fact for run, fact in enumerate(row) if fact is not None}
     run = max(facts, key=lambda run: facts[run].peak > 0)
     values = describe_values(list(facts.values()), plan.form)
+    if are_correlations(list(facts.values()), plan.form):
+        edges[run] = fisher_z(edges[run])
     if plan.form.kind != "timeseries" and plan.form.values is None:
         values = f"In the first participant, {values[0].lower()}{values[1:]}"
     return Survey(
@@ -66,6 +71,7 @@ def survey(path: Path | str, options: ConnectomeOptions = _GUESS_ALL) -> Survey:
         guesses=(*plan.guesses, values),
         options=plan.options,
         variables=plan.variables,
+        kinds=plan.kinds,
         sample=as_matrix(edges[run], plan.form.n_nodes),
         sample_name=facts[run].name,
         simulated=plan.simulated,
@@ -161,13 +167,26 @@ def from_array(
 
 
 def _plan(path: Path, options: ConnectomeOptions, stack: ExitStack) -> ReadingPlan:
-    files, ignored = list_files(path.expanduser(), options.pattern, stack)
-    stored = open_file(files[0], options.variable, stack) if len(files) == 1 else None
+    path = path.expanduser()
+    found = list_files(path, stack)
+    files, ignored = ([on_disk(path)], []) if found is None else sift(path, found, options.pattern)
+    choice = choose_files(path.name, files, options)
+    first, guesses = choice.files[0], list(choice.guesses)
+    stored = open_file(first, options.variable, stack) if len(choice.files) == 1 else None
     if stored is not None and is_stack(stored, options):
-        plan = plan_stack(files[0].name, stored, options)
+        pipeline = find_output(first.name)[0]
+        if pipeline and pipeline.id_file and (ids := find_above(pipeline.id_file, first, found or [], path)):
+            stored = _with_ids(stored, ids)
+            guesses.append(f"The participants' IDs were taken from {pipeline.id_file}, in its order.")
+        plan = plan_stack(first.name, stored, options)
     else:
-        plan = plan_folder(path.name, files, options)
-    guesses = plan.guesses
+        plan = plan_folder(path.name, choice.files, options)
     if options.variable is None and len(plan.variables) > 1:
-        guesses = (f"The array {plan.options.variable!r} was taken to hold the connectomes.", *guesses)
-    return replace(plan, guesses=guesses, ignored=tuple(sorted((*ignored, *plan.ignored))))
+        guesses.append(f"The array {plan.options.variable!r} was taken to hold the connectomes.")
+    ignored = sorted((*ignored, *choice.passed_over, *plan.ignored))
+    return replace(plan, guesses=(*guesses, *plan.guesses), ignored=tuple(ignored), kinds=choice.offered)
+
+
+def _with_ids(stored: Stored, ids: File) -> Stored:
+    with reading(ids.name), ids.open() as stream:
+        return replace(stored, participants=tuple((decode(stream.read()) or "").split()))

@@ -29,7 +29,12 @@ def is_stack(stored: Stored, options: ConnectomeOptions) -> bool:
 
 
 def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> ReadingPlan:
-    axes = _stated_axes(name, stored, options.axes) if options.axes else _guess_axes(name, stored, options)
+    axes = stored.axes if stored.axes and "participants" in stored.axes else None
+    axes = (
+        _stated_axes(name, stored, options.axes)
+        if options.axes
+        else axes or _guess_axes(name, stored, options)
+    )
     described = ", ".join(f"{side:,} {axis}" for side, axis in zip(stored.shape, axes, strict=True))
     size = dict(zip(axes, stored.shape, strict=True))
     n_participants, n_runs, kind = size["participants"], size.get("runs", 1), _KINDS[_inner(axes)]
@@ -41,7 +46,7 @@ def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> Reading
     check_counts(name, n_participants, n_runs)
     form = form_of(name, kind, size.get("nodes") or size["edges"], options)
     axis = axes.index("participants")
-    labels = (stored.row_labels, stored.column_labels)[axis] if len(axes) == 2 else None
+    labels = (stored.row_labels, stored.column_labels)[axis] if len(axes) == 2 or axis == 0 else None
     participants = stored.participants or (None if _are_row_numbers(labels) else labels)
     runs = stored.runs or tuple(str(run + 1) for run in range(n_runs))
     if participants is not None:
@@ -77,6 +82,7 @@ def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> Reading
         in_order=stored.in_order or axis in stored.slow_axes,
         variables=stored.variables,
         simulated=stored.simulated,
+        node_names=stored.column_labels if kind == "matrix" else None,
     )
 
 

@@ -26,7 +26,7 @@ Lines = list[tuple[int, str]]
 def parse(name: str, data: bytes) -> Stored:
     """rows × columns as float64, with NaN for missing cells."""
     if (text := decode(data)) is None:
-        raise InputError(f"{name}: this is not a text file. Save it as CSV, or leave it out with `pattern`.")
+        raise InputError(f"{name}: this is not a text file. Save it as CSV, or remove it.")
     numbered = enumerate(text.split("\n"), 1)
     lines = [(n, line) for n, line in numbered if line.strip(" ") and not _COMMENT.match(line)]
     if not lines:
@@ -60,9 +60,7 @@ def parse(name: str, data: bytes) -> Stored:
 
 
 def _no_numbers(name: str) -> InputError:
-    return InputError(
-        f"{name}: there are no rows of numbers. Export it again, or leave it out with `pattern`."
-    )
+    return InputError(f"{name}: there are no rows of numbers. Export it again, or remove it.")
 
 
 def _probes(lines: Lines) -> list[str]:

@@ -21,7 +21,7 @@ Role = Literal["test", "covariate", "subgroup", "group", "fold", "filter", "unus
 
 _MOST_LEVELS = 50
 _FOLD = re.compile(r"(cv )?folds?")
-_ADMINISTRATIVE = re.compile(r".* (id|complete|version|type|status)|redcap .*")
+_ADMINISTRATIVE = re.compile(r".* (id|complete|version|type|status)")
 
 
 @dataclass(frozen=True)
@@ -99,4 +99,4 @@ def _role(column: JoinedColumn, kind: Kind, n_distinct: int, is_coded: bool) -> 
     if mentions_occasion(name) and (kind == "category" or (n_distinct <= 5 and len(name.split()) <= 2)):
         return "filter"
     is_score = kind == "numeric" and not is_coded and not _ADMINISTRATIVE.fullmatch(name)
-    return "test" if is_score else "unused"
+    return "test" if is_score and not column.is_form_mark else "unused"

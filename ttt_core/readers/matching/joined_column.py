@@ -10,6 +10,7 @@ import numpy as np
 
 from ttt_core.base.questions import Question
 from ttt_core.readers.matching.column_names import ends_in_id, names_date, names_family, names_person
+from ttt_core.readers.matching.events import is_about_forms, is_checkbox
 from ttt_core.readers.matching.id_columns import FRACTION, is_row_counter
 from ttt_core.readers.matching.rows import TableRows
 from ttt_core.readers.tables import columns
@@ -75,6 +76,13 @@ class JoinedColumn:
                 is_row_counter(rows.table, column) or is_id_name(column) or column == "index"
                 for rows, column in self.sources
             )
+        )
+
+    @property
+    def is_form_mark(self) -> bool:
+        """Whether it holds a data-entry program's events, form states or checkboxes."""
+        return any(
+            is_about_forms(rows.table, own) or is_checkbox(rows.table, own) for rows, own in self.sources
         )
 
     @property

@@ -11,6 +11,7 @@ from ttt_core.base.names import find_name, fold
 from ttt_core.base.wording import listed
 from ttt_core.data.choices import Choices
 from ttt_core.data.cohort import LeftOut
+from ttt_core.readers.matching.events import with_single_entries_spread
 from ttt_core.readers.matching.filters import Filter, first_failure, kept_rows, own_column, read_filters
 from ttt_core.readers.matching.id_columns import find_id_column, named_id_column, no_match
 from ttt_core.readers.matching.joined_column import JoinedColumn
@@ -71,6 +72,7 @@ def join_tables(
     if not tables:
         raise InputError("There is no table of scores. Add one, with a row for each participant.")
     source = ", ".join(table.name for table in tables)
+    tables = list(map(with_single_entries_spread, tables))
     filters = read_filters(tables, choices.where, source)
     matched = _match_tables(ids, order, tables, choices, filters, source)
     names = _spell_ids(ids, order, matched)

@@ -1,13 +1,15 @@
 """Which row of one table belongs to which connectome."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import counted, listed, quoted
 from ttt_core.readers.matching.column_names import mentions_occasion
+from ttt_core.readers.matching.events import is_about_forms
 from ttt_core.readers.matching.id_columns import is_row_counter
+from ttt_core.readers.pipelines import known
 from ttt_core.readers.tables.ids import IdIndex, id_order, number_key
 from ttt_core.readers.tables.spelling import level_key
 from ttt_core.readers.tables.table import Table
@@ -61,14 +63,18 @@ def rows_by_id(table: Table, column: str, index: IdIndex, kept: Sequence[int]) -
     notes = [f"{table.name}: column '{column}' matches {counted(len(rows), 'connectome')}."]
     if repeated := [positions for positions in rows.values() if len(positions) > 1]:
         _check_copies(table, column, repeated)
-        notes.append(f"{table.name}: identical rows of {counted(len(repeated), 'participant')} count once.")
+        notes.append(
+            f"{table.name}: rows that say the same count once, for {counted(len(repeated), 'participant')}."
+        )
     everyone = (index.match(texts) if len(kept) < len(texts) else {}) | places
     unfiltered = defaultdict(list)
     for row in dict.fromkeys([*kept, *range(len(texts))]):
         if len(found := everyone.get(texts[row], [])) == 1:
             unfiltered[found[0]].append(row)
     warnings = [_BY_NUMBER] if index.key is number_key else []
-    positions = {place: positions[0] for place, positions in rows.items()}
+    # Messages name one row. In a table of events, the scores were entered after the enrolment.
+    which = -1 if any(map(known("event_columns").search, table.texts)) else 0
+    positions = {place: positions[which] for place, positions in rows.items()}
     return TableRows(
         table, column, positions, dict(unfiltered), list(dict.fromkeys(strangers)), notes, warnings
     )
@@ -117,7 +123,9 @@ def _differing(table: Table, id_column: str, repeated: list[list[int]]) -> list[
 
 def _check_copies(table: Table, id_column: str, repeated: list[list[int]]) -> None:
     """Several rows for one person are fine only where they say the same."""
-    if differing := _differing(table, id_column, repeated):
+    if differing := [
+        name for name in _differing(table, id_column, repeated) if not is_about_forms(table, name)
+    ]:
         conflicts = [
             rows
             for rows in repeated
@@ -134,9 +142,12 @@ def _several_rows(table: Table, id_column: str, repeated: list[list[int]]) -> In
     values: list[str] = []
     if column := _occasion_column(table, id_column, repeated):
         values = sorted({text for text in table.texts[column] if text}, key=id_order)
+        filled = Counter[str]()
+        for text, count in zip(table.texts[column], (table.cells != "").sum(axis=1), strict=True):
+            filled[text] += count
         remedy = (
             f"They differ in '{column}', which holds {listed(values)}. Keep one of these with a filter, "
-            f"such as {column}={values[0]} (in a command, after --where)."
+            f"such as {column}={max(values, key=filled.__getitem__)} (in a command, after --where)."
         )
     return SeveralRows(
         f"{table.name}: there are several rows for {quoted(table.texts[id_column][rows[0]])} "
@@ -153,7 +164,8 @@ def _occasion_column(table: Table, id_column: str, repeated: list[list[int]]) ->
     for column in _differing(table, id_column, repeated):
         texts = table.texts[column]
         told_apart = sum(len({texts[position] for position in rows}) == len(rows) for rows in repeated)
-        is_named, n_values = mentions_occasion(column), len(set(texts))
+        is_named = mentions_occasion(column) or bool(known("visit_columns").search(column))
+        n_values = len(set(texts))
         if is_named or (told_apart == len(repeated) > 2 and n_values <= 2 * most_rows):
             merits[column] = (is_named, told_apart, -n_values)
     return max(merits, key=merits.__getitem__, default=None)

@@ -94,6 +94,8 @@ def _default_tests(
             continue
         if column.is_bookkeeping:
             passed_over["IDs, dates or row numbers"].append(name)
+        elif column.is_form_mark:
+            passed_over["events, form states or checkboxes"].append(name)
         elif column.is_categorical or name in roles.categories:
             passed_over["categories"].append(name)
         elif is_numeric(read := column.numbers(places)):
