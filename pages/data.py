@@ -2,12 +2,14 @@ from functools import partial
 
 import streamlit as st
 
+from pages.data_parts.expected import expected_section
 from pages.data_parts.importing import new_study
 from pages.data_parts.matching import matching_key, matching_section
 from pages.data_parts.quality import checked, quality_section
 from pages.data_parts.roles import roles_section
 from pages.data_parts.tables import tables_of, tables_section
 from pages.widgets.access import offer_sign_in, require_sign_in, signed_in
+from pages.widgets.cohorts import question_buttons
 from pages.widgets.context import study_page
 from pages.widgets.links import link
 from pages.widgets.questions import table_questions
@@ -16,6 +18,7 @@ from pages.widgets.text import bullets, explained, md, show_warnings
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import OpenQuestions
 from ttt_core.base.wording import counted
+from ttt_core.public_cohorts.catalogue import COHORTS
 from ttt_core.workspace.studies import DEMOS, Study, set_runs, study_names
 from ttt_core.workspace.study_tables import columns_of
 
@@ -37,6 +40,9 @@ def connectomes_section(study: Study) -> None:
 
 def next_step(study: Study) -> None:
     st.subheader("4. Check, and go on", anchor=False)
+    if study.expected:
+        st.info("Answer the questions at the top of this page first.")
+        return
     if not study.choices.tests:
         st.info("Choose at least one test above.")
         return
@@ -50,6 +56,7 @@ def next_step(study: Study) -> None:
 
 
 def set_up(study: Study) -> None:
+    first = st.container()
     connectomes_section(study)
     tables_section(study)
     try:
@@ -60,6 +67,11 @@ def set_up(study: Study) -> None:
         columns = remember("columns", matching_key(study), lambda: columns_of(study, joined))
         if not columns:
             raise InputError(f"{joined.source}: there is no column beside the IDs. Add a table of scores.")
+        with first:
+            if study.expected:
+                expected_section(study, joined, columns)
+            elif study.id in COHORTS and study.networks:
+                question_buttons(study)
         roles_section(study, joined, columns)
         next_step(study)
 

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from pages.home_parts.cohorts import public_cohorts
 from pages.home_parts.studies import latest_verdicts
 from pages.widgets.access import offer_sign_in, signed_in
 from pages.widgets.context import demo_button
@@ -37,6 +38,8 @@ with own:
                     go("overview", analysis=add_analysis(path).id)
     else:
         offer_sign_in()
+
+public_cohorts()
 
 st.caption(
     "The method follows Samardzija et al., Nature Communications 17:7650 (2026). It is a research tool: "

@@ -1,6 +1,7 @@
 import pandas as pd
 import streamlit as st
 
+from pages.widgets.cohorts import published_values
 from pages.widgets.context import results_page
 from pages.widgets.display import chart, download_table
 from pages.widgets.links import go
@@ -21,6 +22,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     view = view_choice()
     download_table("Download the verdicts", "verdicts", verdict_file(result), result.simulated)
 caveats(opened)
+published_values(opened)
 
 if clicked := chart(heatmap(result, view.metric, view.published), "overview", clickable=True):
     test, network = result.tests[int(clicked[0]["y"])], result.network_names[int(clicked[0]["x"])]
@@ -29,7 +31,6 @@ if not untested(result):
     stars = f"Stars, as published: {STARS.format('tests in each network')} The verdicts do not go by them."
     st.caption(md(stars if view.published else f"{MARKS} {VERDICTS}"))
 cell_numbers(findings(result), "summary", result, view)
-
 left_out = result.sample.left_out
 about = st.expander("How this was analysed, and who was left out", key="about", on_change="rerun")
 if about.open:

@@ -5,9 +5,9 @@ import streamlit as st
 from pages.run_parts.checks import check, forecast
 from pages.run_parts.settings import advanced_settings, network_choice
 from pages.widgets.access import offer_sign_in, signed_in
-from pages.widgets.context import may_see, start, study_page
+from pages.widgets.context import may_see, show_analysis, start, study_page
 from pages.widgets.display import chart
-from pages.widgets.links import go, link
+from pages.widgets.links import link
 from pages.widgets.progress import duration, resume_pressed, say_why_stopped, watch
 from pages.widgets.questions import table_questions
 from pages.widgets.state import button
@@ -33,7 +33,7 @@ PRESSED = st.session_state.pop("run.pressed", False)
 def show_job(job: jobs.Job, analysis_id: str) -> None:
     st.title("Run", anchor=False)
     if is_finished(analysis_id):
-        go("overview", analysis=analysis_id)
+        show_analysis(analysis_id, st.query_params.get("then"))
     hold("study", job.study, in_address=False)
     say(job.title)
     partial = partial_folder(analysis_id)
@@ -51,7 +51,7 @@ def show_job(job: jobs.Job, analysis_id: str) -> None:
         say_why_stopped(job)
         with st.container(horizontal=True, vertical_alignment="center"):
             if resume_pressed(job):
-                start(jobs.request_of(job))
+                start(jobs.request_of(job), st.query_params.get("then"))
             link("run", "Change the settings", study=job.study or "")
     if drawn is None:
         if job.active:

@@ -1,6 +1,7 @@
 import ctypes
 import os
 import shutil
+import socket
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -9,6 +10,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from tests.cohorts import analysed
+from tests.mirror import serve_mirror
 from ttt_core import read_connectomes
 from ttt_core.cli import main
 from ttt_core.controls.verdicts import verdicts
@@ -16,6 +18,7 @@ from ttt_core.demo.study import demo_study
 from ttt_core.workspace.analyses import list_analyses
 
 os.environ["TTT_ATLAS_URL"] = "http://"  # no test may reach the atlas's real address
+os.environ["TTT_COHORT_URL"] = "http://"  # nor the public cohorts'
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -54,6 +57,25 @@ def real_data():
 @pytest.fixture(scope="session")
 def abide_connectomes(real_data):
     return read_connectomes(real_data / "abide" / "timeseries.zip")
+
+
+@pytest.fixture
+def mirror(monkeypatch):
+    """An empty S3 server in the place of the public cohorts' own."""
+    with serve_mirror() as served:
+        monkeypatch.setenv("TTT_COHORT_URL", served.url)
+        monkeypatch.setattr("ttt_core.public_cohorts.download.PAUSES", (0, 0))
+        yield served
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    """The cohorts' address is a port on which nothing listens."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("TTT_COHORT_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setattr("ttt_core.public_cohorts.download.PAUSES", (0, 0))
+        yield
 
 
 @pytest.fixture

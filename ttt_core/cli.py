@@ -13,6 +13,7 @@ from ttt_core.base.errors import explain
 COMMANDS = {
     "open": "open the dashboard, on a folder of results if one is given; `ttt` alone does this",
     "demo": "write the simulated cohort as ordinary input files",
+    "fetch": "download a public cohort, and save it as a study",
     "run": "predict every test from every network",
     "verdicts": "say of each test whether it is specific to a network",
     "power": "print what the sample can detect, and how many people an effect needs",

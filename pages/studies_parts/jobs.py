@@ -28,7 +28,9 @@ def _show(job: jobs.Job) -> None:
         when = time.strftime("%d %b %H:%M", time.localtime(job.submitted))
         took = f", took {job.ended - job.started:,.0f} s" if job.started and job.ended else ""
         st.markdown(f"{STATES[job.state]} {md(job.title)} :gray[· {md(when + took)}]", width="stretch")
-        if job.state == "finished" and is_finished(job.analysis):
+        if job.state == "finished" and job.makes_study:
+            link("data", "Open the study", study=job.study or "")
+        elif job.state == "finished" and is_finished(job.analysis):
             link("overview", "Open the analysis", analysis=job.analysis)
         elif job.active and job.ranks_tests:
             link("run", "Watch", job=job.id)
@@ -50,8 +52,8 @@ def show_jobs() -> None:
         st.write(f"No job has been started{whose}. Analyses, searches and checks appear here while they run.")
         return
     st.write(
-        "One job runs at a time, and goes on if you close the browser. A resumed job keeps its finished "
-        "steps."
+        "One job runs at a time, beside any download, and goes on if you close the browser. A resumed job "
+        "keeps its finished steps."
     )
     for one in [*(job for job in reversed(listed) if job.active), *ended[:MOST_SHOWN]]:
         with st.container(border=True):

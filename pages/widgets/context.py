@@ -42,11 +42,17 @@ def may_see(study: str | None) -> bool:
     return study == DEMO or signed_in()
 
 
-def start(request: jobs.Request) -> NoReturn:
-    """Show an analysis, running it first if need be."""
+def start(request: jobs.Request, test: str | None = None) -> NoReturn:
+    """Show an analysis, or one of its tests, running it first if need be."""
     if is_finished(request.analysis):
-        go("overview", analysis=request.analysis)
-    go("run", job=submit(request).id)
+        show_analysis(request.analysis, test)
+    go("run", job=submit(request).id, **({"then": test} if test else {}))
+
+
+def show_analysis(analysis_id: str, test: str | None) -> NoReturn:
+    if test:
+        go("test", analysis=analysis_id, test=test)
+    go("overview", analysis=analysis_id)
 
 
 def demo_button() -> None:

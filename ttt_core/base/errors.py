@@ -15,6 +15,10 @@ class InputError(ValueError):
         return str(self)
 
 
+class Unreachable(InputError):
+    """Another computer did not supply what was asked of it. The same request may work later."""
+
+
 def explain(error: BaseException, interface: Interface = "page") -> str | None:
     """What to tell a user about an error that is not the program's fault, or else None."""
     if isinstance(error, InputError):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ttt_core.base.errors import InputError, explain
+from ttt_core.base.errors import InputError, Unreachable, explain
 from ttt_core.base.paths import area, entry
 from ttt_core.base.progress import Progress, silent
 from ttt_core.workspace.jobs import Job, Request, find_job, list_jobs, request_of, submit
@@ -25,6 +25,7 @@ TASKS = {
     "map": "brain_map.running:MapTask",
     "confirmation": "confirmation.task:ConfirmationTask",
     "replication": "replication.task:ReplicationTask",
+    "fetch": "public_cohorts.task:FetchTask",
 }
 """Where each task's class is. It is imported when its turn comes, so a waiting job takes little memory."""
 
@@ -33,11 +34,12 @@ def carry_out(request: Request, progress: Progress = silent) -> None:
     from ttt_core.workspace.tasks import Context
 
     task = from_json(request.parameters, pkgutil.resolve_name(f"ttt_core.{TASKS[request.task]}"))
-    task.run(Context(entry("analyses", request.analysis), scheduler=request.scheduler, progress=progress))
+    folder = entry("analyses", request.analysis) if request.analysis else entry("studies", str(request.study))
+    task.run(Context(folder, scheduler=request.scheduler, progress=progress))
 
 
 def work(job: Job) -> None:
-    while any(other.active and other.submitted < job.submitted for other in list_jobs()):
+    while any(_goes_first(other, job) for other in list_jobs()):
         time.sleep(0.2)
     job, saved = job.save(state="running", started=time.time()), 0.0
 
@@ -51,12 +53,18 @@ def work(job: Job) -> None:
         if job.ranks_tests:
             _queue_verdicts(job)
     except Exception as error:
-        refused = isinstance(error, InputError) and not request_of(job).scheduler  # a cluster can come back
+        may_come_back = isinstance(error, Unreachable) or request_of(job).scheduler
+        refused = isinstance(error, InputError) and not may_come_back
         job.save(
             state="failed", ended=time.time(), error=explain(error) or _unexpected(error), refused=refused
         )
     else:
         job.save(state="finished", ended=time.time(), share=1.0)
+
+
+def _goes_first(other: Job, job: Job) -> bool:
+    """A download mostly waits for the network, so it holds up only other downloads."""
+    return other.active and other.submitted < job.submitted and other.makes_study == job.makes_study
 
 
 def _queue_verdicts(job: Job) -> None:

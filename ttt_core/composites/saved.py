@@ -23,6 +23,7 @@ from ttt_core.workspace.studies import Setup, setup_now
 
 Saved = Composite | Scale
 LONGEST_NAME = 80
+_IN_STUDY = "composites"
 
 
 def saved_composites(folder: Path, result: Result) -> list[Composite]:
@@ -87,6 +88,12 @@ def save_composite(folder: Path, result: Result, saved: Saved, name: str) -> Non
         write_json(home / _file_name(saved), _with_names(saved, columns_of_tests(result)))
 
 
+def write_into_study(folder: Path, saved: Saved) -> None:
+    """For a study that is still being made in `folder`. The tests go by their columns."""
+    (folder / _IN_STUDY).mkdir(mode=0o700, exist_ok=True)
+    write_json(folder / _IN_STUDY / _file_name(saved), saved)
+
+
 def delete_composite(folder: Path, result: Result, saved: Saved) -> None:
     """Never a different composite that has taken its name."""
     with FileLock(area("locks") / "composites"):
@@ -104,7 +111,7 @@ def _with_names(saved: Any, names: Mapping[str, str]) -> Any:
 def _home(folder: Path, result: Result) -> Path:
     """In the study, so that its other analyses have them too; without one, where `ttt open` finds them."""
     if result.study and (study := entry("studies", result.study)).is_dir():
-        return study / "composites"
+        return study / _IN_STUDY
     return Path(folder).expanduser() / DERIVED
 
 

@@ -106,7 +106,7 @@ def why_not_resumable(job: Job) -> str | None:
     if job.refused:
         return "It would stop at the same point again."
     if not job.ranks_tests:
-        return None if is_finished(job.analysis) else "Its analysis no longer exists."
+        return None if job.makes_study or is_finished(job.analysis) else "Its analysis no longer exists."
     try:
         task = from_json(request_of(job).parameters, AnalysisTask)
         now = open_study(task.study_id).setup

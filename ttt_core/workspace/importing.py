@@ -3,7 +3,7 @@
 import os
 import re
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import fields
 from pathlib import Path, PureWindowsPath
@@ -64,8 +64,18 @@ class Uploads:
         return path
 
 
-def import_study(name: str, source: Path, options: ConnectomeOptions, progress: Progress = silent) -> Study:
-    """Read connectomes into a new study. If reading fails or `progress` raises, nothing is left behind."""
+def import_study(
+    name: str,
+    source: Path,
+    options: ConnectomeOptions,
+    progress: Progress = silent,
+    set_up: Callable[[Study, Path], Study] = lambda study, _: study,
+    study_id: str | None = None,
+) -> Study:
+    """Read connectomes into a new study. If reading fails or `progress` raises, nothing is left behind.
+
+    `set_up` may change the study before it appears, keeping files in the folder that it is given.
+    """
     if not (name := " ".join(name.split())):
         raise InputError("The study needs a name. Type one.")
 
@@ -77,10 +87,10 @@ def import_study(name: str, source: Path, options: ConnectomeOptions, progress: 
 
     def finish(study: Study, folder: Path) -> Study:
         _summarise_into(folder, study.connectomes, checking)
-        return study
+        return set_up(study, folder)
 
     return create_study(
-        name, lambda path: read_connectomes(source, options, into=path, progress=reading), finish
+        name, lambda path: read_connectomes(source, options, into=path, progress=reading), finish, study_id
     )
 
 

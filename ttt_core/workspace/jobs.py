@@ -23,6 +23,8 @@ from ttt_core.workspace.store import Json, read_json, write_json
 State = Literal["queued", "running", "finished", "failed", "cancelled"]
 ANALYSIS = "analysis"
 """The name of the task that ranks a study's tests."""
+NO_ANALYSIS = ""
+"""The `analysis` of a job that makes a study."""
 MOST_WAITING = 12
 _KILLED = "The job's process was stopped, by a restart or a lack of memory or disk space. It can be resumed."
 _DETACHED: dict[str, Any] = {"start_new_session": True}
@@ -37,8 +39,8 @@ _BY_VISITOR = "visitor"
 class Request:
     """A `Task` by its name and parameters, as `Task.request` gives it.
 
-    `study` is the ID of the study whose data the job reads, if there is one, and `analysis` that of the
-    analysis which it makes or adds to.
+    `study` is the ID of the study that the job reads or makes, if there is one, and `analysis` that of the
+    analysis which it makes or adds to, or `NO_ANALYSIS`.
     """
 
     task: str
@@ -85,6 +87,10 @@ class Job:
     @property
     def ranks_tests(self) -> bool:
         return self.task == ANALYSIS
+
+    @property
+    def makes_study(self) -> bool:
+        return self.analysis == NO_ANALYSIS
 
     @property
     def by_visitor(self) -> bool:

@@ -18,6 +18,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.hashing import content_hash
 from ttt_core.base.mapped import map_array
 from ttt_core.base.paths import area, entry
+from ttt_core.base.wording import listed
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.data.cohort import Cohort, Connectomes
 from ttt_core.data.network import Network
@@ -51,6 +52,20 @@ class TableFile:
         return self.file, self.options.sheet, self.options.variable
 
 
+@dataclass(frozen=True)
+class ExpectedColumn:
+    """A test, covariate or subgroup that a study is meant to have, such as one of a public cohort's."""
+
+    title: str
+    table: str
+    name: str | None
+    """The column's name in that table, if it is known."""
+    role: str = "Test"
+    direction: int = 1
+    is_category: bool = False
+    hint: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Setup:
     """All that can change in a study but its name."""
@@ -68,6 +83,8 @@ class Setup:
     """The confirmation sample, as places among the connectomes. No analysis uses them."""
     renamed_tests: Mapping[str, str] = field(default_factory=dict)
     """From each name that a test's column has had to its name now. Results and composites hold the old."""
+    expected: tuple[ExpectedColumn, ...] = ()
+    """Those that were not found. No analysis runs until the user has named each, or chosen to do without."""
     labels_of_format_1: Mapping[str, str] = field(default_factory=dict)
     """The column behind each display name. Results and composites of format 1 recorded only the names."""
 
@@ -145,6 +162,9 @@ class Study(Setup):
         return build_cohort(self.connectomes, self.read_tables(), self.choices, self.set_aside)
 
     def prepared(self) -> Prepared:
+        if self.expected:
+            titles = listed(column.title for column in self.expected)
+            raise InputError(f"The Data page still asks which columns hold {titles}. Answer there first.")
         atlas = self.load_atlas()
         atlas = atlas and replace(atlas, source=str(self.atlas))  # which holds wherever the study moves
         described = self.choices, self.networks, atlas, self.measures

@@ -7,7 +7,7 @@ from ttt_core.base.changes import Change, StudyChanged
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import listed
 from ttt_core.data.choices import Choices, Measure
-from ttt_core.workspace.studies import Study, edit_study
+from ttt_core.workspace.studies import ExpectedColumn, Study, edit_study
 from ttt_core.workspace.study_tables import try_join
 
 TEST, COVARIATE, SUBGROUP, FOLD, UNUSED = ROLES = "Test", "Covariate", "Subgroup", "Fold", "Not used"
@@ -29,7 +29,7 @@ def edit_columns(drawn: Study, changes: Mapping[str, Mapping[str, Change]]) -> S
             if gone := [name for name in changes if not joined or name not in joined.columns]:
                 raise StudyChanged(f"its tables no longer have {listed(gone)}")
         choices, measures, roles = study.choices, dict(study.measures), roles_of(study.choices)
-        is_category = dict.fromkeys(choices.categories, True) | dict.fromkeys(choices.quantities, False)
+        is_category = _is_category(choices)
         for name, fields in changes.items():
             for field, change in fields.items():
                 subject = f"the {field} of '{name}'"
@@ -46,6 +46,37 @@ def edit_columns(drawn: Study, changes: Mapping[str, Mapping[str, Change]]) -> S
         return replace(study, choices=_with_roles(choices, roles, is_category), measures=described)
 
     return edit_study(drawn.id, edit)
+
+
+def answer_expected(study_id: str, expected: ExpectedColumn, column: str | None) -> Study:
+    """Say which column holds it. With None, the study does without."""
+
+    def edit(study: Study) -> Study:
+        if expected not in study.expected:
+            raise StudyChanged(f"the question on '{expected.title}' has been answered")
+        if column and not ((joined := try_join(study)) and column in joined.columns):
+            raise StudyChanged(f"its tables no longer have '{column}'")
+        if column and (label := study.measures.get(column, Measure()).label):
+            raise StudyChanged(f"'{column}' is now '{label}'")
+        return with_expected(study, expected, column)
+
+    return edit_study(study_id, edit)
+
+
+def with_expected(study: Study, expected: ExpectedColumn, column: str | None) -> Study:
+    """The study with this column in the expected one's role, and as a test under its title."""
+    study = replace(study, expected=tuple(other for other in study.expected if other != expected))
+    if column is None:
+        return study
+    roles = roles_of(study.choices) | {column: expected.role}
+    is_category = _is_category(study.choices) | ({column: True} if expected.is_category else {})
+    described = {column: Measure(expected.title, expected.direction)} if expected.role == TEST else {}
+    choices = _with_roles(study.choices, roles, is_category)
+    return replace(study, choices=choices, measures={**study.measures, **described})
+
+
+def _is_category(choices: Choices) -> dict[str, bool]:
+    return dict.fromkeys(choices.categories, True) | dict.fromkeys(choices.quantities, False)
 
 
 def _with_roles(choices: Choices, roles: Mapping[str, str], is_category: Mapping[str, bool]) -> Choices:

@@ -1,4 +1,4 @@
-"""Slow work on an analysis: one way to look it up, compute it, store it, and queue it as a job."""
+"""Slow work: one way to look it up, compute it, store it, and queue it as a job."""
 
 import shutil
 from abc import ABC, abstractmethod
@@ -38,7 +38,7 @@ def afresh(name: str, compute: Callable[[], Arrays]) -> Arrays:
 
 
 class Context:
-    """The folder of the analysis that a task makes or adds to, and how the task may run.
+    """The folder of the analysis or study that a task makes or adds to, and how it may run.
 
     `result` saves loading it again. `connectomes` is their new place, if they have moved.
     """
@@ -71,6 +71,7 @@ class Task(ABC, Generic[Output]):
 
     name: ClassVar[str]
     """Stored jobs and files go by it, so it never changes."""
+    first_step: ClassVar[str] = "Preparing the connections"
 
     @property
     @abstractmethod
@@ -89,7 +90,7 @@ class Task(ABC, Generic[Output]):
     def run(self, context: Context) -> Output:
         """What is stored, or else what is now computed and stored."""
         if (output := self.stored(context)) is None:
-            context.progress(0, "Preparing the connections")
+            context.progress(0, self.first_step)
             output = self.compute(context)
             self.store(context, output)
         return output

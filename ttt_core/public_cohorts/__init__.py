@@ -1,0 +1,1 @@
+"""Published cohorts that anyone can download, and their set-up as studies."""
