@@ -6,14 +6,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-Part = Callable[[int, int, int], NDArray[Any]]
+Slicer = Callable[[int, int, int], NDArray[Any]]
 """(axis, start, stop) -> that slice of an array, with all its axes."""
 
 
 @dataclass(frozen=True)
 class Stored:
     shape: tuple[int, ...]
-    part: Part
+    part: Slicer
     slow_axes: tuple[int, ...] = ()
     """Axes along which any slice may cost a pass over the file, so slices should be few and large."""
     in_order: bool = False
