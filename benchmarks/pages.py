@@ -2,7 +2,7 @@
 
 First a cold start of the demo, up to its verdicts. Then each page's load, reached through the menu, and
 its main interaction, at the paper's size, with 146 tests × 17 networks, and while a job runs. Each is timed
-from the click to the last change on the page. An interaction's figure is the median of three different choices.
+from the click to the last change on the page. An interaction's figure is the median of three choices.
 A named workspace is kept, so that a second run skips the preparation and the cold start.
 """
 
