@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr, stdtr
 
 from ttt_core.composites.composite import Composite, composite_text
@@ -82,6 +83,19 @@ class Verdict:
         return self.gains and self.composite is not None
 
 
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """Two composites in the held-out people who `have` both: each one's R², and the influences on it."""
+
+    have: NDArray[np.bool_]
+    r2: Array
+    influence: Array
+
+    def against_guessing(self) -> "_Pair":
+        """In place of the second, guessing the mean, whose R² is 0 in any sample."""
+        return _Pair(self.have, self.r2 * [1, 0], self.influence * [[1], [0]])
+
+
 def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) -> Verdict:
     """Where the rule finds nothing, the best single test stands in, as it would in practice.
 
@@ -101,15 +115,15 @@ def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) 
             np.array([part.unit_weights(own[np.isin(own, required)][:1]) for part, own in rankings])
         )
 
-    def against(rival: Array) -> tuple[Difference, list[tuple[Scored, Scored]]]:
+    def against(rival: Array) -> tuple[Difference, list[_Pair | None]]:
         pairs = [
-            (part.arrays(own, network, alone), part.arrays(alone, network, own))
+            _paired(part.arrays(own, network, alone), part.arrays(alone, network, own))
             for part, own, alone in zip(splits.held_out, chosen, rival, strict=True)
         ]
-        return difference_over_splits(splits, pairs), pairs
+        return _difference(splits, pairs), pairs
 
     gain, pairs = max(map(against, rivals), key=lambda one: one_sided(one[0]))
-    r2 = np.array([_both_r2(*pair) for pair in pairs])
+    r2 = np.array([pair.r2 if pair else (np.nan, np.nan) for pair in pairs])
     composite = as_composite(splits, rule(splits.everyone), network)
     return Verdict(
         network=splits.result.network_names[network],
@@ -119,16 +133,11 @@ def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) 
         r2=r2[:, 0],
         single_r2=r2[:, 1],
         gain=gain,
-        over_guessing=difference_over_splits(splits, [(own, _guessed(own[0])) for own, _ in pairs]),
+        over_guessing=_difference(splits, [pair and pair.against_guessing() for pair in pairs]),
         coverage=float(
             np.mean([p.complete(own).mean() for p, own in zip(splits.held_out, chosen, strict=True)])
         ),
     )
-
-
-def _guessed(observed: Array) -> Scored:
-    """Predicted by their mean, which has an R² of 0."""
-    return observed, over_splits(observed.T)[:, None]
 
 
 def held_out_r2(splits: Splits, weights: Array) -> Array:
@@ -146,12 +155,14 @@ def as_composite(splits: Splits, weights: Array, network: int) -> Composite | No
     return Composite(members) if members else None
 
 
-def _both_r2(first: Scored, second: Scored) -> tuple[float, float]:
-    """Of two composites on the same participants. NaN where those are too few, or a composite is empty."""
+def _paired(first: Scored, second: Scored) -> _Pair | None:
+    """None where the participants are too few, or a composite is empty."""
     have = ~np.isnan(first[0][0])
     if have.sum() < FEWEST_SCORED or not (first[0][:, have].any() and second[0][:, have].any()):
-        return np.nan, np.nan
-    return power(*first)[0].mean(), power(*second)[0].mean()
+        return None
+    r2 = np.array([power(*one)[0].mean() for one in (first, second)])
+    influence = np.array([r2_influence(*one).mean(axis=0)[have] for one in (first, second)])
+    return None if np.isnan(r2).any() else _Pair(have, r2, influence)
 
 
 def difference_over_splits(splits: Splits, pairs: Sequence[tuple[Scored, Scored]]) -> Difference:
@@ -160,16 +171,17 @@ def difference_over_splits(splits: Splits, pairs: Sequence[tuple[Scored, Scored]
     Splits overlap, so their spread says nothing about the sample. Each participant's influences are added
     over the splits that held them out instead. benchmarks/search_null.py measures how often this errs.
     """
+    return _difference(splits, [_paired(*pair) for pair in pairs])
+
+
+def _difference(splits: Splits, pairs: Sequence[_Pair | None]) -> Difference:
     sample = splits.result.sample
     total, seen, estimates = np.zeros(len(sample.rows)), np.zeros(len(sample.rows), dtype=bool), []
-    for part, (first, second) in zip(splits.held_out, pairs, strict=True):
-        if np.isnan(r2 := _both_r2(first, second)).any():
-            continue
-        estimates.append(r2)
-        have = ~np.isnan(first[0][0])
-        influence = (r2_influence(*first) - r2_influence(*second)).mean(axis=0)
-        total[part.people[have]] += influence[have] / have.sum()
-        seen[part.people[have]] = True
+    for part, pair in zip(splits.held_out, pairs, strict=True):
+        if pair:
+            estimates.append(pair.r2)
+            total[part.people[pair.have]] += (pair.influence[0] - pair.influence[1]) / pair.have.sum()
+            seen[part.people[pair.have]] = True
     if not estimates:
         return Difference(*np.full(3, np.nan))
     influence = np.where(seen, total * seen.sum() / len(estimates), np.nan)
