@@ -64,6 +64,7 @@ def test_each_kind_of_test_gets_its_verdict_from_the_command_the_card_and_the_co
     )
     assert memory.headline.endswith("and does better than random parts of the brain.")
     assert "no network was shown to do better" in speed.headline
+    assert speed.leader not in speed.headline
     assert noise.headline == "No network was shown to predict noise."
     assert f"must account for about {table['detectable'][2]:.0%} of a score" in noise.sentences[1]
     assert "reference" in card(result, network="Whole brain").sentences[0]

@@ -98,9 +98,11 @@ def _on_test(result: Result, table: pd.DataFrame, lead: pd.Series) -> list[str]:
             "To see where in the brain, analyse smaller networks too.",
             *_weak(lead),
         ]
-    return [
-        f"{_predicts(lead)}, but no network was shown to do better than random parts of the brain.",
-        "It may go with the brain's connections in general, or this sample may be too small to say where.",
+    return [  # the headline names no network, or it would be taken for the answer
+        f"The brain's connections predict {_size(lead)}, but no network was shown to do better than random "
+        "parts of the brain.",
+        f"That figure is for {lead['network']}. The test may go with the brain's connections in general, or "
+        "this sample may be too small to say where.",
         *_weak(lead),
     ]
 
@@ -167,9 +169,12 @@ def percent(share: float) -> str:
 
 
 def _predicts(cell: pd.Series) -> str:
+    return f"{cell['network']} predicts {_size(cell)}"
+
+
+def _size(cell: pd.Series) -> str:
     ends = f"{cell['r2_low']:z.0%} to {cell['r2_high']:z.0%}".replace("-", "−")
-    size = f"{percent(cell['r2'])} of the variation in {cell['test']}"
-    return f"{cell['network']} predicts {size} (95% interval {ends})"
+    return f"{percent(cell['r2'])} of the variation in {cell['test']} (95% interval {ends})"
 
 
 def _sizes(cells: pd.DataFrame, side: str, most: int = 4) -> str:
@@ -204,4 +209,4 @@ def _leader(table: pd.DataFrame) -> list[str]:
     if not (tied := rest.loc[rest["tied_with_leader"], "test"].tolist()):
         return [f"{best} stands out from every other test."]
     rivals = "any other test" if len(tied) == len(rest) > 1 else listed(tied, 5 if len(tied) == 5 else 4)
-    return [f"{best} cannot be told from {rivals}, so this sample does not show that it is the best probe."]
+    return [f"{best} cannot be told from {rivals}, so this sample does not show which is predicted best."]
