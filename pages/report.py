@@ -4,9 +4,10 @@ import streamlit as st
 
 from pages.widgets import shelf
 from pages.widgets.access import signed_in
-from pages.widgets.context import results_page
+from pages.widgets.context import results_page, version_of
 from pages.widgets.display import download
 from pages.widgets.links import link
+from pages.widgets.state import remember
 from pages.widgets.text import bullets, say
 from pages.widgets.verdicts import caveats
 from ttt_core.base.wording import counted, listed
@@ -51,7 +52,10 @@ composites = listed(one.name for one in contents.composites)
 maps = listed(f"{name_of(one.score)} in {one.network}" for one in contents.maps)
 searched = finished_splits(opened.context)
 with st.spinner("Looking for checks…"):
-    controls = listed(dict.fromkeys(control.title for control in contents.controls))
+    known = folder, version_of(opened.analysis)
+    controls = remember(
+        "checks", known, lambda: listed(dict.fromkeys(one.title for one in contents.controls))
+    )
 bullets(
     [
         f"The verdicts, the sample, and a section for {counted(len(result.tests), 'test')} and "
