@@ -66,12 +66,10 @@ def _common(study: Study, _: Atlas | None) -> Atlas | None:
         list(fitting),
         None,
         lambda name: fitting[name].title,
-        captions=[one.credit for one in fitting.values()],
+        captions=[one.citation for one in fitting.values()],
         key=f"{slot}.{turn(slot)}.common",
     )
-    st.caption(
-        f"Other atlases have {n_nodes} nodes too, so the size does not tell. If yours is not here, upload it."
-    )
+    st.caption(f"Having {n_nodes} nodes does not tell which atlas it is. If yours is not here, upload it.")
     if name is None:
         return None
     if must_be_downloaded(common := fitting[name]):

@@ -10,7 +10,7 @@ from pages.widgets.state import button, remember
 from pages.widgets.text import bullets, say, show_warnings
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas
 from ttt_core.networks.builtin import SETS, NetworkSet, builtin_networks
-from ttt_core.networks.carrying import Carried, carry_set
+from ttt_core.networks.carrying import Carried, carry_set, poor_match_warnings
 from ttt_core.networks.editing import Networks, added, without
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.own_networks import OWN_SET, own_networks
@@ -47,6 +47,7 @@ def _carried(study: Study, name: str, atlas: Atlas) -> Networks:
     """Empty while the user has yet to choose between the Shen-268 volume and node centres."""
     key, options = f"sets.{study.id}", NetworkOptions()
     if atlas.has_volume:
+        st.caption("This set is made of nodes of the Shen-268 atlas, and is carried over to yours.")
         if (by_centres := volume_or_centres(load_atlas(SHEN), f"{key}.centres")) is None:
             return ()
         options = NetworkOptions(coverage_slider(key, width=360), by_centres=by_centres)
@@ -74,8 +75,8 @@ def _survival(carried: Carried) -> None:
     dice = st.column_config.NumberColumn(format="%.2f", help="Overlap: 0 is none, and 1 is the same volume")
     table = pd.DataFrame(rows, columns=["Network", "Match", "Nodes", *shares, "Dice"])
     st.dataframe(table, hide_index=True, height="content", column_config=columns | {"Dice": dice})
-    weak = [one.sentence for one in carried.survival if one.match in ("poor", "lost")]
-    show_warnings("Not every network survived.", weak)
+    lost = [one.sentence for one in carried.survival if not one.nodes]
+    show_warnings("Not every network survived.", [*poor_match_warnings(carried.networks), *lost])
 
 
 def _buttons(study: Study, name: str, networks: Networks) -> None:

@@ -88,6 +88,7 @@ def test_coordinates_take_the_nearest_node_and_the_report_says_so(tmp_path):
     result = replace(cohort, matrices=cohort.matrices[..., :8, :8]).rank("yeo7", atlas=path, repeats=1)
     assert [one.nodes for one in result.networks] == [(node,) for node in range(1, 8)]
     assert "Visual (by centres): a poor match" in " ".join(result.provenance.notes)
+    assert "poor match (Dice overlap under 0.3) for 'Visual (by centres)'" in result.provenance.warnings[-1]
     said = (
         "Samardzija et al. 2026, carried over from the Shen-268 atlas by node centres, which is approximate"
     )
@@ -118,3 +119,5 @@ def test_the_constructs_run_on_abide(real_data, shen):
     assert list(result.network_names) == [one.name for one in builtin_networks("constructs", 268)]
     assert (result.summary["r"] > 0.2).all()  # age shows throughout the brain
     assert "carried over from the Shen-268 atlas by overlap" in methods_paragraph(result)
+    assert "Dice overlap with the originals: Attention 0.5" in methods_paragraph(result)
+    assert "poor match" not in " ".join(result.provenance.warnings)

@@ -132,6 +132,6 @@ def test_an_analysis_records_and_reopens_a_named_atlas():
     assert len(result.networks) == 7
     assert result.provenance.inputs.node_names == tuple(schaefer_names(100))
     methods = methods_paragraph(result)
-    assert "the atlas of Schaefer et al. 2018: Schaefer-100, in the order of 7 networks" in methods
+    assert "the atlas 7-network Schaefer-100 of Schaefer et al. 2018" in methods
     assert "from the atlas's own division into networks" in methods
     np.testing.assert_array_equal(reopen_atlas(result).centres, result.centres)

@@ -94,6 +94,11 @@ def test_a_column_gives_the_networks_and_they_follow_their_nodes(labelled, tmp_p
     assert [one.nodes for one in own_networks(match_atlas(atlas, 7))] == [(1, 5), (3, 7)]
 
 
+def test_spaces_in_names_are_plain(labelled):
+    atlas = labelled("dseg.csv", "index,name,network\n" + rows("{label},area\u00a0 {name},Default\u00a0mode"))
+    assert (atlas.names[0], set(atlas.networks)) == ("area Precentral_L", {"Default mode"})
+
+
 def test_a_lut_gives_networks_without_an_atlas_but_chosen_nodes_stay_a_list(tmp_path):
     names = schaefer_names(14)
     (path := tmp_path / "order.txt").write_text(lut(names))

@@ -216,7 +216,7 @@ def test_a_common_atlas_is_chosen_downloaded_on_request_and_kept(signed_in, monk
     assert "could not supply it" in page.do("button", "Download the atlas")
     hosts.files = files
     page.do("button", "Download the atlas")
-    assert "in force: Schaefer-100, in the order of 17 networks" in page.do("button", "Use this atlas")
+    assert "in force: 17-network Schaefer-100" in page.do("button", "Use this atlas")
     for folder in hosts.folder, workspace / "atlases":
         shutil.rmtree(folder)
     page.do("button", "Use only these", tab="Built-in sets")

@@ -135,7 +135,9 @@ def load_atlas(
         raise _unknown(str(source))
     if common := copied_from(source):
         atlas = replace(
-            atlas, name=common.title, notes=(f"The atlas is that of {common.credit}, from nilearn.",)
+            atlas,
+            name=common.title,
+            notes=(f"The atlas is that of {common.citation}. It came from nilearn.",),
         )
     if labels_file is not None:
         atlas = _with_labels(atlas, Path(labels_file).expanduser())

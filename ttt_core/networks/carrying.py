@@ -1,5 +1,6 @@
 """The built-in sets, which are lists of Shen-268 nodes, carried over to another atlas in MNI space."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.wording import counted
+from ttt_core.base.wording import counted, listed
 from ttt_core.data.network import Network
 from ttt_core.networks.atlas import SHEN, Atlas, load_atlas
 from ttt_core.networks.builtin import SETS, SHEN_NODES, builtin_networks
@@ -19,6 +20,7 @@ from ttt_core.networks.volume import Parcels, sample
 
 CARRIED = "carried over from the Shen-268 atlas"
 GOOD_DICE, FAIR_DICE = 0.5, 0.3
+_CAUTION = "Its name may no longer fit it."
 # Without the Shen volume, each point of this grid goes to the nearest centre within this radius.
 _GRID_MM, _RADIUS_MM = 3, 13
 
@@ -59,7 +61,7 @@ class Survival:
     def sentence(self) -> str:
         if not self.nodes:
             return f"{self.network}: lost, and left out. No node of this atlas lies enough within it."
-        caution = " Its name may no longer fit it." if self.match == "poor" else ""
+        caution = f" {_CAUTION}" if self.match == "poor" else ""
         return (
             f"{self.network}: a {self.match} match (Dice {self.dice:.2f}). {counted(self.nodes, 'node')} "
             f"for Shen's {self.shen_nodes}, with {self.kept:.0%} of the original kept and {self.inside:.0%} "
@@ -139,6 +141,17 @@ def carry_set(name: str, atlas: Atlas, options: NetworkOptions = DEFAULTS) -> Ca
         if one.nodes
     )
     return Carried(networks, survival, method)
+
+
+def poor_match_warnings(networks: Iterable[Network]) -> list[str]:
+    """A verdict names its network, so one that was carried over badly must be flagged beside it."""
+    poor = [one.name for one in networks if any(note.endswith(_CAUTION) for note in one.notes)]
+    if not poor:
+        return []
+    return [
+        f"Carrying over from the Shen-268 atlas gave a poor match (Dice overlap under {FAIR_DICE}) for "
+        f"{listed(poor, len(poor))}. Such a network's name may no longer fit it."
+    ]
 
 
 def _assign(

@@ -37,6 +37,8 @@ class CommonAtlas:
         What the download leaves in nilearn's data folder.
     first : int or None
         How many of its labels to take, if not all.
+    about : str
+        Which variant it is, where the title does not say.
     """
 
     name: str
@@ -49,6 +51,11 @@ class CommonAtlas:
     licence: str = ""
     files: tuple[str, ...] = ()
     first: int | None = None
+    about: str = ""
+
+    @property
+    def citation(self) -> str:
+        return ", ".join(filter(None, [self.credit, self.about]))
 
     @property
     def path(self) -> Path:
@@ -78,7 +85,7 @@ _TABLE = (
     *(
         CommonAtlas(
             f"schaefer{size}-{networks}",
-            f"Schaefer-{size}, in the order of {networks} networks",
+            f"{networks}-network Schaefer-{size}",
             "Schaefer et al. 2018",
             (size,),
             "fetch_atlas_schaefer_2018",
@@ -94,7 +101,7 @@ _TABLE = (
         for networks in (7, 17)
     ),
     CommonAtlas("aal116", "AAL-116", sizes=(116,), **_AAL_SPM12),
-    CommonAtlas("aal90", "AAL-90, without the cerebellum", sizes=(90,), first=90, **_AAL_SPM12),
+    CommonAtlas("aal90", "AAL-90", sizes=(90,), about="AAL without the cerebellum", first=90, **_AAL_SPM12),
     CommonAtlas(
         "aal3",
         "AAL3",
@@ -108,7 +115,7 @@ _TABLE = (
     *(
         CommonAtlas(
             f"harvard-oxford{size}",
-            f"Harvard-Oxford cortex, {sides}",
+            f"Harvard-Oxford-{size}",
             "Desikan et al. 2006",
             (size,),
             "fetch_atlas_harvard_oxford",
@@ -119,6 +126,7 @@ _TABLE = (
                 f"fsl/data/atlases/HarvardOxford/HarvardOxford-{image}-maxprob-thr25-2mm.nii.gz",
                 f"fsl/data/atlases/HarvardOxford-{labels}.xml",
             ),
+            about=f"the cortex at a threshold of 25%, with {sides}",
         )
         for size, sides, image, labels in (
             (48, "both sides joined", "cort", "Cortical"),
@@ -128,15 +136,16 @@ _TABLE = (
     *(
         CommonAtlas(
             f"dosenbach160-{ending}",
-            f"Dosenbach-160, {order}",
+            f"Dosenbach-160-{ending}",
             "Dosenbach et al. 2010",
             (160,),
             "fetch_coords_dosenbach_2010",
             {"ordered_regions": ending == "sorted"},
+            about=order,
         )
         for ending, order in (
             ("numbered", "in the order of its numbers"),
-            ("sorted", "sorted by network as nilearn does"),
+            ("sorted", "sorted by network, as nilearn gives it by default"),
         )
     ),
     CommonAtlas("power264", "Power-264", "Power et al. 2011", (264,), "fetch_coords_power_2011"),

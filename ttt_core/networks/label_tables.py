@@ -61,7 +61,7 @@ def read_node_labels(path: Path, labels: Sequence[int]) -> NodeLabels:
             f"{table.name}: no column holds the nodes' names. A table of labels needs the columns 'index' "
             "and 'name'."
         )
-    names = table.texts[column]
+    names = _tidy(table.texts[column])
     rows, notes = _rows_of_labels(table, names, labels)
     if blank := [row for row in rows if not names[row]]:
         raise InputError(f"{table.place(column, blank[0])}: the name is missing. Fill it in.")
@@ -81,7 +81,7 @@ def name_column(table: Table) -> str | None:
 def node_networks(table: Table, rows: Sequence[int], names: Sequence[str] | None) -> tuple[str, ...] | None:
     """Each node's network, from the table's column for it or else from the node's name."""
     if column := named(table, NETWORK):
-        cells = columns.one_spelling(table.texts[column])
+        cells = columns.one_spelling(_tidy(table.texts[column]))
         if any(networks := tuple(network_in_words(cells[row]) for row in rows)):
             return networks
     return networks_in(names)
@@ -93,6 +93,10 @@ def lists_an_atlas(table: Table, n_nodes: int) -> bool:
     if column is None or (named(table, f"{NODE}|{LABEL}", True) and (network or len(table.cells) < n_nodes)):
         return False
     return bool(networks_in(table.texts[column]) or (network and named(table, "index", True)))
+
+
+def _tidy(texts: Sequence[str]) -> list[str]:
+    return [" ".join(text.split()) for text in texts]
 
 
 def _rows_of_labels(table: Table, names: Sequence[str], labels: Sequence[int]) -> tuple[list[int], list[str]]:

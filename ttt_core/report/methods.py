@@ -75,7 +75,7 @@ def _atlas(result: Result) -> str:
     if (atlas := result.provenance.inputs.atlas) is None:
         return ""
     if common := copied_from(atlas.source):
-        return f" (the atlas of {common.credit}: {common.title})"
+        return f" (the atlas {common.title} of {common.citation})"
     return " (the atlas of Shen et al. 2013)" if atlas.source == SHEN else f" (the atlas '{atlas.name}')"
 
 

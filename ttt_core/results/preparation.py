@@ -15,6 +15,7 @@ from ttt_core.data.network import Network
 from ttt_core.data.provenance import AtlasInput, ConnectomeInput, Inputs, Provenance, TableInput
 from ttt_core.data.settings import METHOD_VERSION
 from ttt_core.networks.atlas import Atlas
+from ttt_core.networks.carrying import poor_match_warnings
 from ttt_core.readers.matching.cohort import build_cohort
 from ttt_core.readers.quality.report import quick_warnings
 from ttt_core.readers.tables import Table
@@ -79,7 +80,7 @@ def prepare(
             *on_networks,
             *on_measures,
         ),
-        warnings=tuple(quick_warnings(cohort)),
+        warnings=(*quick_warnings(cohort), *poor_match_warnings(networks)),
         left_out=cohort.left_out,
         tests_left_out=tuple(tests_left_out),
         missing_edges=dict(cohort.counts),
