@@ -3,10 +3,10 @@
 import streamlit as st
 
 from pages.widgets.context import Opened, choose_named, dated_titles, may_see, stored_result
-from pages.widgets.display import chart, download_table
+from pages.widgets.display import chart
 from pages.widgets.links import link
 from pages.widgets.progress import offer
-from pages.widgets.tables import show_table
+from pages.widgets.tables import numbers, show_table
 from pages.widgets.verdicts import caveats, verdict_box
 from ttt_core.controls.verdicts import VerdictsTask, is_complete
 from ttt_core.report.two_analyses import CAUTION, two_analyses
@@ -43,12 +43,9 @@ def show_other_analysis(opened: Opened) -> None:
         st.write("Nothing that shapes a prediction.")
     else:
         show_table(both.settings, first=_NAMES[0], second=_NAMES[1])
-    left, right = st.columns(2, gap="large")
-    with left:
-        st.subheader("The verdicts", anchor=False)
-        shown = both.verdicts[["test", "changed", "verdict_first", "verdict_second"]]
-        show_table(shown, verdict_first=_NAMES[0], verdict_second=_NAMES[1])
-        download_table("Download the table", "two analyses", both.verdicts, both.simulated)
-    with right:
-        st.subheader("Each test's best network", anchor=False)
-        chart(both.figure(_NAMES), "two analyses")
+    if len(changed := both.verdicts.query("changed")[["test", "verdict_first", "verdict_second"]]):
+        st.subheader("The verdicts that changed", anchor=False)
+        show_table(changed, verdict_first=_NAMES[0], verdict_second=_NAMES[1])
+    st.subheader("How well each test's best network predicts it", anchor=False)
+    chart(both.figure(_NAMES), "two analyses")
+    numbers(both.verdicts, "two analyses", both.simulated)

@@ -159,7 +159,7 @@ def test_the_command_pairs_columns_and_tests_saved_composites(first, tmp_path, c
     assert ",".join(table).startswith("network,test,n,r,r_low,r_high,r2,p,q")
     assert table.query("replicates")["test"].tolist() == ["memory", "Pair (composite)"]
     assert "no column for them: 'speed'" in said.err
-    assert "Removed from it: 'age' and 'site'" in said.err.replace(", ", " and ")
+    assert "Removed from the second cohort: 'age' and 'site'" in said.err.replace(", ", " and ")
     assert "Replicated in 'Berlin': 1 of 1 finding and 1 of 1 composite." in said.err
     html, book = ttt_core.write_report(first, workbook=True)
     assert "prediction of memory replicates in &#39;Berlin&#39;" in html.read_text("utf-8")

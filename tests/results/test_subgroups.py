@@ -108,7 +108,7 @@ def test_a_studys_new_subgroup_reaches_its_analysis_and_can_then_be_removed():
         ["noise", "Nothing found"]
     ]
     assert both.settings.set_index("setting").loc["Covariates"].tolist() == ["no others", "also diagnosis"]
-    assert set(both.settings["setting"]) == {"Covariates", "Covariates read as categories"}
+    assert set(both.settings["setting"]) == {"Covariates"}
 
 
 def test_a_score_cannot_be_a_subgroup_of_as_many_levels_as_people():
@@ -126,7 +126,7 @@ def test_new_sites_are_each_held_out_however_many_there_are(sites):
     np.testing.assert_allclose(result.arrays.predicted, same.arrays.predicted, atol=1e-6)
     assert (
         f"{sites} sites, each predicted by models that had not seen it"
-        in card(result, test=TESTS[0]).sentences[0]
+        in card(result, test=TESTS[0]).sentences[-1]
     )
 
 

@@ -10,11 +10,11 @@ _TITLES = {
     **{"specific": "Beats random networks", "p_specific": "p against random networks"},
     **{"detectable": "Detectable share", "sd": "SD", "step": "Step"},
     **{"between": "Mostly a difference in", "holds": "Clearly above 0", "level": "Group"},
-    **{
-        "r_first": "r in the first cohort",
-        "same_order": "Networks' rank correlation",
-        "finding": "A finding",
-    },
+    # A second cohort, and a second analysis
+    **{"r_first": "r in the first cohort", "same_order": "Networks' rank correlation"},
+    **{"finding": "A finding", "n_first": "Participants, first", "n_second": "Participants, second"},
+    **{f"r2_low_{side}": "95% from" for side in ("first", "second")},
+    **{f"r2_high_{side}": "95% to" for side in ("first", "second")},
     # Comparisons
     **{"a": "First", "b": "Second", "r2_a": "R² of the first", "r2_b": "R² of the second"},
     # Composites and searches

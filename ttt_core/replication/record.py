@@ -122,8 +122,9 @@ class Replication:
         )
         if len(rows) < 3:
             return [f"{leaders}."]
+        agreement = f"{_agreement(rows):z.2f}".replace("-", "−")
         return [
-            f"{leaders}. The two orders of the networks correlate at {_agreement(rows):z.2f}, where 1 is "
+            f"{leaders}. The two orders of the networks correlate at {agreement}, where 1 is "
             "the same order and 0 is what chance gives on average."
         ]
 

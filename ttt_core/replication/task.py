@@ -78,7 +78,7 @@ class ReplicationTask(DerivedTask):
             raise InputError(
                 "No network has an edge that both cohorts have. Check the second cohort's nodes."
             )
-        notes = [*second.notes[-1:], *nodes.notes, *shared.notes]
+        notes = [f"The second cohort: {second.notes[-1]}", *nodes.notes, *shared.notes]
         if lost := [name for name in result.network_names if name not in (one.name for one in networks)]:
             notes.append(f"Not tested, because the second cohort has none of their edges: {listed(lost)}.")
 
@@ -103,7 +103,7 @@ class ReplicationTask(DerivedTask):
         texts = {
             "notes": [
                 *notes,
-                f"Removed from it: {listed(second.covariates) or 'nothing'}.",
+                f"Removed from the second cohort: {listed(second.covariates) or 'nothing'}.",
                 *on_tests,
                 *on_composites,
             ],

@@ -92,7 +92,8 @@ def compare_analyses(first: str | Path, second: str | Path, *, progress: Progres
 
 
 def two_analyses(first: Result, second: Result) -> TwoAnalyses:
-    own, other = _settings(first), _settings(second)
+    shared = set(first.sample.covariates) & set(second.sample.covariates)
+    own, other = _settings(first, shared), _settings(second, shared)
     rows = [(name, *_apart(own[name], other[name])) for name in own if own[name] != other[name]]
     a, b = _verdicts(first), _verdicts(second)
     columns = a.index.union(b.index, sort=False)
@@ -122,7 +123,7 @@ def _verdicts(result: Result) -> pd.DataFrame:
     return table[["test", "claim", "verdict", "n", *marks.R2_INTERVAL]]
 
 
-def _settings(result: Result) -> dict[str, str | frozenset[str]]:
+def _settings(result: Result, shared_covariates: set[str]) -> dict[str, str | frozenset[str]]:
     """A set stands for a list whose order does not matter."""
     choices, inputs = result.provenance.choices, result.provenance.inputs
     tables = (
@@ -144,7 +145,7 @@ def _settings(result: Result) -> dict[str, str | frozenset[str]]:
         "Runs": frozenset(result.run_names),
         "Tests": frozenset(columns_of_tests(result).values()),
         "Covariates": frozenset(choices.covariates),
-        "Covariates read as categories": frozenset(choices.categories),
+        "Covariates read as categories": frozenset(choices.categories) & shared_covariates,
         "Kept in one fold": choices.groups or "none",
         "Folds from": choices.fold_column or "none",
         "Networks": frozenset(map(_network, result.networks)),

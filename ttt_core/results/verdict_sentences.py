@@ -140,7 +140,7 @@ def _with_levels(result: Result, lead: pd.Series, sentences: list[str]) -> list[
     sample, arrays = result.sample, cell_arrays(result, lead["network"], lead["test"])
     between = between_sentences(sample, *arrays) if lead["between"] else []
     if (sites := result.provenance.choices.new_sites) and lead["found"]:
-        sentences.insert(1, within_sentence(by_level(sample, sites, *arrays), new_sites=True))
+        sentences.append(within_sentence(by_level(sample, sites, *arrays), new_sites=True))
     return [" ".join([sentences[0], *between]), *(one for one in sentences[1:] if one not in between)]
 
 

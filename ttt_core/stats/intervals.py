@@ -39,10 +39,10 @@ def sampling_error(influence: Array, groups: NDArray[np.intp] | None = None) -> 
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         count = np.logical_or.reduceat(have[..., order], starts, axis=-1).sum(axis=-1)
         squares = np.square(np.add.reduceat(centred[..., order], starts, axis=-1)).sum(axis=-1)
-        # With a few large groups, such as sites, this estimate is noisy. It takes Student's t in place of the
-        # normal quantile, and never narrows an interval.
+        # With a few large groups, such as sites, this estimate is noisy. Each is set against the others'
+        # mean, Student's t takes the place of the normal quantile, and no interval is narrowed.
         freedom = np.maximum(count - 1, 1)
-        variance = np.maximum(variance, squares * count / freedom * (stdtrit(freedom, 0.975) / Z_95) ** 2)
+        variance = np.maximum(variance, squares * (count / freedom * stdtrit(freedom, 0.975) / Z_95) ** 2)
     return np.sqrt(variance) / n
 
 

@@ -103,7 +103,9 @@ def within_levels(
         everyone = have.sum(axis=-1, keepdims=True)
         wider = np.sqrt(1 + n / everyone * (widening(everyone) ** 2 - 1))
         z, z_error = fisher(np.where(judged, r, np.nan), errors[1], n)
-    return Levels(n, np.where(judged, r2, np.nan), wider * errors[0], z, wider * z_error, overall, share)
+        # R² has no transform like Fisher's, and its error is underestimated in a small level.
+        r2_error = wider * errors[0] * widening(n) / widening(everyone)
+    return Levels(n, np.where(judged, r2, np.nan), r2_error, z, wider * z_error, overall, share)
 
 
 def _estimates(
