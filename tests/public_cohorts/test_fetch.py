@@ -161,3 +161,22 @@ def test_a_mirror_of_the_real_files_gives_networks_by_overlap(real_data, mirror,
     assert study.load_atlas().n_nodes == 200
     edges = study.connectomes.edges[study.connectomes.participants.index("NYU_0050952"), 0]
     assert edges == pytest.approx(np.arctanh(np.corrcoef(series.T)[np.triu_indices(200, 1)]), abs=1e-5)
+
+
+def test_a_short_file_in_the_users_folder_is_named_and_left_where_it_is(offline, tmp_path, capsys):
+    files, path = yale_files(24, nodes=8), matrix_path(5, "eyes")
+    write_folder(tmp_path, files | {path: files[path][:200]})
+    assert main(["fetch", "yale", "--from", str(tmp_path)]) == 2
+    assert path.rpartition("/")[2] in capsys.readouterr().err
+    assert (tmp_path / path).exists()
+    assert not study_names()
+
+
+def test_ids_that_match_nobody_are_left_for_the_data_page(offline, tmp_path):
+    files = edited(
+        yale_files(24, nodes=8), "demographics", lambda t: t.assign(code=list("ABCDEFGHIJKLMNOPQRSTUVWX"))
+    )
+    study = from_folder("yale", tmp_path, files)
+    assert len(study.choices.covariates) == 5
+    with pytest.raises(InputError, match=r"demographics\.tsv: no column matches.*Choose the ID column"):
+        study.cohort()
