@@ -84,6 +84,7 @@ PIPELINES = (
             Output("time series", SERIES, rf"{_BIDS}timeseries\."),
         ),
         version=r"(?<![a-z0-9])(?:atlas|seg|desc|space|den|res|meas|measure|stat)-[a-z0-9]+",
+        combines=("run",),
         participant=r"sub-(?!NDAR_)[^\W_]+",
         side_tables=r"(^|/)(phenotype/[^/]*|participants)\.tsv$"
         r"|_(scans|sessions|events|dseg|motion|outliers|desc-confounds_[a-z]+)\.tsv$",
@@ -136,10 +137,10 @@ PIPELINES = (
     Pipeline("ABCD", participant=r"(?:sub-)?NDAR_?INV[a-z0-9]+"),
     Pipeline(
         "REDCap",
-        event_columns=r"^(redcap_event_name|redcap_repeat_instrument|Event Name|Repeat Instrument)$",
+        event_columns=r"^redcap.(event.name|repeat.instrument)$|^(Event Name|Repeat Instrument)$",
         arm=r"_arm_\d+[a-z]?$| \(Arm \d+:.*\)$",
-        visit_columns=r"^(redcap_repeat_instance|Repeat Instance|redcap_data_access_group)$",
-        state_columns=r"_complete$|^Complete\?",
+        visit_columns=r"^redcap.(repeat.instance|data.access.group)$|^Repeat Instance$",
+        state_columns=r"[_ ]complete$|^Complete\?",
         checkbox_columns=r"[a-z0-9]___\w+$|\(choice=.*\)$",
     ),
 )

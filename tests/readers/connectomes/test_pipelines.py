@@ -8,6 +8,7 @@ from scipy.io import savemat
 from tests.readers.connectomes.test_connectomes import save_cifti, save_matlab_73, zipped
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import OpenQuestions
+from ttt_core.cli import main
 from ttt_core.data.choices import Choices
 from ttt_core.readers.connectomes import ConnectomeOptions, read_connectomes, survey
 from ttt_core.readers.matching.cohort import build_cohort
@@ -86,7 +87,7 @@ def test_xcp_d(tmp_path):
     check(got)
     assert got.runs == ("rest",) and got.node_names == tuple(NAMES)
     assert "this was read: XCP-D correlation matrices (space-fsLR, seg-Gordon," in got.notes[0]
-    assert "XCP-D time series in .tsv (22)" in got.notes[-1] and "combined file (14)" in got.notes[-1]
+    assert "XCP-D time series (22)" in got.notes[-1] and "combined file (14)" in got.notes[-1]
     assert not any("sub-" in note for note in got.notes)
     for options in {"pattern": "*_relmat.tsv"}, {"kind": "timeseries"}, {"files": "timeseries"}:
         check(read(tmp_path, **options))
@@ -105,6 +106,24 @@ def test_several_atlases_are_listed_with_counts_and_each_answer_works(tmp_path):
     assert len(others) == 6 and all(survey(tmp_path, ConnectomeOptions(files=one.value)) for one in others)
     with pytest.raises(InputError, match=r"`files` is 'Glasser', which is no kind of file here: .*seg-4S"):
         read(tmp_path, files="Glasser")
+
+
+def test_the_command_names_the_answer_to_give(tmp_path, capsys):
+    xcp_d(tmp_path / "xcp_d", (("Gordon", N), ("Glasser", 7)))
+    put(tmp_path / "scores.csv", PHENOTYPES)
+    inputs = [
+        "--connectomes",
+        tmp_path / "xcp_d",
+        "--scores",
+        tmp_path / "scores.csv",
+        "--out",
+        tmp_path / "out",
+    ]
+    assert main(["run", *map(str, inputs)]) == 2
+    assert (
+        "seg-Gordon (22 files): --files '*_space-fsLR_seg-Gordon_stat-pearsoncorrelation_relmat.tsv'"
+        in capsys.readouterr().err
+    )
 
 
 def test_two_copies_of_a_pipelines_output_are_not_mixed(tmp_path):
@@ -228,6 +247,20 @@ def test_stray_files_are_passed_over(tmp_path, name):
     got = read(tmp_path)
     check(got, tuple(f"sub-{n}" for n in NUMBERS) if "sub" in name else NUMBERS)
     assert got.notes[-1] == "Ignored 5 files: named and shaped unlike the connectomes (5)."
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_run_of_a_small_uneven_cohort_is_passed_over(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    layout = rng.choice(
+        ["{p}_{r}.txt", "{r}/{p}.txt", "{p}/{r}/fc.txt", "sub-{p}_{r}.txt", "P{p}_{r}_shen268.txt"]
+    )
+    runs = ["rest", "nback", "movie", "faces", "run1", "run2", "card", "eyes"][: rng.integers(1, 9)]
+    scans = [(p, r) for p in NUMBERS[: rng.integers(2, 9)] for r in runs[: rng.integers(1, len(runs) + 1)]]
+    for person, run in scans:
+        put(tmp_path / layout.format(p=person, r=run), Z[0, :4, :4])
+    found = survey(tmp_path)
+    assert len(found.files) == len(scans) and not found.ignored
 
 
 def test_a_stack_is_found_among_tables_and_two_are_asked_about(tmp_path):

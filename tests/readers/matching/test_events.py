@@ -46,6 +46,14 @@ def test_what_was_entered_once_holds_for_every_event(build, events, where):
     assert list(cohort.covariates["race___1"].astype(float)) == list(RACE)
 
 
+def test_columns_in_another_order_and_a_date_at_each_event(build):
+    events = [
+        one.assign(seen=f"2024-0{month}-01").iloc[:, ::-1] for month, one in enumerate([ENROLMENT, VISIT], 1)
+    ]
+    where = ("redcap_event_name=visit_1_arm_1,visit_1_arm_2", "intake_complete=2")
+    assert list(build(*events, covariates=("iq",), where=where).covariates["iq"]) == list(AGE + 80)
+
+
 def test_states_and_checkboxes_are_no_tests_without_events_either(build):
     cohort = build(ENROLMENT.drop(columns="redcap_event_name").assign(words_complete=AGE))
     assert list(cohort.scores) == ["age", "iq", "words_complete"]

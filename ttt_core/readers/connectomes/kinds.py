@@ -38,6 +38,11 @@ class Kind:
     def output(self) -> Output | None:
         return self.main.origin[1]
 
+    @property
+    def is_many(self) -> bool:
+        """Whether there are too many files to be strays, or their names say that they are none."""
+        return len(self.files) >= _FEW or self.output is not None
+
     @cached_property
     def files(self) -> list[File]:
         return sorted((file for group in self.groups for file in group.files), key=lambda file: file.name)
@@ -63,48 +68,47 @@ def choose_files(source: str, files: list[File], options: ConnectomeOptions) -> 
     groups = group_files(files)
     if len(groups) == 1 and len(files) > _FEW and not options.files:
         return Choice(files, [])
-    named = _kinds([group for group in groups if group.origin[1]], _stated_content)
-    others = [group for group in groups if not group.origin[1]]
-    wanted = _wanted(options.files, groups)
-    best = _best([kind for kind in named if kind.main in wanted], options)
-    has_matrices = any(kind.output and kind.output.rank < SERIES for kind in best)
-    unopened = [group for group in others if has_matrices and _covered(group.people, group.has_ids, best)]
-    opened = _open([group for group in others if group not in unopened], options)
-    kinds = [*named, *opened]
-    candidates = [
-        kind
-        for kind in kinds
-        if any(group in wanted or group.name == options.files for group in kind.groups)
-        or options.files in (None, kind.files[0].name)
-        if kind in best or kind in opened or not _covered(kind.people, kind.main.has_ids, best)
-    ]
-    offered = _answers(
-        [
-            kind
-            for kind in kinds
-            if kind.content and (kind.output or kind.main.has_ids or kind.content == STACK)
-        ]
-    )
+    kinds, candidates, unopened = _sort_out(groups, options)
+    offered = _answers([kind for kind in kinds if kind.content == STACK or (kind.content and kind.is_many)])
     if not candidates:
         names = listed((str(answer.value) for answer in offered), 12)
         raise InputError(f"{source}: `files` is {options.files!r}, which is no kind of file here: {names}.")
     taken = _evident(source, candidates)
+    content, own = taken[0].content, {kind.main.name for kind in taken}
     reasons = {file.name: "other output" for group in unopened for file in group.files}
     for kind in kinds:
-        reason = f"{kind.content} in {kind.main.version[-1]}"
-        if not kind.content or (kind in candidates and not kind.output):
-            reason = _STRAY
-        reasons |= {file.name: reason for file in kind.files if kind not in taken}
-    chosen = [file for file in files if file.name not in reasons]
+        is_stray = kind in candidates and not kind.output
+        reason = f"other {content}" if kind.content == content else kind.content
+        reasons |= {
+            file.name: (not is_stray and reason) or _STRAY for file in kind.files if kind not in taken
+        }
     version = ", ".join(part.strip("_/") for part in taken[0].main.version)
-    guess = f"Of several kinds of file, this was read: {taken[0].content} ({version})."
-    own = {kind.main.name for kind in taken}
     return Choice(
-        chosen,
+        [file for file in files if file.name not in reasons],
         list(reasons.items()),
-        (guess,) if reasons else (),
+        (f"Of several kinds of file, this was read: {content} ({version}).",) if reasons else (),
         tuple(one for one in offered if one.value not in own),
     )
+
+
+def _sort_out(groups: list[Group], options: ConnectomeOptions) -> tuple[list[Kind], list[Kind], list[Group]]:
+    """All kinds, those that are wanted and not outranked, and the unknown groups that were outranked."""
+    text = options.files or ""
+    is_whole_name = any(text in (group.name, *(file.name for file in group.files)) for group in groups)
+
+    def is_wanted(kind: Kind) -> bool:
+        names = [group.name for group in kind.groups]
+        return text in names if is_whole_name else any(fold(text) in fold(name) for name in names)
+
+    named = _kinds([group for group in groups if group.origin[1]], _stated_content)
+    best = _best(list(filter(is_wanted, named)), options)
+    matrices = [kind for kind in best if kind.output and kind.output.rank < SERIES]
+    unopened = [
+        group for group in groups if not group.origin[1] and _covered(group.people, group.has_ids, matrices)
+    ]
+    opened = _open([group for group in groups if not group.origin[1] and group not in unopened], options)
+    standing = [kind for kind in named if kind in best or not _covered(kind.people, kind.main.has_ids, best)]
+    return [*named, *opened], list(filter(is_wanted, [*standing, *opened])), unopened
 
 
 def _stated_content(group: Group) -> str:
@@ -134,12 +138,6 @@ def _open(groups: Sequence[Group], options: ConnectomeOptions) -> list[Kind]:
             parts = [Group(file.name, group.version, False, [file]) for file in group.files]
         contents |= {part: describe_content(part.files, options) for part in parts}
     return _kinds(contents, contents.__getitem__)
-
-
-def _wanted(text: str | None, groups: list[Group]) -> list[Group]:
-    """The group of that name, or else those whose names hold the text."""
-    exact = [group for group in groups if group.name == text]
-    return exact or [group for group in groups if fold(text or "") in fold(group.name)]
 
 
 def _best(kinds: Sequence[Kind], options: ConnectomeOptions) -> list[Kind]:
@@ -183,7 +181,10 @@ def _is_kin(kind: Kind, main: Kind) -> bool:
     if STACK in (kind.content, main.content) or kind.people & main.people:
         return False
     if kind.content == main.content:
-        return ours.has_ids == theirs.has_ids or ours.name == theirs.name
+        is_named_alike = any(ours.name == group.name for group in main.groups)
+        # Where someone has more files than there are participants, their ID stays in the group's name.
+        has_ids = ours.has_ids or (kind.is_many and any(map(str.isdigit, ours.name)))
+        return has_ids or not theirs.has_ids or is_named_alike
     shared = set(WORD.findall(ours.name)[:-1]) & set(WORD.findall(theirs.name)[:-1])
     is_alike = bool(shared) or ours.name.rpartition("/")[2] == theirs.name.rpartition("/")[2]
     return ours.has_ids and ours.version == theirs.version and is_alike

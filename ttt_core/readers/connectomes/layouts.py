@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ttt_core.base import limits
 from ttt_core.base.errors import InputError
+from ttt_core.readers.connectomes.shapes import looks_like_matrix
 from ttt_core.readers.connectomes.stored import Stored, in_memory
 
 
@@ -43,7 +44,11 @@ def _from_edge_list(name: str, values: NDArray[np.float64]) -> Stored | None:
 
 def _from_rows(values: NDArray[np.float64], participants: tuple[str, ...] | None) -> Stored | None:
     side = math.isqrt(values.shape[1])
-    if side < 4 or side * side != values.shape[1]:
+    if (
+        side < 4
+        or side * side != values.shape[1]
+        or (len(values) == side * side and looks_like_matrix(values))
+    ):
         return None
     stack = values.reshape(-1, side, side)
     telling = (matrix for matrix in stack if len(np.unique(matrix)) > side)

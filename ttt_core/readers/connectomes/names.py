@@ -165,7 +165,7 @@ def _by_bids(names: Sequence[str]) -> tuple[list[Owner], list[str]]:
     most = {task: max(map(len, held.values())) for task, held in numbers.items()}
     # Where the order of tasks is shuffled, the number is the place in the session and not a run's name.
     shuffled = {task for task, held in numbers.items() if len(set().union(*held.values())) > most[task]}
-    if shuffled:
+    if any(most[task] > 1 for task in shuffled):
         guesses.append("Run numbers differ between participants, so each task's runs were counted in order.")
     owners = []
     for person, task, number in scans:

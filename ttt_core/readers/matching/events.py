@@ -1,6 +1,5 @@
 """Tables with a row for each participant and event, in which a form is filled in at some events only."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import pandas as pd
@@ -10,7 +9,7 @@ from ttt_core.readers.matching.column_names import ends_in_id, names_category, n
 from ttt_core.readers.matching.id_columns import is_row_counter
 from ttt_core.readers.pipelines import known
 from ttt_core.readers.tables.ids import is_id_name
-from ttt_core.readers.tables.spelling import level_key
+from ttt_core.readers.tables.spelling import is_number, level_key
 from ttt_core.readers.tables.table import Table
 
 _STATES = {"", "0", "1", "2", "incomplete", "unverified", "complete"}
@@ -41,45 +40,46 @@ def with_single_entries_spread(table: Table) -> Table:
     """The table with what was entered once, such as age at enrolment, in all of that participant's rows.
 
     A score of one visit stays there, so that it is never taken for another visit's. A visit is an event that
-    shares a column with another.
+    shares a column of numbers with another.
     """
-    if not (
-        named := [texts for column, texts in table.texts.items() if known("event_columns").search(column)]
-    ):
+    event_columns = list(filter(known("event_columns").search, table.texts))
+    places = [*event_columns, *filter(known("visit_columns").search, table.texts)]
+    if not event_columns or not (record_column := _record_column(table, places)):
         return table
-    events = [tuple(known("arm").sub("", text) for text in row) for row in zip(*named, strict=True)]
-    marks = [
-        *named,
-        *(texts for column, texts in table.texts.items() if known("visit_columns").search(column)),
-    ]
-    columns = [
-        name for name in table.texts if not is_about_forms(table, name) and not is_row_counter(table, name)
-    ]
-    records = table.texts[columns.pop(0)] if columns else [""]  # an export's first column names the record
-    if not all(records) or len(set(zip(records, *marks, strict=True))) < len(records):
-        return table
+    records, arm = table.texts[record_column], known("arm")
+    events = [tuple(arm.sub("", text) for text in row) for row in table.cells[event_columns].to_numpy()]
     once, visits = {}, set()
-    for column in columns:
-        texts, blank = table.texts[column], _UNTICKED if is_checkbox(table, column) else {""}
-        blank = {text for text in set(texts) if level_key(text) in blank}
-        filled = [row for row, text in enumerate(texts) if text not in blank]
-        entries, at = defaultdict(set), {events[row] for row in filled}
-        for row in filled:
-            entries[records[row]].add(texts[row])
-        if len(at) > 1 or any(len(own) > 1 for own in entries.values()):
-            visits |= at
-        else:
+    for column in (name for name in table.texts if name not in (record_column, *places)):
+        texts, no_entry = table.texts[column], _UNTICKED if is_checkbox(table, column) else {""}
+        entries = {text for text in set(texts) if level_key(text) not in no_entry}
+        filled = [row for row, text in enumerate(texts) if text in entries]
+        entered, at = {records[row]: texts[row] for row in filled}, {events[row] for row in filled}
+        if len(at) < 2 and all(entered[records[row]] == texts[row] for row in filled):
             # An unticked box holds for the whole record too, unless it is ticked somewhere.
             unticked = {record: text for record, text in zip(records, texts, strict=True) if text}
-            once[column] = at, unticked | {records[row]: texts[row] for row in filled}
+            once[column] = at, unticked | entered
+        elif any(map(is_number, entries)) and not (
+            is_about_forms(table, column) or is_row_counter(table, column)
+        ):
+            visits |= at
     spread = {
         column: texts
         for column, (at, entered) in once.items()
         if not at & visits or _is_lasting(table, column)
         if (texts := [entered.get(record, "") for record in records]) != table.texts[column]
     }
-    if not spread:
-        return table
-    note = f"{table.name}: what was entered at one event only holds for all events: {listed(spread, 12)}."
+    names = listed((column for column in spread if not is_about_forms(table, column)), 12)
+    notes = (
+        [f"{table.name}: what was entered at one event only holds for all events: {names}."] if names else []
+    )
     cells = pd.DataFrame(table.texts | spread, index=table.cells.index, dtype=object)
-    return replace(table, cells=cells, notes=(*table.notes, note))
+    return replace(table, cells=cells, notes=(*table.notes, *notes))
+
+
+def _record_column(table: Table, places: list[str]) -> str | None:
+    """An export's first column names the record, unless the columns were moved."""
+    first = [name for name in table.texts if name not in places and not is_row_counter(table, name)][:1]
+    for column in (*filter(is_id_name, table.texts), *first):
+        if all(table.texts[column]) and not table.cells.duplicated([column, *places]).any():
+            return column
+    return None
