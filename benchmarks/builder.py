@@ -112,7 +112,11 @@ def main(workspace):
                     f"{name}, {size} members: computing", f"{ms:.1f} ms", ms < computing, f"{computing} ms"
                 )
             tests = composite_text(Composite(tuple((test, 1) for test in result.tests[:4])), result)
-            page.goto(server.link(f"build?{urlencode({'analysis': analysis.id, 'tests': tests})}"))
+            page.goto(
+                server.link(
+                    f"build?{urlencode({'analysis': analysis.id, 'tests': tests, 'draw': 'networks'})}"
+                )
+            )
             for tab in "Add or remove", "Where in the brain":
                 ms = redraw_ms(page, tab)
                 targets.check(f"{name}, redraw: {tab}", f"{ms:.0f} ms", ms < redraw, f"{redraw} ms")

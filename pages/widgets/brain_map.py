@@ -9,7 +9,7 @@ from pages.widgets.display import chart, download, download_table
 from pages.widgets.progress import offer
 from pages.widgets.tables import show_table
 from pages.widgets.text import explained, md, say
-from pages.widgets.view import choose, switch
+from pages.widgets.view import choose, choose_between
 from ttt_core.brain_map.figures import map_brain, node_figure, run_figure, stability_figure
 from ttt_core.brain_map.record import BrainMap, Score, caution, name_of
 from ttt_core.brain_map.running import MapTask
@@ -23,14 +23,15 @@ _EDGE_COUNTS = "25", "50", "100", "200"
 
 
 def where_in_brain(opened: Opened, score: Score, network: str, r2: Array) -> None:
-    """The score's map in one network, and all networks on a brain. r2: repeats × networks."""
-    result = opened.result
-    _map(opened, score, network)
-    if result.centres is not None and len(result.references) < len(result.networks):
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.subheader("The networks, coloured by how well they predict it", anchor=False)
-            three_d = switch("3D", "networks-3d")
-        chart(r2_brain(result, r2, three_d), "networks by R2", _title(score))
+    """The score's map in one network, or all networks coloured by their `r2`, which is repeats × networks."""
+    result, views = opened.result, {"map": "This network's connections", "networks": "All networks"}
+    drawable = result.centres is not None and len(result.references) < len(result.networks)
+    if not drawable or choose_between("Draw", "draw", views, label_visibility="collapsed") == "map":
+        _map(opened, score, network)
+        return
+    three_d = _switch("Brain", "brain", ["Flat", "3D"]) == "3D"
+    chart(r2_brain(result, r2, three_d), "networks by R2", _title(score))
+    st.caption("Each network's nodes are coloured by how well it predicts the score.")
 
 
 def _map(opened: Opened, score: Score, network: str) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import textwrap
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 SCRIPT_PATH = "/display.js"
+_MOST_CELLS_AT_ONCE = 2000  # a larger table would slow the page, so its file is written at the click
 _LARGE_TYPE = "display.large_type"
 _STYLE = """[data-testid=stMainBlockContainer]{padding:4.2rem 3rem 3rem;max-width:110rem}
 h1{font-size:2rem!important} h3{font-size:1.35rem!important} [data-testid=stCaptionContainer]{opacity:.8}"""
@@ -115,8 +117,11 @@ def download(
 def download_table(label: str, name: str, table: "pd.DataFrame", simulated: bool) -> None:
     from ttt_core.base.table_files import csv_text
 
-    mark = "-simulated" if simulated else ""
-    download(label, f"{_file_name(name)}{mark}.csv", csv_text(table).encode("utf-8-sig"))
+    def write() -> bytes:
+        return csv_text(table).encode("utf-8-sig")
+
+    file_name = f"{_file_name(name)}{'-simulated' if simulated else ''}.csv"
+    download(label, file_name, write if table.size > _MOST_CELLS_AT_ONCE else write(), str(time.time_ns()))
 
 
 def _file_name(name: str) -> str:

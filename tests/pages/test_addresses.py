@@ -15,7 +15,7 @@ RESULTS = [name for names in PAGES.values() for name in names if name not in SET
 SECTIONS = {"test": "more", "checks": "control", "build": "tab", "find": "want", "confirm": "step"}
 LEFT_ALONE = (
     "Include participants' IDs and individual values",  # a link must never switch this on
-    *("What to do", "Analysis", "Study", "Show"),  # these would leave what is being tried
+    *("What to do", "Analysis", "Study", "Show", "Draw"),  # these would leave what is being tried
     "Repeats in each part",  # slow
 )
 

@@ -48,7 +48,8 @@ def test_the_builder_follows_its_controls_and_its_address(demo_analysis):
     r2 = evaluate_composite(load_result(demo_analysis.folder), address(test)).table["r2"][3]
     assert f">{r2:.3f}<" in text_of(test)
     assert "pull against each other" in text_of(test)
-    assert in_tab(test, "brain").get("plotly_chart")
+    assert in_tab(test, "brain").button_group("widget.draw").set_value("networks").run().get("plotly_chart")
+    assert_reopens("build", test)
     assert len(in_tab(test, "numbers").dataframe) == 2
     assert "Choose one or more tests" in text_of(test.multiselect[0].set_value([]).run())
     assert "no test named 'gone'" in text_of(app_test("build", tests="gone"))

@@ -1,5 +1,6 @@
 """The Checks page, and where in the brain on the Test page."""
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -39,7 +40,7 @@ def test_a_page_opens_on_what_the_command_has_run(signed_in):
 
 @pytest.mark.browser
 def test_jobs_start_from_the_pages_and_names_stay_text(page, workspace):
-    cohort = simulate(n_nodes=30, signal=3)
+    cohort = simulate(n_nodes=100, signal=3)
     cohort.table = cohort.table.rename(columns=NAMES)
     analysed(cohort.study(choices=Choices(tests=tuple(NAMES.values()), covariates=tuple(COVARIATES))))
     with serve(workspace) as server:
@@ -58,6 +59,9 @@ def test_jobs_start_from_the_pages_and_names_stay_text(page, workspace):
         page.reload()
         expect(page.get_by_text("Shuffled scores", exact=True)).to_be_visible()
         settle(page)
+        with page.expect_download() as download:  # large enough to be written only now
+            page.get_by_role("button", name="Edges (CSV)").click()
+        assert len(pd.read_csv(download.value.path())) == 3 * 97 + 3
 
 
 def test_the_atlas_is_not_downloaded_without_asking(demo_analysis, signed_in, monkeypatch):

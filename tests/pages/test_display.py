@@ -98,7 +98,7 @@ def test_large_type_fits_a_projector(demo_analysis, workspace, new_page):
     page = new_page(viewport={"width": 1280, "height": 720})
     crowded = {}
     with serve(workspace) as server:
-        for name in *PAGES["Results"], "build?view=subscores", "test?more=brain":
+        for name in *PAGES["Results"], "build?view=subscores", "test?more=brain&draw=networks":
             visit(page, server.link(f"{name}{'&' if '?' in name else '?'}type=large"))
             crowded[name] = page.evaluate(CROWDED)
     assert not {name: texts for name, texts in crowded.items() if texts}
