@@ -1,5 +1,6 @@
 """A simulated study as each format stored it. Every later release must open all of it."""
 
+import hashlib
 import json
 import zipfile
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.cohorts import analysed, simulate, update_study
-from ttt_core import Measure, load_result
+from ttt_core import Measure, load_result, read_connectomes
 from ttt_core.brain_map.running import MapTask
 from ttt_core.commands.worker import carry_out
 from ttt_core.composites import saved as composites
@@ -22,6 +23,7 @@ from ttt_core.controls.running import ControlTask
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import list_analyses
 from ttt_core.workspace.removal import delete_analysis
+from ttt_core.workspace.reopening import reopen_cohort
 from ttt_core.workspace.studies import open_study
 from ttt_core.workspace.tasks import Context
 from ttt_core.workspace.transfer import import_file
@@ -129,3 +131,25 @@ def test_what_format_1_saved_under_a_display_name_outlasts_that_name(workspace):
         pair, scale = composites.all_saved(one.folder, result)
         assert (pair.tests, scale.tests) == ((name, "speed"), (name, "speed", "noise"))
         assert len(both_parts(study, result, pair.tests)[1].rows) == 40
+
+
+def test_a_result_of_format_1_reopens_correlations_as_that_release_read_them(tmp_path):
+    """It left r as it was, where ones on the diagonal now turn it into Fisher z."""
+    matrices = np.tanh(simulate(n=120).matrices).astype(np.float32)
+    matrices[..., range(12), range(12)] = 1
+    np.save(path := tmp_path / "r.npy", matrices)
+    edges = matrices[..., *np.triu_indices(12, 1)]
+    np.testing.assert_allclose(read_connectomes(path).edges, np.arctanh(edges), rtol=1e-5)
+
+    with zipfile.ZipFile(STORED / "format-1.ttt") as archive:
+        (member,) = (name for name in archive.namelist() if name.endswith("result.npz"))
+        arrays = dict(np.load(archive.open(member)))
+    about = json.loads(arrays.pop("about").tobytes())
+    del about["inputs"]["study"]
+    about["inputs"]["connectomes"] = {
+        "sha256": hashlib.sha256(edges.tobytes()).hexdigest(),
+        "path": str(path),
+        "options": {"kind": None, "values": None},
+    }
+    np.savez(tmp_path / "result.npz", about=np.frombuffer(json.dumps(about).encode(), np.uint8), **arrays)
+    np.testing.assert_array_equal(reopen_cohort(load_result(tmp_path)).connectomes.edges, edges)
