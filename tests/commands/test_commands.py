@@ -145,3 +145,9 @@ def test_text_never_becomes_a_formula():
     assert csv_text(table).splitlines() == [
         *("'=name,value", "'=1+1,-1.5", "'@a,-1.5", "' +b,-1.5", "'-c,-1.5", "-5,-1.5", "a=b,-1.5")
     ]
+
+
+def test_power_refuses_the_option_that_only_verdicts_has(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        ttt("power", "results", "--against", "other")
+    assert "unrecognized arguments: --against" in capsys.readouterr().err

@@ -1,9 +1,9 @@
 """`ttt compare`"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from ttt_core.base.wording import SIMULATED, counted
+from ttt_core.commands.arguments import add_folder
 from ttt_core.commands.console import note, show
 from ttt_core.composites.saved import saved_composites
 from ttt_core.report.comparisons import CHOSEN_HERE, COLUMNS, WITHIN, compare
@@ -14,7 +14,7 @@ from ttt_core.workspace.results import load_result
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="a folder that 'ttt run --out' wrote")
+    add_folder(add)
     add("--between", required=True, choices=list(WITHIN), help="composites: saved ones, and the tests")
     add("--within", metavar="NAME", help="one network; between networks, one test or saved composite")
 

@@ -2,13 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import find_name
 from ttt_core.base.wording import SIMULATED
+from ttt_core.commands.arguments import add_folder, add_moved_connectomes
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, parse_composite
@@ -45,11 +45,11 @@ def chosen_composite(options: Namespace, result: Result) -> Composite:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add_folder(add)
     add_composite_options(parser)
     add("--save", metavar="NAME", help="keep the composite, for the report and the dashboard")
     add("--permutations", type=int, default=0, metavar="N", help="refit it and test it against chance")
-    add("--connectomes", type=Path, metavar="PATH", help="their new place, if they have moved")
+    add_moved_connectomes(add)
 
 
 def run(options: Namespace) -> None:

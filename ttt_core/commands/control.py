@@ -9,6 +9,7 @@ from ttt_core.base.names import names
 from ttt_core.base.wording import SIMULATED
 from ttt_core.brain_map import run_brain_map
 from ttt_core.brain_map.record import IMAGE_DESCRIPTION
+from ttt_core.commands.arguments import add_folder, add_moved_connectomes
 from ttt_core.commands.composite import add_composite_options, chosen_composite
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.controls import missed_most, run_control
@@ -31,7 +32,7 @@ _OPTIONS = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add_folder(add)
     add("--kind", required=True, choices=_OPTIONS, help="see docs/controls.md and docs/brain-maps.md")
     defaults = ", ".join(f"{repeats} for {kind}" for kind, repeats in REPEATS.items() if repeats)
     add("--repeats", type=int, metavar="N", help=f"how many of the analysis's to use; default: {defaults}")
@@ -40,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--first", type=names, metavar="A,B", help="runs: one side; default: those with 'rest' in their names"
     )
     add("--second", type=names, metavar="A,B", help="runs: the other side; default: all")
-    add("--connectomes", type=Path, metavar="PATH", help="their new place, if they have moved")
+    add_moved_connectomes(add)
     add("--test", metavar="NAME", help="map: the test; or give a composite with --tests or --saved")
     add_composite_options(parser)
     add("--network", metavar="NAME", help="map: the network")

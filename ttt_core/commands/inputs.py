@@ -1,14 +1,14 @@
 """The options that say how a cohort's files are read, for every command that takes them."""
 
-from argparse import Action, ArgumentParser
-from collections.abc import Callable
+from argparse import ArgumentParser
 from pathlib import Path
 
 from ttt_core.base.names import names
+from ttt_core.commands.arguments import Add
 from ttt_core.readers.connectomes import CHOICES
 
 
-def add_cohort_options(parser: ArgumentParser, usual_covariates: str) -> Callable[..., Action]:
+def add_cohort_options(parser: ArgumentParser, usual_covariates: str) -> Add:
     """Returns the way to add further options to their group."""
     add = parser.add_argument_group("participants and columns").add_argument
     add("--id-column", metavar="NAME", help="default: the column that matches the connectomes' IDs")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ttt_core.base.wording import SIMULATED
-from ttt_core.commands import verdicts
+from ttt_core.commands.arguments import add_folder, add_moved_connectomes
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.controls.verdicts import detectable_effects
 from ttt_core.results.verdicts import USUAL_SHARE
@@ -11,9 +11,11 @@ from ttt_core.workspace.results import load_result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    verdicts.add_arguments(parser)
+    add = parser.add_argument
+    add_folder(add)
+    add_moved_connectomes(add)
     purpose = f"of a score's variance, to forecast the people needed for; default: {USUAL_SHARE}"
-    parser.add_argument("--share", type=float, default=USUAL_SHARE, help=purpose)
+    add("--share", type=float, default=USUAL_SHARE, help=purpose)
 
 
 def run(options: Namespace) -> None:
@@ -21,10 +23,6 @@ def run(options: Namespace) -> None:
         options.folder, options.share, connectomes=options.connectomes, progress=progress_lines()
     )
     note([SIMULATED] if load_result(options.folder).simulated else [])
-    note(
-        [
-            "detectable: the share of a score that a network must hold to beat chance four times in five.",
-            f"needed_low, needed_high: the participants with whom a share of {options.share:g} would.",
-        ]
-    )
+    note(["detectable: the share of a score that a network must hold to beat chance four times in five."])
+    note([f"needed_low, needed_high: the participants with whom a share of {options.share:g} would."])
     show(table)

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from ttt_core.api import replicate
 from ttt_core.base.wording import SIMULATED
+from ttt_core.commands.arguments import add_jobs, add_scores
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.commands.inputs import add_cohort_options, add_connectome_options, add_table_options
 from ttt_core.data.provenance import Orientation
@@ -15,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote for the first cohort")
     add("--connectomes", type=Path, required=True, metavar="PATH", help="the second cohort's")
-    add("--scores", type=Path, required=True, action="append", metavar="FILE", help="a table; repeat to join")
+    add_scores(add)
     add("--name", help="what to call the second cohort; default: the name of its connectomes")
     pair: dict[str, Any] = {"type": _pair, "action": "append", "default": []}
     add("--column", dest="columns", metavar="TEST=COLUMN", help="repeatable; default: by name", **pair)
@@ -25,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--atlas-orientation", choices=get_args(Orientation), help="of an atlas with a wrong header")
     add("--download", action="store_true", help="a named atlas, if it is not here yet")
     add("--first-connectomes", type=Path, metavar="PATH", help="the first cohort's, if they have moved")
-    add("--jobs", type=int, metavar="N", help="cores; default: all")
+    add_jobs(add)
     add_cohort_options(parser, "those of the first cohort that the second has too")
     add_connectome_options(parser)
     add_table_options(parser)

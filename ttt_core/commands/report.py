@@ -1,15 +1,15 @@
 """`ttt report`"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
+from ttt_core.commands.arguments import add_folder
 from ttt_core.commands.console import note, progress_lines
 from ttt_core.report.writing import write_report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="a folder that 'ttt run --out' wrote")
+    add_folder(add)
     add("--workbook", action="store_true", help="also write all tables to DIR/report.xlsx")
     add("--participants", action="store_true", help="include participants' IDs and individual values")
 

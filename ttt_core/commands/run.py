@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ttt_core.api import gather, read_inputs
 from ttt_core.base.names import names
+from ttt_core.commands.arguments import add_jobs, add_scores
 from ttt_core.commands.console import command_line, note, progress_lines, show
 from ttt_core.commands.inputs import add_cohort_options, add_connectome_options, add_table_options
 from ttt_core.commands.networks import add_network_options
@@ -19,10 +20,10 @@ from ttt_core.workspace.results import check_output_folder, replace_result
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--connectomes", type=Path, required=True, metavar="PATH", help="a file, folder or zip")
-    add("--scores", type=Path, required=True, action="append", metavar="FILE", help="a table; repeat to join")
+    add_scores(add)
     add("--networks", action="append", metavar="SET|FILE", help=f"repeatable; sets: {', '.join(SETS)}")
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
-    add("--jobs", type=int, metavar="N", help="cores; default: all")
+    add_jobs(add)
     add("--quality", action="store_true", help="make the full quality report, and write DIR/quality.csv")
     add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
 

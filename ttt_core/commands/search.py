@@ -1,10 +1,10 @@
 """`ttt search`"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import get_args
 
 from ttt_core.base.errors import InputError
+from ttt_core.commands.arguments import add_folder, add_jobs, add_moved_connectomes
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.battery import Unit, best_batteries, check_budget, costs_of
 from ttt_core.composites.composite import parse_composite
@@ -47,7 +47,7 @@ _ONLY_FOR = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add_folder(add)
     add("--kind", choices=list(SEARCHES), required=True, help="which search (docs/searches.md)")
     add("--network", action="append", metavar="NAME", help="repeatable; default: all")
     add("--require", action="append", default=[], metavar="A,B", help="tests that the composite must hold")
@@ -75,8 +75,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--edge-scaling", choices=get_args(EdgeScaling), help="cohort is quicker; default: as in the analysis"
     )
-    add("--connectomes", type=Path, metavar="PATH", help="their new place, if they have moved")
-    add("--jobs", type=int, metavar="N", help="cores; default: all")
+    add_moved_connectomes(add)
+    add_jobs(add)
 
 
 def run(options: Namespace) -> None:

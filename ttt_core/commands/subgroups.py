@@ -1,12 +1,12 @@
 """`ttt subgroups`"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from ttt_core.api import add_subgroups, option_names, subgroups
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import names
 from ttt_core.base.wording import SIMULATED
+from ttt_core.commands.arguments import add_folder, add_scores
 from ttt_core.commands.console import note, show
 from ttt_core.commands.inputs import add_table_options
 from ttt_core.data.options import TableOptions
@@ -16,9 +16,9 @@ from ttt_core.workspace.subgroups import with_study_subgroups
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add_folder(add)
     add("--subgroups", type=names, metavar="A,B", help="add these columns of --scores to the result")
-    add("--scores", type=Path, action="append", metavar="FILE", help="a table; repeat to join")
+    add_scores(add, required=False)
     add_table_options(parser)
 
 

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
 
 from ttt_core.base.wording import SIMULATED
+from ttt_core.commands.arguments import add_folder
 from ttt_core.commands.console import note, show
 from ttt_core.composites.composite import parse_composite
 from ttt_core.composites.saved import save_composite
@@ -15,7 +15,7 @@ from ttt_core.workspace.results import load_result
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
+    add_folder(add)
     add("--parts", required=True, metavar="A,B,C=-1", help="the published formula, in raw points")
     add("--whole", metavar="TEST", help="the column that holds the published total, if there is one")
     add("--standardised", action="store_true", help="weights are per SD, not per point")

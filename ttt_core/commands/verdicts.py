@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ttt_core.base.wording import SIMULATED
+from ttt_core.commands.arguments import add_folder, add_moved_connectomes
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.controls.verdicts import verdicts, with_verdicts
 from ttt_core.report.two_analyses import CAUTION, compare_analyses
@@ -14,8 +15,8 @@ from ttt_core.workspace.tasks import Context
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="what 'ttt run --out' wrote")
-    add("--connectomes", type=Path, metavar="PATH", help="their new place, if they have moved")
+    add_folder(add)
+    add_moved_connectomes(add)
     add("--against", type=Path, metavar="DIR", help="another result: print both verdicts, and which changed")
 
 
