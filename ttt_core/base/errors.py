@@ -4,6 +4,8 @@ import errno
 from collections.abc import Mapping
 from typing import Literal
 
+from ttt_core.base.wording import flag
+
 Interface = Literal["page", "command", "python"]
 
 
@@ -49,5 +51,5 @@ class NeedsAnswer(InputError):
         self.choices = dict(choices or {})
 
     def worded(self, interface: Interface) -> str:
-        flag = "image-kind" if self.option == "kind" else self.option.replace("_", "-")
-        return f"{self} The option is --{flag}." if interface == "command" else str(self)
+        option = "image_kind" if self.option == "kind" else self.option
+        return f"{self} The option is {flag(option)}." if interface == "command" else str(self)

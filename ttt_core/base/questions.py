@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ttt_core.base.errors import Interface, NeedsAnswer
 from ttt_core.base.names import name_list
+from ttt_core.base.wording import flag
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Answer:
         if interface == "python":
             return f"{self.option}={json.dumps(self.value, ensure_ascii=False)}"
         value = self.value if isinstance(self.value, str) else name_list(self.value)
-        return f"--{self.option.replace('_', '-')} {shlex.quote(value)}"
+        return f"{flag(self.option)} {shlex.quote(value)}"
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,11 @@ def listed(texts: Iterable[str], most: int = 6, quote: bool = True) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def flag(option: str) -> str:
+    """`--match-by-order` for `match_by_order`."""
+    return f"--{option.replace('_', '-')}"
+
+
 def with_interval(estimate: float, low: float, high: float, sign: str = "") -> str:
     """`0.120 (95% interval 0.050 to 0.190)`. A `sign` of "+" marks a positive estimate too."""
     return f"{estimate:{sign}z.3f} (95% interval {low:z.3f} to {high:z.3f})"

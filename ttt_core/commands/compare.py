@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ttt_core.base.wording import SIMULATED, counted
+from ttt_core.base.wording import counted
 from ttt_core.commands.arguments import add_folder
-from ttt_core.commands.console import note, show
+from ttt_core.commands.console import note, note_if_simulated, show
 from ttt_core.composites.saved import saved_composites
 from ttt_core.report.comparisons import CHOSEN_HERE, COLUMNS, WITHIN, compare
 from ttt_core.results.sentences import group_sentences
@@ -25,7 +25,7 @@ def run(options: Namespace) -> None:
     wanted = for_composite or options.between == "composites"
     composites = saved_composites(options.folder, result) if wanted else []
     table = compare(result, options.between, options.within, composites)
-    note([SIMULATED] if result.simulated else [])
+    note_if_simulated(result.simulated)
     note([*([CHOSEN_HERE] if wanted else []), *group_sentences(result)])
     if empty := int(table["p"].isna().sum()):
         note([f"{counted(empty, 'pair')} left empty: under {MIN_SHARED} have both, or those do not vary."])

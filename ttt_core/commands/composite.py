@@ -7,9 +7,8 @@ import pandas as pd
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import find_name
-from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.arguments import add_folder, add_moved_connectomes
-from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.commands.console import note, note_if_simulated, progress_lines, show
 from ttt_core.composites.advice import advise
 from ttt_core.composites.composite import Composite, parse_composite
 from ttt_core.composites.evaluate import evaluate_composite
@@ -60,7 +59,7 @@ def run(options: Namespace) -> None:
     advice = advise(evaluation, table["network"][table["r2"].idxmax()])
     note([formula(composite), *advice_sentences(advice), *between_notes(evaluation, advice.network)])
     note(cautions(evaluation, advice.opposed))
-    note([SIMULATED] if result.simulated else [])
+    note_if_simulated(result.simulated)
     if options.save is not None:
         save_composite(options.folder, result, composite, options.save)
         note([f"Saved as '{options.save}'."])

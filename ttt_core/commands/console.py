@@ -10,12 +10,18 @@ import pandas as pd
 
 from ttt_core.base.progress import Progress
 from ttt_core.base.table_files import csv_text
+from ttt_core.base.wording import SIMULATED
 
 
 def note(lines: Iterable[str]) -> None:
     for line in lines:
         # A name from a file must not be able to send the terminal commands.
         print("".join(letter if letter.isprintable() else " " for letter in line), file=sys.stderr)
+
+
+def note_if_simulated(simulated: bool) -> None:
+    if simulated:
+        note([SIMULATED])
 
 
 def command_line(*words: str) -> str:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import names
-from ttt_core.base.wording import SIMULATED
+from ttt_core.base.wording import flag
 from ttt_core.brain_map import run_brain_map
 from ttt_core.brain_map.record import IMAGE_DESCRIPTION
 from ttt_core.commands.arguments import add_folder, add_moved_connectomes
 from ttt_core.commands.composite import add_composite_options, chosen_composite
-from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.commands.console import note, note_if_simulated, progress_lines, show
 from ttt_core.controls import missed_most, run_control
 from ttt_core.controls.options import REPEATS, SETS
 from ttt_core.results.result import Result
@@ -53,9 +53,9 @@ def run(options: Namespace) -> None:
     kind = options.kind
     for name in sorted(set().union(*_OPTIONS.values()) - set(_OPTIONS[kind])):
         if (value := getattr(options, name)) is not None and value is not False:
-            raise InputError(f"--{name.replace('_', '-')} does not apply to --kind {kind}. Leave it out.")
+            raise InputError(f"{flag(name)} does not apply to --kind {kind}. Leave it out.")
     result = load_result(options.folder)
-    note([SIMULATED] if result.simulated else [])
+    note_if_simulated(result.simulated)
     if kind == "map":
         _map(options, result)
     elif kind == "missed":
@@ -68,10 +68,8 @@ def run(options: Namespace) -> None:
 
 
 def _map(options: Namespace, result: Result) -> None:
-    if (
-        options.network is None
-        or sum(one is not None for one in (options.test, options.tests, options.saved)) != 1
-    ):
+    scores = [one for one in (options.test, options.tests, options.saved) if one is not None]
+    if options.network is None or len(scores) != 1:
         raise InputError("A map needs --network, and one of --test, --tests and --saved.")
     if options.nifti and not options.nifti.name.endswith(".nii.gz"):
         raise InputError(f"{options.nifti}: the image is compressed, so its name must end in .nii.gz.")

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from ttt_core.base.names import names
+from ttt_core.base.wording import flag
 from ttt_core.commands.arguments import Add
 from ttt_core.readers.connectomes import CHOICES
 
@@ -37,8 +38,7 @@ def add_connectome_options(parser: ArgumentParser) -> None:
         ("triangle", None, "which triangle edge vectors list row by row"),
         ("values", None, "r and covariance are converted to Fisher z; z is taken as it is"),
     ):
-        flag = f"--{name.replace('_', '-')}"
-        add(flag, choices=CHOICES.get(name), metavar=metavar, help=purpose)
+        add(flag(name), choices=CHOICES.get(name), metavar=metavar, help=purpose)
 
 
 def add_table_options(parser: ArgumentParser) -> None:
@@ -49,13 +49,8 @@ def add_table_options(parser: ArgumentParser) -> None:
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     add("--scores-variable", metavar="NAME", help="of a MATLAB file")
     add("--column-names", metavar="FILE", help="where the table has none")
-    add(
-        "--missing-codes",
-        type=names,
-        action="extend",
-        metavar="A,B",
-        help="such as 99, or span=99; repeatable",
-    )
-    add(
-        "--true-values", type=names, action="extend", metavar="A,B", help="that only look like codes or slips"
-    )
+    for option, purpose in (
+        ("--missing-codes", "such as 99, or span=99; repeatable"),
+        ("--true-values", "that only look like codes or slips"),
+    ):
+        add(option, type=names, action="extend", metavar="A,B", help=purpose)

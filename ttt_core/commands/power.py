@@ -2,9 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.arguments import add_folder, add_moved_connectomes
-from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.commands.console import note, note_if_simulated, progress_lines, show
 from ttt_core.controls.verdicts import detectable_effects
 from ttt_core.results.verdicts import USUAL_SHARE
 from ttt_core.workspace.results import load_result
@@ -22,7 +21,7 @@ def run(options: Namespace) -> None:
     table = detectable_effects(
         options.folder, options.share, connectomes=options.connectomes, progress=progress_lines()
     )
-    note([SIMULATED] if load_result(options.folder).simulated else [])
+    note_if_simulated(load_result(options.folder).simulated)
     note(["detectable: the share of a score that a network must hold to beat chance four times in five."])
     note([f"needed_low, needed_high: the participants with whom a share of {options.share:g} would."])
     show(table)

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ttt_core.api import replicate
-from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.arguments import add_jobs, add_scores
-from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.commands.console import note, note_if_simulated, progress_lines, show
 from ttt_core.commands.inputs import add_cohort_options, add_connectome_options, add_table_options
 from ttt_core.data.provenance import Orientation
 
@@ -35,7 +34,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     options.columns, options.pair_runs = dict(options.columns), dict(options.pair_runs)
     found = replicate(**vars(options), progress=progress_lines())
-    note([*([SIMULATED] if found.result.simulated else []), *found.notes, found.headline])
+    note_if_simulated(found.result.simulated)
+    note([*found.notes, found.headline])
     note(f"Warning: {warning}" for warning in found.warnings)
     show(found.table)
 

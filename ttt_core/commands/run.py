@@ -5,13 +5,15 @@ from pathlib import Path
 
 from ttt_core.api import gather, read_inputs
 from ttt_core.base.names import names
+from ttt_core.base.wording import flag
 from ttt_core.commands.arguments import add_jobs, add_scores
 from ttt_core.commands.console import command_line, note, progress_lines, show
 from ttt_core.commands.inputs import add_cohort_options, add_connectome_options, add_table_options
 from ttt_core.commands.networks import add_network_options
 from ttt_core.data.settings import WORDS, Settings
 from ttt_core.networks.builtin import DEFAULT_SET, SETS
-from ttt_core.readers.quality.report import quality_report, summarise_edges
+from ttt_core.readers.quality.edge_summary import summarise_edges
+from ttt_core.readers.quality.report import quality_report
 from ttt_core.results.analysis import analyse
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.results import check_output_folder, replace_result
@@ -36,14 +38,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the model (docs/method.md)").add_argument
     add("--tune", action="store_true", help="choose σ and λ inside each training fold; slower")
     for name, default in vars(Settings()).items():
-        if name == "tune":
-            continue
-        add(
-            f"--{name.replace('_', '-')}",
-            type=type(default),
-            choices=WORDS.get(name),
-            help=f"default: {default}",
-        )
+        if name != "tune":
+            add(flag(name), type=type(default), choices=WORDS.get(name), help=f"default: {default}")
 
     add_connectome_options(parser)
     add_table_options(parser)
@@ -52,14 +48,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     settings, progress = gather(Settings, vars(options)), progress_lines()
-    inputs = (
-        options.connectomes,
-        options.scores,
-        options.networks or DEFAULT_SET,
-        options.atlas,
-        options.measures,
-    )
-    prepared = read_inputs(*inputs, vars(options), options.jobs, progress)
+    inputs = options.connectomes, options.scores, options.networks or DEFAULT_SET, options.atlas
+    prepared = read_inputs(*inputs, options.measures, vars(options), options.jobs, progress)
     note(prepared.provenance.notes)
     check_output_folder(options.out, options.quality)
     findings, warnings = None, prepared.provenance.warnings

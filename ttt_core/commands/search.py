@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import get_args
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.wording import flag
 from ttt_core.commands.arguments import add_folder, add_jobs, add_moved_connectomes
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.battery import Unit, best_batteries, check_budget, costs_of
@@ -134,7 +135,7 @@ def _check(result: Result, options: Namespace, required: tuple[int, ...], banned
     """A mistake in the options should fail before the long part."""
     for name, kind in _ONLY_FOR.items():
         if getattr(options, name) is not None and options.kind != kind:
-            raise InputError(f"--{name.replace('_', '-')} belongs to --kind {kind}. Leave it out.")
+            raise InputError(f"{flag(name)} belongs to --kind {kind}. Leave it out.")
     for network in options.network or ():
         place_of(result, "network", network)
     if options.kind == "specific":

@@ -7,7 +7,7 @@ from ttt_core.api import gather
 from ttt_core.base.errors import InputError
 from ttt_core.commands.composite import add_composite_options, chosen_composite
 from ttt_core.commands.console import note, show
-from ttt_core.commands.run import add_table_options
+from ttt_core.commands.inputs import add_table_options
 from ttt_core.composites.sheet import Sheet, apply_sheet, scoring_sheet
 from ttt_core.composites.workbook import read_people, read_sheet, workbook_bytes
 from ttt_core.readers.tables import TableOptions

@@ -5,9 +5,8 @@ from argparse import ArgumentParser, Namespace
 from ttt_core.api import add_subgroups, option_names, subgroups
 from ttt_core.base.errors import InputError
 from ttt_core.base.names import names
-from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.arguments import add_folder, add_scores
-from ttt_core.commands.console import note, show
+from ttt_core.commands.console import note, note_if_simulated, show
 from ttt_core.commands.inputs import add_table_options
 from ttt_core.data.options import TableOptions
 from ttt_core.workspace.results import load_result
@@ -31,7 +30,7 @@ def run(options: Namespace) -> None:
     result = with_study_subgroups(load_result(options.folder))
     table = subgroups(result)
     unknown = (result.sample.categories == "").sum()
-    note([SIMULATED] if result.simulated else [])
+    note_if_simulated(result.simulated)
     note(
         f"Left out for lack of a value of '{name}': {count:,}."
         for name, count in unknown[unknown > 0].items()

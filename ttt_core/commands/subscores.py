@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.arguments import add_folder
-from ttt_core.commands.console import note, show
+from ttt_core.commands.console import note, note_if_simulated, show
 from ttt_core.composites.composite import parse_composite
 from ttt_core.composites.saved import save_composite
 from ttt_core.composites.sentences import formula, subscore_notes, subscore_sentences
@@ -30,7 +29,7 @@ def run(options: Namespace) -> None:
     wholes = found.table[found.table["version"] == WHOLE]
     best = wholes["network"][wholes["r2"].idxmax()]
     note([formula(parts), *subscore_notes(found), *subscore_sentences(found, best)])
-    note([SIMULATED] if result.simulated else [])
+    note_if_simulated(result.simulated)
     if options.save is not None:
         save_composite(options.folder, result, scale, options.save)
         note([f"Saved as '{options.save}'."])

@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ttt_core.base.wording import SIMULATED
 from ttt_core.commands.arguments import add_folder, add_moved_connectomes
-from ttt_core.commands.console import note, progress_lines, show
+from ttt_core.commands.console import note, note_if_simulated, progress_lines, show
 from ttt_core.controls.verdicts import verdicts, with_verdicts
 from ttt_core.report.two_analyses import CAUTION, compare_analyses
 from ttt_core.results.verdict_sentences import overview_sentences
@@ -25,12 +24,12 @@ def run(options: Namespace) -> None:
     if options.against:
         refuse_set_aside(options.against)
         both = compare_analyses(options.folder, options.against, progress=progress_lines())
-        note([*([SIMULATED] if both.simulated else []), both.headline, CAUTION])
+        note_if_simulated(both.simulated)
+        note([both.headline, CAUTION])
         note(f"{row.setting}: {row.first}, against {row.second}." for row in both.settings.itertuples())
         show(both.verdicts)
         return
     result = with_verdicts(Context(options.folder))
-    note(
-        [*([SIMULATED] if result.simulated else []), *overview_sentences(result), *result.provenance.warnings]
-    )
+    note_if_simulated(result.simulated)
+    note([*overview_sentences(result), *result.provenance.warnings])
     show(table)
