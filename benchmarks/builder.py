@@ -47,7 +47,7 @@ REDRAW = """async () => {
 
 def enlarged(result, n_tests, networks):
     tests, nets = np.arange(n_tests) % len(result.tests), np.arange(len(networks)) % len(result.networks)
-    arrays, rng = result.arrays, np.random.default_rng(0)
+    arrays, record, rng = result.arrays, result.provenance, np.random.default_rng(0)
     noise = rng.normal(0, 0.3, (n_tests, len(result.sample.rows))).astype(np.float32)
     names = tuple(f"{result.tests[test]} {place + 1}" for place, test in enumerate(tests))
     by_network = [
@@ -64,7 +64,9 @@ def enlarged(result, n_tests, networks):
         networks=networks,
         sample=replace(result.sample, scores=scores),
         arrays=Predictions(arrays.observed[:, tests] + noise, *by_network, *influences),
-        inputs={},
+        provenance=replace(
+            record, inputs=replace(record.inputs, study=None), choices=replace(record.choices, tests=names)
+        ),
     )
 
 
