@@ -23,31 +23,14 @@ def add_network_options(parser: ArgumentParser) -> None:
     )
     add("--atlas-labels", metavar="FILE", help="its table of labels: dseg.tsv, a LUT, or AAL's or FSL's XML")
     add("--download", action="store_true", help="a named atlas, or the Shen volume, if it is not here yet")
-    add(
-        "--coverage",
-        type=float,
-        metavar="SHARE",
-        help="of a node by a mask; default: 0.25",
-    )
+    add("--coverage", type=float, metavar="SHARE", help="of a node by a mask; default: 0.25")
     add("--threshold", type=float, metavar="X", help="for a probability or z map")
     add("--image-kind", choices=get_args(ImageKind), help="what an image holds")
     directions = get_args(Orientation)
     add("--orientation", choices=directions, help="of a mask with a wrong header")
-    add(
-        "--atlas-orientation",
-        choices=directions,
-        help="likewise for the atlas",
-    )
-    add(
-        "--by-centres",
-        action="store_true",
-        help="approximate; needs no atlas volume",
-    )
-    add(
-        "--numbering",
-        choices=get_args(Numbering),
-        help="what a node list's numbers are",
-    )
+    add("--atlas-orientation", choices=directions, help="likewise for the atlas")
+    add("--by-centres", action="store_true", help="approximate; needs no atlas volume")
+    add("--numbering", choices=get_args(Numbering), help="what a node list's numbers are")
     add("--edge-rule", choices=get_args(EdgeRule), help="one end in the network, or both")
 
 

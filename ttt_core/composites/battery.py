@@ -13,13 +13,7 @@ from ttt_core.composites.held_out import Verdict, judge
 from ttt_core.composites.minutes import Costs, minutes_of
 from ttt_core.composites.splits import Splits
 from ttt_core.composites.subsample import Subsample
-from ttt_core.composites.subsets import (
-    ALL_UP_TO,
-    all_subsets,
-    beam_subsets,
-    frontier,
-    members_of,
-)
+from ttt_core.composites.subsets import ALL_UP_TO, all_subsets, beam_subsets, frontier, members_of
 from ttt_core.results.ranking import place_of
 from ttt_core.results.result import Result
 from ttt_core.stats.power import Array

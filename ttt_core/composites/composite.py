@@ -97,11 +97,8 @@ def composite_arrays(result: Result, composite: Composite) -> tuple[Floats, Floa
 
     Both are NaN for those who lack a member, and are centred where that leaves out someone who has another.
     """
-    arrays, members, weights = (
-        result.arrays,
-        places(result, composite.tests),
-        weights_per_sd(result, composite),
-    )
+    arrays, members = result.arrays, places(result, composite.tests)
+    weights = weights_per_sd(result, composite)
     # A repeat at a time stays in the processor's cache.
     predicted = np.array([weights @ repeat.take(members, axis=1) for repeat in arrays.predicted])
     have = who_has(result, composite.tests)

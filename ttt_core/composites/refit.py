@@ -48,9 +48,8 @@ class PermutationTask(DerivedTask):
             progress=context.progress,
         ).summary
         columns = {"r2_refit": refit["r2"], "p": refit["p"], "q_networks": refit["q_networks"]}
-        return {"network": np.array(result.network_names)} | {
-            name: one.to_numpy() for name, one in columns.items()
-        }
+        arrays = {name: one.to_numpy() for name, one in columns.items()}
+        return {"network": np.array(result.network_names), **arrays}
 
 
 def enough_permutations(result: Result) -> int:

@@ -173,13 +173,7 @@ def scoring_sheet(result: Result, composite: Composite | str) -> Sheet:
             categories[str(name)] = {key: adjustments[key] for key in sorted(adjustments)}
             categories[str(name)].setdefault(AVERAGE, np.zeros(len(scores)))
     weights, sds = weights_per_sd(result, composite), residual_sds(result, composite.tests)
-    members = {
-        "weight": weights,
-        "mean": mean,
-        "sd": sds,
-        "lowest": given.min(),
-        "highest": given.max(),
-    }
+    members = {"weight": weights, "mean": mean, "sd": sds, "lowest": given.min(), "highest": given.max()}
     sums = pd.Series((weights / sds) @ (scores - fitted[:, :n]))
     name, table = composite.name or "Composite", pd.DataFrame(members, list(composite.tests))
     sheet = Sheet(

@@ -166,10 +166,8 @@ def _criteria(r2: Array, lead: Array, beats: NDArray[np.bool_]) -> dict[str, NDA
 
 def _criteria_in(part: Subsample, network: int) -> tuple[Array, dict[str, NDArray[np.bool_]]]:
     r2, lead, over_first, over_second = _pair_values(part, network)
-    holds_required = np.isin(np.triu_indices(len(part.have), 1), part.required).sum(axis=0) == len(
-        part.required
-    )
-    r2, lead = np.where(holds_required, [r2, lead], np.nan)
+    n_required = np.isin(np.triu_indices(len(part.have), 1), part.required).sum(axis=0)
+    r2, lead = np.where(n_required == len(part.required), [r2, lead], np.nan)
     return r2, _criteria(r2, lead, (over_first > 0) & (over_second > 0))
 
 
@@ -189,10 +187,8 @@ def _choose(part: Subsample, network: int, groups: NDArray[np.intp]) -> Array:
         gain, lead = _additions(part, weights, network)
         if (larger := _with_best(weights, part.signs, gain, lead > 0)) is None:
             break
-        if (
-            one_sided(difference(part.arrays(larger, network), part.arrays(weights, network), own_groups))
-            >= LEVEL
-        ):
+        rise = difference(part.arrays(larger, network), part.arrays(weights, network), own_groups)
+        if one_sided(rise) >= LEVEL:
             break
         weights = larger
     return weights
@@ -207,9 +203,8 @@ def _additions(part: Subsample, weights: Array, network: int) -> tuple[Array, Ar
 def _with_best(weights: Array, signs: Array, gain: Array, allowed: NDArray[np.bool_]) -> Array | None:
     if not allowed.any():
         return None
-    return weights + signs * (
-        np.arange(len(weights)) == np.where(allowed, np.nan_to_num(gain), -np.inf).argmax()
-    )
+    best = np.where(allowed, np.nan_to_num(gain), -np.inf).argmax()
+    return weights + signs * (np.arange(len(weights)) == best)
 
 
 def _path(splits: Splits, parts: list[Subsample], network: int, pair: NDArray[np.intp]) -> list[Step]:

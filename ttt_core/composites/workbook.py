@@ -136,20 +136,12 @@ def _weight_rows(sheet: Sheet) -> list[list[Any]]:
         for q in sheet.quantities
         for knot, points in zip(q.knots, q.bends, strict=True)
     ]
-    return rows + [
-        # A spreadsheet turns a typed 01 or 1.0 into 1.
-        [
-            "category",
-            name,
-            level if level_key(level) == fold(level) else level_key(level),
-            None,
-            None,
-            None,
-            *points,
-        ]
-        for name, adjustments in sheet.categories.items()
-        for level, points in adjustments.items()
-    ]
+    for name, adjustments in sheet.categories.items():
+        for level, points in adjustments.items():
+            # A spreadsheet turns a typed 01 or 1.0 into 1.
+            typed = level if level_key(level) == fold(level) else level_key(level)
+            rows.append(["category", name, typed, None, None, None, *points])
+    return rows
 
 
 def _sheet_from(rows: list[list[Any]]) -> Sheet:

@@ -60,11 +60,8 @@ def find_confirmation(result: Result, composite: Composite) -> Event | None:
     study = _study_of(result)
     wanted = sample_name(study), result.key, composite.nameless
     for event in history(study):
-        if (found := event.confirmation) and (
-            event.sample,
-            found.result_key,
-            found.composite.nameless,
-        ) == wanted:
+        found = event.confirmation
+        if found and (event.sample, found.result_key, found.composite.nameless) == wanted:
             return event
     return None
 

@@ -136,9 +136,8 @@ def _terms(covariates: pd.DataFrame) -> Iterator[tuple[str, str, Array]]:
 def _correlation(a: Array, b: Array, groups: NDArray[np.intp]) -> tuple[Array, Array]:
     """Pearson r, NaN where either is constant, and its two-sided p. Both have NaN in the same places."""
     with np.errstate(invalid="ignore"):
-        a, b = (
-            one - np.nanmin(one, axis=-1, keepdims=True) for one in (a, b)
-        )  # a constant becomes exactly 0
+        # A constant becomes exactly 0.
+        a, b = (one - np.nanmin(one, axis=-1, keepdims=True) for one in (a, b))
         a, b = (
             (one - np.nanmean(one, -1, keepdims=True)) / np.nanstd(one, -1, keepdims=True) for one in (a, b)
         )

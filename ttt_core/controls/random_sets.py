@@ -105,11 +105,8 @@ def describe(result: Result, options: ControlOptions, arrays: Arrays) -> Control
         table["special"] = (table["p_adjusted"] < LEVEL) & (table["r2"] > 0)  # failing less badly is no merit
     else:
         cells = findings(replace(result, random_r2=r2)).set_index(["network", "test"])
-        table["p_adjusted"], table["special"], family = (
-            cells["p_specific"],
-            cells["specific"],
-            "the test's other networks",
-        )
+        table["p_adjusted"], table["special"] = cells["p_specific"], cells["specific"]
+        family = "the test's other networks"
     table = table.reset_index()
     settings = (
         f"Each network against {options.sets:,} random sets with as many nodes and the same edge rule, or as "

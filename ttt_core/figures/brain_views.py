@@ -80,10 +80,7 @@ def _background_3d() -> tuple[list[Trace], dict[str, Any]]:
     sides = layer(np.array(list(_SIDES_3D.values())), True, hoverinfo="skip", showlegend=False, **marks)
     scene = {f"{axis}axis": {"visible": False, "showspikes": False} for axis in "xyz"}
     camera = {"eye": {"x": -1.5, "y": -0.55, "z": 0.6}}
-    return [*planes, sides], {
-        "scene": scene | {"aspectmode": "data", "camera": camera},
-        "height": 560,
-    }
+    return [*planes, sides], {"scene": scene | {"aspectmode": "data", "camera": camera}, "height": 560}
 
 
 def _lines(kind: str, points: NDArray[Any], main: bool) -> Trace:

@@ -19,11 +19,7 @@ from ttt_core.networks.table_columns import NETWORK, named, network_rows, values
 from ttt_core.readers.tables.table import Table
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
-_ENDS = (
-    ("(node|roi)[1ai]", "(node|roi)[2bj]"),
-    ("source|from", "target|to"),
-    ("i|row", "j|col(umn)?"),
-)
+_ENDS = (("(node|roi)[1ai]", "(node|roi)[2bj]"), ("source|from", "target|to"), ("i|row", "j|col(umn)?"))
 
 
 def read_array(path: Path) -> NDArray[Any]:

@@ -52,16 +52,8 @@ def fit_figure(
             hover = map(plain, own.index)
             points.append(marks.scatter(own["x"], own["y"], hover, marker=faint, **named, showlegend=False))
         if len(own) >= LEAST_IN_BIN:
-            symbol = _SYMBOLS[place % len(_SYMBOLS)]
-            means.append(
-                _means(
-                    own,
-                    min(len(own) // LEAST_IN_BIN, max(_MOST_BINS // len(shades), 1)),
-                    colour,
-                    symbol,
-                    named,
-                )
-            )
+            n_bins = min(len(own) // LEAST_IN_BIN, max(_MOST_BINS // len(shades), 1))
+            means.append(_means(own, n_bins, colour, _SYMBOLS[place % len(_SYMBOLS)], named))
     reach = [x for trace in (*points, *means) for x in trace["x"]] or [0]
     ends = min(reach), max(reach)
     diagonal = marks.line(ends, ends, width=1, dash="dash")

@@ -33,19 +33,11 @@ from ttt_core.report.tables import participant_tables
 from ttt_core.results.verdict_sentences import MARKS, VERDICTS, overview_sentences, verdict_label
 from ttt_core.results.verdicts import verdict_table
 
-_FUNCTIONS = (
-    *(
-        heatmap,
-        ranking_figure,
-        ranking_legend,
-        power_brain,
-        cards.fit_figure,
-        cards.own_brain,
-        networks_figure,
-    ),
-    *(map_brain, node_figure, name_of, sample_table, scores_table, participant_flow),
-    *(within_columns, cards.levels_figure),
-)
+_FIGURES = heatmap, ranking_figure, power_brain, networks_figure, map_brain, node_figure
+_CARD_FIGURES = cards.fit_figure, cards.own_brain, cards.levels_figure
+_TABLES = sample_table, scores_table, participant_flow, within_columns
+_FUNCTIONS = *_FIGURES, *_CARD_FIGURES, *_TABLES, ranking_legend, name_of
+"""What the template may call."""
 
 
 def report_html(contents: Contents, participants: bool = False) -> str:

@@ -185,21 +185,17 @@ def _sizes(cells: pd.DataFrame, side: str, most: int = 4) -> str:
 
 
 def _weak(cell: pd.Series) -> list[str]:
-    return (
-        ["The interval includes 0, so the prediction may be too weak to be of use."]
-        if cell["r2_low"] <= 0
-        else []
-    )
+    if cell["r2_low"] <= 0:
+        return ["The interval includes 0, so the prediction may be too weak to be of use."]
+    return []
 
 
 def _detectable(result: Result, verdict: pd.Series) -> list[str]:
-    known = result.detectable is not None
-    more = (
-        detectable_sentences(verdict["detectable"], verdict["n"], people(result, str(verdict.name)))
-        if known
-        else []
-    )
-    return ["That does not show that there is no link.", *more]
+    sentences = ["That does not show that there is no link."]
+    if result.detectable is not None:
+        sample = people(result, str(verdict.name))
+        sentences += detectable_sentences(verdict["detectable"], verdict["n"], sample)
+    return sentences
 
 
 def _leader(table: pd.DataFrame) -> list[str]:

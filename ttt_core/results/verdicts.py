@@ -93,17 +93,16 @@ def verdict_table(result: Result) -> pd.DataFrame:
     verdict = np.select(
         cases, ["untested", "none", "specific"], "pending" if awaits_random_networks(result) else "general"
     )
-    return pd.DataFrame(
-        {"n": best["n"], "verdict": verdict, "networks": [named.get(test, ()) for test in tests]}
-        | {**best[["r2", "r2_low", "r2_high"]]}
-        | {"detectable": proper["detectable"].groupby("test").max(skipna=False).loc[tests]}
-        | {
-            "between": by_precedence(result, table)
-            .drop_duplicates("test")
-            .set_index("test")["between"][tests]
-        },
-        tests,
-    ).reset_index()
+    leading = by_precedence(result, table).drop_duplicates("test").set_index("test")
+    columns = {
+        "n": best["n"],
+        "verdict": verdict,
+        "networks": [named.get(test, ()) for test in tests],
+        **best[["r2", "r2_low", "r2_high"]],
+        "detectable": proper["detectable"].groupby("test").max(skipna=False).loc[tests],
+        "between": leading["between"][tests],
+    }
+    return pd.DataFrame(columns, tests).reset_index()
 
 
 def verdict_file(result: Result) -> pd.DataFrame:

@@ -34,15 +34,8 @@ class Levels:
     def columns(self) -> dict[str, NDArray[np.number]]:
         r2_low, r2_high = interval(self.r2, self.r2_error)
         r, r_low, r_high = (np.tanh(self.z + side * Z_95 * self.z_error) for side in (0, -1, 1))
-        figures = {
-            "r2": self.r2,
-            "r2_low": r2_low,
-            "r2_high": r2_high,
-            "r": r,
-            "r_low": r_low,
-            "r_high": r_high,
-        }
-        return {"n": self.n, **figures}
+        of_r2 = {"r2": self.r2, "r2_low": r2_low, "r2_high": r2_high}
+        return {"n": self.n, **of_r2, "r": r, "r_low": r_low, "r_high": r_high}
 
     @property
     def holds(self) -> NDArray[np.bool_]:

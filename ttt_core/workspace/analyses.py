@@ -199,13 +199,12 @@ def _facts(result: Result, saved: Setup | None) -> dict[str, str]:
         f"{table.name} ({table.options.sheet})" if table.options.sheet else table.name
         for table in result.provenance.inputs.scores
     ]
+    covariates = ", ".join(choices.covariates)
     omitted = [test for test in (saved and saved.choices.tests) or () if test not in (choices.tests or ())]
     return {
         "rows": " and ".join(result.provenance.selection) or "all rows",
         "excluded": f"{len(choices.exclude):,} excluded" if choices.exclude else "",
-        "covariates": f"covariates {', '.join(choices.covariates)}"
-        if choices.covariates
-        else "no covariates",
+        "covariates": f"covariates {covariates}" if covariates else "no covariates",
         "groups": f"grouped by {choices.groups}" if choices.groups and not choices.new_sites else "",
         "sites": f"each {choices.new_sites} held out" if choices.new_sites else "",
         "runs": f"runs {listed(result.run_names, 3)}",

@@ -28,9 +28,8 @@ NO_ANALYSIS = ""
 MOST_WAITING = 12
 _KILLED = "The job's process was stopped, by a restart or a lack of memory or disk space. It can be resumed."
 _DETACHED: dict[str, Any] = {"start_new_session": True}
-if (
-    sys.platform == "win32"
-):  # a hidden console of its own, so that closing the dashboard's does not end the job
+if sys.platform == "win32":
+    # A hidden console of its own, so that closing the dashboard's does not end the job.
     _DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS}
 _BY_VISITOR = "visitor"
 
@@ -129,16 +128,8 @@ def submit(request: Request, by_visitor: bool = False) -> Job:
         )
         born = psutil.Process(process.pid).create_time()
         threading.Thread(target=process.wait, daemon=True).start()
-        return Job(
-            request.id,
-            request.task,
-            request.title,
-            request.study,
-            request.analysis,
-            time.time(),
-            process.pid,
-            born,
-        ).save()
+        about = request.id, request.task, request.title, request.study, request.analysis
+        return Job(*about, submitted=time.time(), pid=process.pid, process_started=born).save()
 
 
 def request_of(job: Job) -> Request:

@@ -89,10 +89,14 @@ class Setup:
     """The column behind each display name. Results and composites of format 1 recorded only the names."""
 
     @property
+    def setup(self) -> "Setup":
+        """These fields alone, without those that a `Study` adds."""
+        return Setup(**{part.name: getattr(self, part.name) for part in fields(Setup)})
+
+    @property
     def modelled(self) -> "Setup":
         """Without the subgroups, which only describe results, so that adding one outdates no analysis."""
-        parts = {part.name: getattr(self, part.name) for part in fields(Setup)}
-        return replace(Setup(**parts), choices=replace(self.choices, subgroups=()))
+        return replace(self.setup, choices=replace(self.choices, subgroups=()))
 
     def column_now(self, name: str) -> str:
         """What a test's column of this name has since become. A test that has the name now keeps it."""
@@ -106,10 +110,6 @@ class Study(Setup):
     created: float
     connectomes: Connectomes
     """Mapped from the study's folder, so opening a study reads no edge."""
-
-    @property
-    def setup(self) -> Setup:
-        return Setup(**{part.name: getattr(self, part.name) for part in fields(Setup)})
 
     @property
     def folder(self) -> Path:
@@ -133,14 +133,12 @@ class Study(Setup):
         return path
 
     def read_tables(self) -> list[Table]:
-        """A table's `names_file` is kept in the study too."""
-        return [
-            read_table(
-                self.path(table.file), replace(table.options, names_file=names and str(self.path(names)))
-            )
-            for table in self.tables
-            for names in [table.options.names_file]
-        ]
+        return list(map(self._read_table, self.tables))
+
+    def _read_table(self, table: TableFile) -> Table:
+        names = table.options.names_file  # which is kept in the study too
+        options = replace(table.options, names_file=names and str(self.path(names)))
+        return read_table(self.path(table.file), options)
 
     def load_atlas(self) -> Atlas | None:
         if self.atlas is None:

@@ -15,15 +15,7 @@ from ttt_core.readers.matching.filters import own_column
 from ttt_core.readers.matching.joining import Joined
 from ttt_core.readers.matching.sessions import pairing
 from ttt_core.readers.tables import Table, TableOptions, read_table
-from ttt_core.workspace.studies import (
-    DEMOS,
-    Study,
-    TableFile,
-    edit_study,
-    keep_file,
-    open_study,
-    study_lock,
-)
+from ttt_core.workspace.studies import DEMOS, Study, TableFile, edit_study, keep_file, open_study, study_lock
 
 MOST_SUGGESTED_TESTS = 30
 """More numeric columns than this are a whole database, from which the user will want to pick."""

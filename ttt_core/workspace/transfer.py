@@ -26,6 +26,7 @@ from ttt_core.workspace.studies import DEMOS, STUDY_FILE, StudyFile, open_study,
 
 SUFFIX = ".ttt"
 _MANIFEST = "manifest.json"
+_UNZIP_ERRORS = zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError
 # Plain parts only: no drive, no backslash, and nothing that starts with a dot.
 _MEMBER = re.compile(r"(study|analyses/[a-z0-9]{1,40})(/[^/\\:.\0][^/\\:\0]*)+")
 
@@ -86,14 +87,7 @@ def import_file(file: Path | IO[bytes], name: str, progress: Progress = silent) 
             with zipfile.ZipFile(file) as archive:
                 manifest = decode(archive.read(_MANIFEST), _Manifest, Path(name))
                 _unpack(archive, name, staged, progress)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            KeyError,
-            EOFError,
-            NotImplementedError,
-            RuntimeError,
-        ) as error:
+        except _UNZIP_ERRORS as error:
             raise InputError(f"{name} is damaged, or is not an exported study. Export it again.") from error
         progress(1, "Checking the contents")
         item = manifest.study or manifest.id

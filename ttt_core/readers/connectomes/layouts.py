@@ -44,11 +44,9 @@ def _from_edge_list(name: str, values: NDArray[np.float64]) -> Stored | None:
 
 def _from_rows(values: NDArray[np.float64], participants: tuple[str, ...] | None) -> Stored | None:
     side = math.isqrt(values.shape[1])
-    if (
-        side < 4
-        or side * side != values.shape[1]
-        or (len(values) == side * side and looks_like_matrix(values))
-    ):
+    if side < 4 or side * side != values.shape[1]:
+        return None
+    if len(values) == side * side and looks_like_matrix(values):
         return None
     stack = values.reshape(-1, side, side)
     telling = (matrix for matrix in stack if len(np.unique(matrix)) > side)

@@ -11,7 +11,7 @@ from ttt_core.readers.connectomes.edges import nodes_for, to_edges
 from ttt_core.readers.connectomes.files import reading
 from ttt_core.readers.connectomes.plan import Participant, ReadingPlan, check_counts, form_of
 from ttt_core.readers.connectomes.stored import Stored
-from ttt_core.readers.connectomes.variables import check_labels
+from ttt_core.readers.connectomes.variables import KNOWN_VARIABLES, check_labels
 
 _ORDER = ("participants", "runs", "time", "nodes", "edges")
 _KINDS = {("nodes", "nodes"): "matrix", ("time", "nodes"): "timeseries", ("edges",): "edges"}
@@ -29,19 +29,17 @@ def is_stack(stored: Stored, options: ConnectomeOptions) -> bool:
 
 
 def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> ReadingPlan:
-    axes = stored.axes if stored.axes and "participants" in stored.axes else None
-    axes = (
-        _stated_axes(name, stored, options.axes)
-        if options.axes
-        else axes or _guess_axes(name, stored, options)
-    )
+    if options.axes:
+        axes = _stated_axes(name, stored, options.axes)
+    elif stored.axes and "participants" in stored.axes:
+        axes = stored.axes
+    else:
+        axes = _guess_axes(name, stored, options)
     described = ", ".join(f"{side:,} {axis}" for side, axis in zip(stored.shape, axes, strict=True))
     size = dict(zip(axes, stored.shape, strict=True))
     n_participants, n_runs, kind = size["participants"], size.get("runs", 1), _KINDS[_inner(axes)]
-    if (
-        kind == "matrix"
-        and len({n for n, axis in zip(stored.shape, axes, strict=True) if axis == "nodes"}) > 1
-    ):
+    node_counts = {side for side, axis in zip(stored.shape, axes, strict=True) if axis == "nodes"}
+    if len(node_counts) > 1:
         raise InputError(f"{name}: the matrices are not square ({described}). Check the order of the axes.")
     check_counts(name, n_participants, n_runs)
     form = form_of(name, kind, size.get("nodes") or size["edges"], options)
@@ -149,12 +147,8 @@ def _guess_axes(name: str, stored: Stored, options: ConnectomeOptions) -> tuple[
     def likeness(axis: int) -> tuple[bool, bool, int, bool]:
         named = stored.participants is not None and len(stored.participants) == shape[axis]
         not_runs = stored.runs is None or len(stored.runs) != shape[axis]
-        return (
-            named,
-            not_runs,
-            0 if stored.variable in ("connectomes", "res_mat") else shape[axis],
-            axis == usual,
-        )
+        length = 0 if stored.variable in KNOWN_VARIABLES else shape[axis]
+        return named, not_runs, length, axis == usual
 
     roles[max(others, key=likeness)] = "participants"
     return tuple(roles.get(axis, "runs") for axis in range(last + 1))

@@ -11,6 +11,8 @@ from ttt_core.base import limits
 from ttt_core.base.errors import InputError
 
 NUMERIC = "fiub"
+KNOWN_VARIABLES = "connectomes", "res_mat"
+"""What the demo and the paper's authors call a stack. Their axes are always in the usual order."""
 _LABELS = {
     "participants": ("participants", "participant_id", "subjects", "subject_ids", "ids"),
     "runs": ("runs", "run_names"),
@@ -33,7 +35,7 @@ def choose_variable(name: str, shapes: Shapes, wanted: str | None) -> tuple[str,
         return wanted, offered
     sides = {key: [side for side in shapes[key] if side > 1] for key in offered}
     for likely in (
-        [key for key in offered if key in ("connectomes", "res_mat")],
+        [key for key in offered if key in KNOWN_VARIABLES],
         [key for key in offered if len(set(sides[key])) < len(sides[key])],
         [key for key in offered if len(sides[key]) > 1],
         offered,

@@ -51,11 +51,8 @@ def find_id_column(table: Table, ids: Sequence[str], column: str | None) -> tupl
     ids_are_bare = _are_bare_numbers(ids, chosen=bool(column))
     candidates: list[_Candidate] = []
     for name in sorted(columns, key=lambda name: not is_id_name(name)):
-        if (
-            not is_id_name(name)
-            and any(c.n_matched == len(ids) for c in candidates)
-            and _is_numeric(table, name)
-        ):
+        all_matched = any(c.n_matched == len(ids) for c in candidates)
+        if all_matched and not is_id_name(name) and _is_numeric(table, name):
             continue  # it could not win, and there may be a thousand of them
         candidate = _candidate(table, name, by_key, chosen=bool(column))
         # `NYU_0050952` may be 50952, but `A01` is not `B01`.
