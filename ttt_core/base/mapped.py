@@ -17,13 +17,16 @@ _KEPT_BYTES = 400e6
 def map_array(path: Path) -> NDArray[Any]:
     """A `.npy` file, mapped read-only. It can be moved and deleted meanwhile, even on Windows."""
     with _open_deletable(path) as file:
-        read_header = (
-            npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        )
         shape, fortran_order, dtype = read_header(file)
         if dtype.hasobject:
             raise ValueError("Python objects cannot be mapped.")
         return np.memmap(file, dtype, "r", file.tell(), shape, "F" if fortran_order else "C")
+
+
+def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """A `.npy` array's shape, whether it is in Fortran order, and its type. Its values come next."""
+    read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    return read(file)
 
 
 def _open_deletable(path: Path) -> IO[bytes]:

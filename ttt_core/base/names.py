@@ -15,6 +15,11 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def letters_and_digits(name: str) -> str:
+    """`subjectid` for `Subject_ID` and for `subject id`."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
 def find_name(names: Iterable[str], wanted: str, source: str, noun: str = "column") -> str:
     """The name that is `wanted` exactly or else but for case and padding."""
     names = list(names)

@@ -25,6 +25,11 @@ def listed(texts: Iterable[str], most: int = 6, quote: bool = True) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def dimensions(shape: Iterable[int]) -> str:
+    """`268 × 268`."""
+    return " × ".join(map(str, shape))
+
+
 def flag(option: str) -> str:
     """`--match-by-order` for `match_by_order`."""
     return f"--{option.replace('_', '-')}"

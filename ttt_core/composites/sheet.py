@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.names import fold
+from ttt_core.base.names import fold, letters_and_digits
 from ttt_core.base.questions import ask
 from ttt_core.base.wording import counted, listed, quoted
 from ttt_core.composites.composite import Composite, parse_composite, residual_sds, weights_per_sd
@@ -276,9 +276,7 @@ def apply_sheet(
 
 def _identifying(table: Table, unused: list[str]) -> list[str]:
     """The columns named as IDs and names are. Failing those, the first column and the most varied words."""
-    named = [
-        name for name in unused if is_id_name(name) or _NAME.fullmatch(re.sub(r"[\W_]", "", name.casefold()))
-    ]
+    named = [name for name in unused if is_id_name(name) or _NAME.fullmatch(letters_and_digits(name))]
     words = [name for name in unused if not any(map(is_number, table.texts[name]))]
     likeliest = (
         next(iter(table.texts)),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_NODES, check_limit
-from ttt_core.base.wording import counted
+from ttt_core.base.wording import counted, dimensions
 from ttt_core.data.network import Network
 from ttt_core.networks.numbering import node_of_number
 from ttt_core.networks.options import NetworkOptions
@@ -23,11 +23,11 @@ _ENDS = (("(node|roi)[1ai]", "(node|roi)[2bj]"), ("source|from", "target|to"), (
 
 
 def read_array(path: Path) -> NDArray[Any]:
-    from ttt_core.readers.connectomes.files import File
+    from ttt_core.readers.connectomes.files import on_disk
     from ttt_core.readers.connectomes.formats import open_file
 
     with ExitStack() as stack:
-        stored = open_file(File(path.name, lambda: path.open("rb")), None, stack)
+        stored = open_file(on_disk(path), None, stack)
         check_limit(path.name, int(np.prod(stored.shape)), MAX_NODES**2, "values", "Give one edge mask.")
         return np.atleast_1d(np.squeeze(stored.whole())).astype(float)
 
@@ -49,7 +49,7 @@ def read_edge_mask(source: str, matrix: NDArray[Any], name: str, n_nodes: int) -
     if matrix.shape != (n_nodes, n_nodes):
         raise InputError(
             f"{source}: an edge mask must be {n_nodes} × {n_nodes}, as the connectomes are, but this is "
-            f"{' × '.join(map(str, matrix.shape))}. Use a mask that was made for the connectomes' atlas."
+            f"{dimensions(matrix.shape)}. Use a mask that was made for the connectomes' atlas."
         )
     marks = np.where(np.eye(n_nodes, dtype=bool) | np.isnan(matrix), 0, matrix)
     if len(other := marks[~np.isin(marks, (-1, 0, 1))]):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ttt_core.base.names import fold
+from ttt_core.base.names import fold, letters_and_digits
 
 _IN_WORDS = {
     "Vis": "Visual",
@@ -60,7 +60,7 @@ def first_conflict(ours: Sequence[str], theirs: Sequence[str]) -> int | None:
     Pipelines spell names in their own ways, so a mere difference is no conflict. Another network is one, and
     so is a name that the other list has elsewhere.
     """
-    plain_ours, plain_theirs = ([re.sub(r"[\W_]", "", fold(name)) for name in one] for one in (ours, theirs))
+    plain_ours, plain_theirs = ([letters_and_digits(fold(name)) for name in one] for one in (ours, theirs))
     known = set(plain_ours) - {""}
     for place, pair in enumerate(zip(ours, theirs, strict=True)):
         networks = set(map(network_in, pair))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.names import letters_and_digits
 from ttt_core.base.wording import counted
 from ttt_core.readers.tables import columns
 from ttt_core.readers.tables.spelling import is_number, is_word
@@ -20,7 +21,7 @@ NETWORK = r"(network|net|construct|system|community|module)(s|name|label|id|numb
 def named(table: Table, pattern: str, numeric: bool = False) -> str | None:
     """The first column whose name, without case and punctuation, matches."""
     for column in table.texts:
-        matches = re.fullmatch(pattern, re.sub(r"[\W_]", "", column.casefold()))
+        matches = re.fullmatch(pattern, letters_and_digits(column))
         if matches and (not numeric or holds_numbers(table, column)):
             return column
     return None

@@ -13,7 +13,8 @@ from ttt_core.base.names import names
 from ttt_core.cli import main
 from ttt_core.confirmation.record import set_aside
 from ttt_core.confirmation.task import both_parts
-from ttt_core.readers.quality.report import quality_report, summarise_edges
+from ttt_core.readers.quality.edge_summary import summarise_edges
+from ttt_core.readers.quality.report import quality_report
 from ttt_core.report.cards import card_of
 from ttt_core.report.methods import methods_paragraph
 from ttt_core.results.verdict_sentences import overview_sentences

@@ -8,7 +8,8 @@ from ttt_core.data.choices import Choices
 from ttt_core.data.cohort import Connectomes
 from ttt_core.figures.quality import mean_matrix_figure, score_histogram
 from ttt_core.readers.matching.cohort import build_cohort
-from ttt_core.readers.quality.report import EdgeSummary, connectome_quality, quality_report, summarise_edges
+from ttt_core.readers.quality.edge_summary import EdgeSummary, summarise_edges
+from ttt_core.readers.quality.report import connectome_quality, quality_report
 from ttt_core.readers.tables import TableOptions, table_from_frame
 
 IDS = tuple(f"s{number}" for number in range(60))

@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from ttt_core.base.errors import InputError
 from ttt_core.base.mapped import map_array
 from ttt_core.base.progress import Progress
+from ttt_core.base.threads import cores
 from ttt_core.data.cohort import Connectomes
 from ttt_core.readers.connectomes import findings
 from ttt_core.readers.connectomes.edges import Facts, Form, fisher_z, pairs
@@ -98,7 +99,7 @@ def _write(
         *plan.guesses,
         findings.describe_values(facts, plan.form),
         *findings.describe_gaps(facts, len(table) * len(plan.runs) - len(facts), len(set().union(*constant))),
-        *findings.describe_ignored(list(plan.ignored)),
+        *findings.describe_ignored(plan.ignored),
     )
     are_r = findings.are_correlations(facts, plan.form)
     if are_r or any(constant):
@@ -109,7 +110,7 @@ def _write(
 
 def _participants(plan: ReadingPlan, jobs: int | None) -> Generator[Participant, None, None]:
     """In order, with only a few read ahead, so that memory does not grow with the cohort."""
-    threads = 1 if plan.in_order else max(1, min(jobs or os.cpu_count() or 1, _MAX_THREADS))
+    threads = 1 if plan.in_order else max(1, min(jobs or cores(), _MAX_THREADS))
     pending: deque[Future[list[Participant]]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

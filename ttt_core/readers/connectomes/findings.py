@@ -9,7 +9,6 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.questions import Answer, Question, ask
 from ttt_core.base.wording import counted, listed
 from ttt_core.readers.connectomes.edges import R_LIMIT, Facts, Form
-from ttt_core.readers.connectomes.files import Ignored
 
 _Z_LIMIT = 10  # the Fisher z of 0.999999996
 _CLEARLY_Z = 1.3
@@ -126,6 +125,6 @@ def describe_gaps(facts: list[Facts], absent: int, constant_nodes: int) -> list[
     return [sentence.format(counted(count, noun)) for count, sentence, noun in sentences if count]
 
 
-def describe_ignored(ignored: Ignored) -> list[str]:
+def describe_ignored(ignored: Sequence[tuple[str, str]]) -> list[str]:
     reasons = ", ".join(f"{reason} ({n:,})" for reason, n in sorted(Counter(r for _, r in ignored).items()))
     return [f"Ignored {counted(len(ignored), 'file')}: {reasons}."] if ignored else []

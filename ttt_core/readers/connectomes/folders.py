@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.wording import counted
+from ttt_core.base.wording import counted, dimensions
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import Facts, Form, to_edges
 from ttt_core.readers.connectomes.files import File
@@ -117,7 +117,7 @@ def _rare_runs(owners: list[Owner], n_participants: int) -> list[str]:
 
 
 def _check_shape(name: str, array: NDArray[Any], form: Form, model: str) -> None:
-    shape = " × ".join(map(str, array.shape))
+    shape = dimensions(array.shape)
     if form.kind == "matrix" and array.shape[0] != array.shape[1]:
         cut = array.shape[0] < array.shape[1] and looks_like_matrix(array)
         remedy = "It looks cut short: copy or export it again." if cut else "Export it again, or remove it."

@@ -14,6 +14,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.mapped import read_header
 from ttt_core.readers.connectomes.files import damaged, open_archive
 from ttt_core.readers.connectomes.stored import Stored
 from ttt_core.readers.connectomes.variables import NUMERIC, choose_variable, with_labels
@@ -81,8 +82,7 @@ def open_npz(name: str, file: IO[bytes], variable: str | None, stack: ExitStack)
 
 
 def _header(name: str, file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, fortran, dtype = read(file)
+    shape, fortran, dtype = read_header(file)
     if dtype.hasobject:
         raise InputError(
             f"{name}: it holds Python objects, which are unsafe to load. "

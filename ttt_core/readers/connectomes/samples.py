@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_FILE_VALUES
+from ttt_core.base.wording import dimensions
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import has_unit_diagonal, nodes_for
 from ttt_core.readers.connectomes.files import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, File, reading
@@ -39,7 +40,7 @@ def _whole(name: str, stored: Stored) -> Loaded:
     sides = [side for side in stored.shape if side > 1]
     if len(sides) > 2 or np.prod(sides) > MAX_FILE_VALUES:
         raise InputError(
-            f"{name}: a {' × '.join(map(str, stored.shape))} array is more than one connectome. "
+            f"{name}: a {dimensions(stored.shape)} array is more than one connectome. "
             "Give a stack by itself; otherwise save a file for each run."
         )
     with reading(name):

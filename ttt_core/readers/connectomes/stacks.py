@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ttt_core.base.errors import InputError
+from ttt_core.base.wording import dimensions
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.edges import nodes_for, to_edges
 from ttt_core.readers.connectomes.files import reading
@@ -102,15 +103,12 @@ def _stated_axes(name: str, stored: Stored, text: str) -> tuple[str, ...]:
         and axes.count("participants") == 1
         and axes.count("runs") <= 1
     ):
+        array = f"the {dimensions(stored.shape)} array"
         raise InputError(
-            f"{name}: `axes` is {text!r}, but must name each axis of {_sides(stored)}: participants, "
+            f"{name}: `axes` is {text!r}, but must name each axis of {array}: participants, "
             "runs if any, and either nodes,nodes or time,nodes or edges."
         )
     return axes
-
-
-def _sides(stored: Stored) -> str:
-    return f"the {' × '.join(map(str, stored.shape))} array"
 
 
 def _holds_edges(shape: tuple[int, ...], options: ConnectomeOptions) -> bool:
@@ -138,8 +136,8 @@ def _guess_axes(name: str, stored: Stored, options: ConnectomeOptions) -> tuple[
     if not roles or len(others) not in (1, 2):
         cause = "the order of the axes is unclear" if squares or options.kind else "no matrices are square"
         raise InputError(
-            f"{name}: in {_sides(stored)}, {cause}. Set `axes`, such as participants,runs,nodes,nodes "
-            "or participants,time,nodes."
+            f"{name}: in the {dimensions(shape)} array, {cause}. Set `axes`, such as "
+            "participants,runs,nodes,nodes or participants,time,nodes."
         )
     # MATLAB users put the nodes first and the participants last; Python users the reverse.
     usual = others[-1] if 0 in roles else others[0]

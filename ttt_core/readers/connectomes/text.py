@@ -5,7 +5,6 @@ it is long, are several times faster than a CSV reader that builds each column b
 """
 
 import re
-from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ttt_core.base.errors import InputError
+from ttt_core.readers.connectomes.shapes import commonest
 from ttt_core.readers.connectomes.stored import Stored, in_memory
 from ttt_core.readers.tables.text import decode, guess_separator, split_rows
 
@@ -136,7 +136,7 @@ def _rectangle(name: str, lines: Lines, separator: str) -> tuple[pa.ListArray, L
             raise _no_numbers(name)
         if len(set(lengths)) == 1:
             return rows, lines
-    usual = Counter(lengths).most_common(1)[0][0]
+    usual = commonest(lengths)
     place = next(place for place, length in enumerate(lengths) if length != usual)
     cut = place == len(lines) - 1 and lengths[place] < usual
     raise InputError(

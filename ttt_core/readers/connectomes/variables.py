@@ -9,6 +9,7 @@ import numpy as np
 
 from ttt_core.base import limits
 from ttt_core.base.errors import InputError
+from ttt_core.base.wording import dimensions
 
 NUMERIC = "fiub"
 KNOWN_VARIABLES = "connectomes", "res_mat"
@@ -24,7 +25,7 @@ Shapes = Mapping[str, tuple[int, ...]]
 def choose_variable(name: str, shapes: Shapes, wanted: str | None) -> tuple[str, tuple[str, ...]]:
     """The variable to read, and all the numeric ones that could be."""
     offered = tuple(key for key, shape in shapes.items() if math.prod(shape) > 1)
-    listing = ", ".join(f"{key} ({' × '.join(map(str, shapes[key]))})" for key in offered)
+    listing = ", ".join(f"{key} ({dimensions(shapes[key])})" for key in offered)
     if not offered:
         raise InputError(
             f"{name}: there is no array of numbers in it. Save the connectomes as one plain array."

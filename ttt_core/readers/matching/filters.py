@@ -17,7 +17,7 @@ from ttt_core.readers.matching.joined_column import is_numeric
 from ttt_core.readers.matching.rows import TableRows
 from ttt_core.readers.tables import columns
 from ttt_core.readers.tables.ids import id_order, is_id_name
-from ttt_core.readers.tables.spelling import has_two_readings, level_key, read_number
+from ttt_core.readers.tables.spelling import has_two_readings, level_key, read_typed_number
 from ttt_core.readers.tables.table import Table
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -147,7 +147,7 @@ def _equal(table: Table, column: str, rule: Rule, values: Sequence[str]) -> Verd
 
 
 def _compare(table: Table, column: str, rule: Rule) -> Verdicts:
-    threshold = read_number(rule.value, "," if "," in rule.value else ".")
+    threshold = read_typed_number(rule.value)
     if threshold is None or ("," in rule.value and has_two_readings(rule.value)):
         raise InputError(
             f"The filter '{rule}' needs a plain number after {rule.operator}, such as 0.2 or 1500."

@@ -9,20 +9,11 @@ from numpy.typing import NDArray
 
 from ttt_core.base.wording import counted
 from ttt_core.data.cohort import Cohort, Connectomes
+from ttt_core.readers.connectomes.edges import as_matrix
 from ttt_core.readers.matching.cohort import count_reasons
 from ttt_core.readers.matching.copies import CONFLICTING_COPY, find_copies
-from ttt_core.readers.quality.edge_summary import EdgeSummary, summarise_edges
+from ttt_core.readers.quality.edge_summary import EdgeSummary
 from ttt_core.readers.quality.scores import SOUND_SCORES, far_out, score_sentences, score_tables
-
-__all__ = [
-    "ConnectomeQuality",
-    "EdgeSummary",
-    "QualityReport",
-    "connectome_quality",
-    "quality_report",
-    "quick_warnings",
-    "summarise_edges",
-]
 
 _MEANINGS = {
     "missing_runs": "A run is missing for {}. Select fewer runs to keep them.",
@@ -217,10 +208,7 @@ def _empty_nodes(summary: EdgeSummary) -> tuple[NDArray[np.int64], NDArray[np.ob
 
 def _mean_matrix(means: NDArray[np.float32], n_nodes: int) -> NDArray[np.float32]:
     count = np.isfinite(means).sum(axis=0)
-    matrix = np.full((n_nodes, n_nodes), np.nan, dtype=np.float32)
-    upper = np.triu_indices(n_nodes, 1)
-    matrix[upper] = matrix.T[upper] = np.nansum(means, axis=0) / np.where(count > 0, count, np.nan)
-    return matrix
+    return as_matrix(np.nansum(means, axis=0) / np.where(count > 0, count, np.nan), n_nodes)
 
 
 def _connectome_sentences(tables: dict[str, pd.DataFrame], unit: str) -> tuple[str, ...]:

@@ -137,8 +137,7 @@ def declared(options: TableOptions, table_name: str, column: str) -> tuple[set[s
 
 def as_numbers(keys: Iterable[str]) -> list[float]:
     """The numbers among the values that a user has declared."""
-    read = (spelling.read_number(key, "," if "," in key else ".") for key in keys)
-    return sorted(value for value in read if value is not None)
+    return sorted(value for value in map(spelling.read_typed_number, keys) if value is not None)
 
 
 def _decimal_mark(table: Table, readings: Mapping[str, float], sign: str) -> str | None:

@@ -94,10 +94,10 @@ def read_spss(path: Path, options: TableOptions) -> Grid:
     notes = []
     missing_ranges: dict[str, Any] = meta.missing_ranges
     for column, ranges in missing_ranges.items():
-        coded = pd.concat([frame[column].between(r["lo"], r["hi"]) for r in ranges], axis=1).any(axis=1)
-        frame[column] = frame[column].mask(coded)
-        if coded.any():
-            notes.append(f"'{column}' has {counted(coded.sum(), 'value')} that SPSS marks as missing.")
+        is_missing = pd.concat([frame[column].between(r["lo"], r["hi"]) for r in ranges], axis=1).any(axis=1)
+        frame[column] = frame[column].mask(is_missing)
+        if count := is_missing.sum():
+            notes.append(f"'{column}' has {counted(count, 'value')} that SPSS marks as missing.")
     # Labels on every value make a category, unless the column is an ordered rating.
     categorical = frozenset(
         column

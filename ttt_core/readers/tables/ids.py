@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from ttt_core.base.names import letters_and_digits
+
 _PREFIX = re.compile(r"^sub(?:ject|j)?(?:[-_ ]+(?=.)|(?=\d))")
 _AS_FLOAT = re.compile(r"(\d+)[.,]0{1,2}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,'’ ]\d{3})+")
@@ -50,7 +52,7 @@ def id_order(text: str) -> tuple[tuple[tuple[int, str], ...], str]:
 
 def is_id_name(column: str) -> bool:
     """Whether a column is named as participants' IDs usually are."""
-    return _ID_NAME.fullmatch(re.sub(r"[\W_]", "", column.casefold())) is not None
+    return _ID_NAME.fullmatch(letters_and_digits(column)) is not None
 
 
 class IdIndex:

@@ -52,6 +52,11 @@ def read_number(text: str, decimal: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def read_typed_number(text: str) -> float | None:
+    """For a number in an option or a filter, where a comma is a decimal mark."""
+    return read_number(text, "," if "," in text else ".")
+
+
 def read_plain_numbers(texts: Collection[str]) -> dict[str, float] | None:
     """A quick `read_number` for a whole column of ordinary numbers. None if any needs a closer look."""
     if not _PLAIN_COLUMN.fullmatch("|".join(texts)):
