@@ -73,6 +73,11 @@ class Choices:
         if self.groups and self.groups.strip().casefold() == NO_GROUPS:
             object.__setattr__(self, "groups", NO_GROUPS)
 
+    @property
+    def group_column(self) -> str | None:
+        """The column that was chosen for the groups, if one was."""
+        return None if self.groups == NO_GROUPS else self.groups
+
 
 @dataclass(frozen=True)
 class Measure:

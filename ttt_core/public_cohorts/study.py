@@ -102,8 +102,7 @@ def _with_tables(study: Study, folder: Path, cohort: PublicCohort, paths: Sequen
 
 
 def _joined_names(study: Study, tables: Sequence[Table]) -> dict[tuple[str, str], str]:
-    """For each (table, column): its name in the study, which carries the table's where another has it too."""
+
     with suppress(InputError):  # the Data page asks how the rows are to be matched
-        columns = join(study.connectomes, tables, study.choices).columns.values()
-        return {(rows.table.name, own): column.name for column in columns for rows, own in column.sources}
+        return join(study.connectomes, tables, study.choices).names
     return {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from ttt_core.base.changes import Change, Record, StudyChanged, with_changes
 from ttt_core.base.errors import InputError
 from ttt_core.base.questions import Answer
-from ttt_core.data.choices import NO_GROUPS, Choices
+from ttt_core.data.choices import Choices
 from ttt_core.readers.matching.cohort import join
 from ttt_core.readers.matching.descriptions import ColumnInfo, describe_joined
 from ttt_core.readers.matching.filters import own_column
@@ -201,9 +201,8 @@ def fitted_matching(choices: Choices, tables: Sequence[Table]) -> tuple[Choices,
 def _fit_roles(study: Study, before: Joined | None, after: Joined | None, suggest: bool) -> Changed:
     """Roles follow their columns, and new columns get the suggested ones."""
     choices, now = study.choices, _names_now(before, after)
-    groups = None if choices.groups == NO_GROUPS else choices.groups
-    had = [*(choices.tests or ()), *choices.covariates, *choices.subgroups, groups, choices.fold_column]
-    had = [name for name in had if name]
+    had = [*(choices.tests or ()), *choices.covariates, *choices.subgroups]
+    had += filter(None, [choices.group_column, choices.fold_column])
     study = with_column_names(study, now.get)
     choices = study.choices
     notes = []
@@ -232,7 +231,7 @@ def with_column_names(study: Study, now: Callable[[str], str | None]) -> Study:
         categories=carried(old.categories),
         quantities=carried(old.quantities),
         subgroups=carried(old.subgroups),
-        groups=now(old.groups) if old.groups and old.groups != NO_GROUPS else old.groups,
+        groups=now(old.group_column) if old.group_column else old.groups,
         fold_column=now(old.fold_column) if old.fold_column else None,
     )
     measures = {name: measure for test, measure in study.measures.items() if (name := now(test))}
@@ -245,7 +244,7 @@ def _names_now(before: Joined | None, after: Joined | None) -> dict[str, str]:
     """A column gains its table's name when another table has one like it, and loses it again."""
     if after is None:
         return {}
-    homes = {(rows.table.name, own): c.name for c in after.columns.values() for rows, own in c.sources}
+    homes = after.names
     moved = {
         column.name: homes[rows.table.name, own]
         for column in (before.columns.values() if before else ())

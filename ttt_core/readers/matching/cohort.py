@@ -126,7 +126,7 @@ def _excluded(connectomes: Connectomes, joined: Joined, ids: Sequence[str]) -> s
     """The places of those who are named. A person's ID names all of their scans."""
     places = list(joined.participants)
     people = [column for column in joined.columns.values() if column.identifies == "person"]
-    spellings = [list(joined.participants.values()), *(column.levels(places)[0] for column in people)]
+    spellings = [list(joined.participants.values()), *(column.texts(places) for column in people)]
     if own := connectomes.participants:
         spellings.append([own[place] for place in places])
     indexes = [IdIndex(texts) for texts in spellings]
@@ -146,7 +146,7 @@ def _check_thresholds(joined: Joined, rules: Sequence[Rule], places: Sequence[in
     ask(
         question
         for column in joined.columns.values()
-        if compared & {fold(column.name), fold(column.own_name)}
+        if column.is_among(compared)
         for question in column.questions(places, column.numbers(places))
     )
 

@@ -73,7 +73,7 @@ def unwanted_copies(joined: Joined, copies: NDArray[np.int64], places: Sequence[
 
 def _rows_agree(joined: Joined, places: Sequence[int]) -> bool:
     return all(
-        len(set(map(level_key, column.levels(places)[0]))) == 1
+        len(set(map(level_key, column.texts(places)))) == 1
         or column.is_bookkeeping
         or _ABOUT_THE_ENTRY.fullmatch(words(column.own_name))
         for column in joined.columns.values()

@@ -54,7 +54,7 @@ def find_groups(joined: Joined, chosen: str | None, tests: Iterable[str]) -> Gro
             f"{counted(groups.nunique(), 'group')}."
         )
         return Grouping(groups, people, (note,), ())
-    groups = None if column is None else pd.Series(column.levels(places)[0], places, name=column.name)
+    groups = None if column is None else pd.Series(column.texts(places), places, name=column.name)
     own_group = pd.Series(places, places) if groups is None else groups[groups != ""]
     split = [one.name for one in kin if own_group.groupby(_keys(one, places)).nunique().max() > 1]
     warning = (
@@ -68,7 +68,7 @@ def across_sites(groups: pd.Series | None, site: JoinedColumn, places: Sequence[
     """Those who must go if sites are held out: a group stays whole, at its first member's site."""
     if groups is None:
         return {}
-    sites = pd.Series(site.levels(places)[0], places)
+    sites = pd.Series(site.texts(places), places)
     elsewhere = sites.index[sites != sites.groupby(groups).transform("first")]
     return dict.fromkeys(elsewhere.tolist(), f"shares a {groups.name} with someone of another {site.name}")
 
@@ -88,14 +88,14 @@ def _merged(joined: Joined, columns: Sequence[JoinedColumn]) -> pd.Series:
     """Groups that keep every column's values whole, each named by its first member's value or else ID."""
     places = list(joined.participants)
     keys = [_keys(column, places) for column in columns]
-    names = pd.Series(columns[0].levels(places)[0], places).where(keys[0].notna())
+    names = pd.Series(columns[0].texts(places), places).where(keys[0].notna())
     names = names.fillna(pd.Series({place: f"({name})" for place, name in joined.participants.items()}))
     return pd.Series(names.to_numpy()[linked(keys)], places, name=columns[0].name, dtype="str")
 
 
 def _keys(column: JoinedColumn, places: Sequence[int]) -> pd.Series:
     """One spelling for each family or person, and NaN for whoever has none."""
-    keys = ["" if text.casefold() in _NO_FAMILY else text for text in column.levels(places)[0]]
+    keys = ["" if text.casefold() in _NO_FAMILY else text for text in column.texts(places)]
     sizes = Counter(filter(None, keys))
     largest = max((size for key, size in sizes.items() if key not in _PLACEHOLDERS), default=1)
     # Pedigree files write 0 for "no family", but 0 may also be the first family's number.

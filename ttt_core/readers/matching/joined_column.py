@@ -1,13 +1,14 @@
 """One column of the joined tables, read for any set of participants."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from ttt_core.base.names import fold
 from ttt_core.base.questions import Question
 from ttt_core.readers.matching.column_names import ends_in_id, names_date, names_family, names_person
 from ttt_core.readers.matching.events import is_about_forms, is_checkbox
@@ -36,6 +37,10 @@ class JoinedColumn:
     def own_name(self) -> str:
         """Its name in its own table."""
         return self.sources[0][1]
+
+    def is_among(self, folded_names: Set[str]) -> bool:
+        """Whether one of these names means it, with its table's name or without."""
+        return not folded_names.isdisjoint({fold(self.name), fold(self.own_name)})
 
     @cached_property
     def identifies(self) -> Literal["family", "person"] | None:
@@ -121,8 +126,12 @@ class JoinedColumn:
         name = self.name if self.name == f"{self.own_name} ({tables[0].name})" else self.own_name
         return value_questions(name, read.values, doubtful, tables, row_numbers.tolist())
 
+    def texts(self, places: Sequence[int]) -> list[str]:
+        """Each participant's level, '' where missing."""
+        return self.levels(places)[0]
+
     def levels(self, places: Sequence[int]) -> tuple[list[str], Counter[str]]:
-        """Each participant's level, '' where missing, and the count of each missing-value code."""
+        """The `texts`, and the count of each missing-value code."""
         texts = [""] * len(places)
         codes: Counter[str] = Counter()
         for table, column, slots, positions in self._cells(places):

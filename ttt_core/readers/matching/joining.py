@@ -32,8 +32,6 @@ class Joined:
     """From each one's place among the connectomes to their ID, in the order of the IDs."""
     columns: Mapping[str, JoinedColumn]
     """Without the ID columns."""
-    id_columns: tuple[str | None, ...]
-    """One for each table. None where a table that is matched by order has none."""
     source: str
     """The tables' names, to begin a message."""
     left_out: tuple[LeftOut, ...]
@@ -44,8 +42,18 @@ class Joined:
     rows: tuple[TableRows, ...]
     """Each table's own."""
 
+    @property
+    def id_columns(self) -> tuple[str, ...]:
+        """A table that is matched by order may have none."""
+        return tuple(rows.id_column for rows in self.rows if rows.id_column)
+
+    @property
+    def names(self) -> dict[tuple[str, str], str]:
+        """For each (table, column): its name here, which carries the table's where another's differs."""
+        return {(rows.table.name, own): c.name for c in self.columns.values() for rows, own in c.sources}
+
     def column(self, name: str) -> JoinedColumn:
-        if name not in self.columns and fold(name) in (fold(column) for column in self.id_columns if column):
+        if name not in self.columns and fold(name) in map(fold, self.id_columns):
             raise InputError(f"{self.source}: '{name}' is the ID column and can have no other role.")
         return self.columns[find_name(self.columns, name, self.source)]
 
@@ -84,7 +92,6 @@ def join_tables(
     return Joined(
         participants={place: names[place] for place in places},
         columns=_join_columns(matched, places, notes),
-        id_columns=tuple(rows.id_column for rows in matched),
         source=source,
         left_out=tuple(left_out),
         notes=tuple(notes),
@@ -206,7 +213,7 @@ def _join_columns(
 
 def _agree(versions: Sequence[JoinedColumn], places: list[int]) -> bool:
     values = np.array([version.numbers(places).values for version in versions]).T.tolist()
-    texts = zip(*(version.levels(places)[0] for version in versions), strict=True)
+    texts = zip(*(version.texts(places) for version in versions), strict=True)
     for numbers, cells in zip(values, texts, strict=True):
         said = {
             level_key(cell) if np.isnan(number) else number

@@ -9,7 +9,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.names import fold
 from ttt_core.base.questions import Answer, Question, ask
 from ttt_core.base.wording import listed
-from ttt_core.data.choices import NO_GROUPS, Choices
+from ttt_core.data.choices import Choices
 from ttt_core.readers.matching.column_names import ends_in_id, names_category, names_covariate
 from ttt_core.readers.matching.joined_column import JoinedColumn, is_numeric
 from ttt_core.readers.matching.joining import Joined
@@ -48,7 +48,7 @@ def find_roles(joined: Joined, choices: Choices) -> Roles:
         tests=tests,
         covariates=covariates,
         categories=_categories(joined, covariates, choices),
-        groups=joined.column(choices.groups) if choices.groups and choices.groups != NO_GROUPS else None,
+        groups=joined.column(choices.group_column) if choices.group_column else None,
         folds=joined.column(choices.fold_column) if choices.fold_column else None,
         subgroups=tuple(dict.fromkeys(map(joined.column, choices.subgroups))),
         # A score stays a test under a rule such as FIQ>70, but head motion does not become one.

@@ -59,7 +59,7 @@ def rows_by_id(table: Table, column: str, index: IdIndex, kept: Sequence[int]) -
         if found:
             rows[found[0]].append(position)
         else:
-            strangers.append(texts[position] or f"row {table.cells.index[position]} of {table.name}")
+            strangers.append(_owner(table, column, position))
     notes = [f"{table.name}: column '{column}' matches {counted(len(rows), 'connectome')}."]
     if repeated := [positions for positions in rows.values() if len(positions) > 1]:
         _check_copies(table, column, repeated)
@@ -94,14 +94,21 @@ def rows_by_order(table: Table, column: str | None, order: Sequence[int], kept: 
     rows, passing = range(count) if len(table.cells) == count else kept, set(kept)
     unfiltered = {place: rows[number - 1] for place, number in enumerate(order)}
     positions = {place: position for place, position in unfiltered.items() if position in passing}
-    strangers = [
-        (column and table.texts[column][position]) or f"row {table.cells.index[position]} of {table.name}"
-        for position in sorted(passing - set(unfiltered.values()))
-    ]
+    strangers = [_owner(table, column, position) for position in sorted(passing - set(unfiltered.values()))]
     if column and (repeated := _repeated(table.texts[column], unfiltered)):
         raise _several_rows(table, column, repeated)
     each = {place: [position] for place, position in unfiltered.items()}
     return TableRows(table, column, positions, each, strangers, [], [_BY_ORDER])
+
+
+def _owner(table: Table, id_column: str | None, position: int) -> str:
+    """A row's ID, or else its number."""
+    text = table.texts[id_column][position] if id_column else ""
+    return text or f"row {table.cells.index[position]} of {table.name}"
+
+
+def _differ(texts: Sequence[str], rows: Sequence[int]) -> bool:
+    return len({level_key(texts[position]) for position in rows}) > 1
 
 
 def _repeated(texts: Sequence[str], positions: Mapping[int, int]) -> list[list[int]]:
@@ -117,20 +124,14 @@ def _differing(table: Table, id_column: str, repeated: list[list[int]]) -> list[
         column
         for column, texts in table.texts.items()
         if column != id_column and not is_row_counter(table, column)
-        if any(len({level_key(texts[position]) for position in rows}) > 1 for rows in repeated)
+        if any(_differ(texts, rows) for rows in repeated)
     ]
 
 
 def _check_copies(table: Table, id_column: str, repeated: list[list[int]]) -> None:
     """Several rows for one person are fine only where they say the same."""
-    if differing := [
-        name for name in _differing(table, id_column, repeated) if not is_about_forms(table, name)
-    ]:
-        conflicts = [
-            rows
-            for rows in repeated
-            if any(len({level_key(table.texts[name][row]) for row in rows}) > 1 for name in differing)
-        ]
+    names = [name for name in _differing(table, id_column, repeated) if not is_about_forms(table, name)]
+    if conflicts := [rows for rows in repeated if any(_differ(table.texts[name], rows) for name in names)]:
         raise _several_rows(table, id_column, conflicts)
 
 

@@ -87,7 +87,7 @@ def other_sessions(connectomes: Connectomes, joined: Joined, choices: Choices) -
     labels = set(scanned) - {""}
     used = {column: values for column, values in _sessions_of_rows(joined, choices).items() if values}
     if column := next((one for one in used if _counted_alike(_keys(one), labels)), None):
-        tested = map(_session_key, column.levels(places)[0])
+        tested = map(_session_key, column.texts(places))
         return {
             place: "scans are from another session than the scores"
             for place, key in zip(places, tested, strict=True)
@@ -129,10 +129,9 @@ def _sessions_of_rows(joined: Joined, choices: Choices) -> dict[JoinedColumn, li
     places = list(joined.participants)
     picking = {fold(rule.column) for rule in choices.where if rule.operator in ("=", "!=")}
     return {
-        column: sorted(set(column.levels(places)[0]) - {""}, key=id_order)
+        column: sorted(set(column.texts(places)) - {""}, key=id_order)
         for column in joined.columns.values()
-        if names_occasion(column.own_name)
-        or (picking & {fold(column.name), fold(column.own_name)} and column.varies_within_participants)
+        if names_occasion(column.own_name) or (column.is_among(picking) and column.varies_within_participants)
     }
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.limits import MAX_TESTS, check_limit
-from ttt_core.base.names import fold
 from ttt_core.base.questions import Question, ask
 from ttt_core.base.wording import counted, listed
 from ttt_core.readers.matching.joined_column import JoinedColumn, is_numeric
@@ -71,9 +70,7 @@ def read_values(joined: Joined, roles: Roles, places: Sequence[int], index: pd.I
     }
     notes += _code_notes(codes | {name: Counter(read.codes) for name, read in tests.items()})
     notes += _true_value_notes(joined, tests | numeric)
-    folds = roles.folds and pd.Series(
-        roles.folds.levels(places)[0], index, name=roles.folds.name, dtype="str"
-    )
+    folds = roles.folds and pd.Series(roles.folds.texts(places), index, name=roles.folds.name, dtype="str")
     scores = pd.DataFrame({name: read.values for name, read in tests.items()}, index=index)
     return Values(scores, pd.DataFrame(covariates, index=index), folds, notes)
 
@@ -90,7 +87,7 @@ def _default_tests(
     tests = {}
     passed_over = defaultdict(list)
     for name, column in joined.columns.items():
-        if column in taken or roles.filters & {fold(name), fold(column.sources[0][1])}:
+        if column in taken or column.is_among(roles.filters):
             continue
         if column.is_bookkeeping:
             passed_over["IDs, dates or row numbers"].append(name)
@@ -121,7 +118,7 @@ def _category(column: JoinedColumn, places: Sequence[int], notes: list[str]) -> 
 
 
 def _levels(column: JoinedColumn, places: Sequence[int], role: str, remedy: str) -> list[str]:
-    texts = column.levels(places)[0]
+    texts = column.texts(places)
     if len(names := sorted(set(texts) - {""})) > max(len(texts) / 2, 10):
         raise InputError(
             f"{column.sources[0][0].table.name}: the {role} '{column.name}' has {len(names):,} different "
