@@ -8,3 +8,8 @@ Progress = Callable[[float, str], None]
 
 def silent(share: float, step: str) -> None:
     """The `Progress` that shows nothing."""
+
+
+def part_of(progress: Progress, start: float, stop: float) -> Progress:
+    """The `Progress` of a step that takes the whole work from the share `start` to `stop`."""
+    return lambda share, step: progress(start + (stop - start) * share, step)

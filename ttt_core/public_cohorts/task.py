@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.paths import area, entry
-from ttt_core.base.progress import Progress
+from ttt_core.base.progress import Progress, part_of
 from ttt_core.base.wording import counted
 from ttt_core.networks import shen
 from ttt_core.public_cohorts.catalogue import COHORTS, PublicCohort, address
@@ -68,7 +68,7 @@ def _download_and_import(cohort: PublicCohort, progress: Progress) -> Study:
     from ttt_core.public_cohorts.download import download  # its libraries would slow the first page down
 
     folder = entry("downloads", cohort.id)
-    lacking = download(cohort, folder, lambda share, step: progress(_DOWNLOAD_SHARE * share, step))
+    lacking = download(cohort, folder, part_of(progress, 0, _DOWNLOAD_SHARE))
     if cohort.atlas:
         with suppress(InputError):  # the networks' names will say that they had to do without
             shen.fetch_shen_volume()
@@ -78,8 +78,4 @@ def _download_and_import(cohort: PublicCohort, progress: Progress) -> Study:
             f"{counted(len(lacking), 'file')} could not be had, being missing or cut short on the server. "
             "Whoever lacks a run is listed among those left out."
         )
-
-    def importing(share: float, step: str) -> None:
-        progress(_DOWNLOAD_SHARE + (1 - _DOWNLOAD_SHARE) * share, step)
-
-    return import_cohort(cohort, folder, notes, importing)
+    return import_cohort(cohort, folder, notes, part_of(progress, _DOWNLOAD_SHARE, 1))

@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path, PureWindowsPath
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.progress import Progress, silent
+from ttt_core.base.progress import Progress, part_of, silent
 from ttt_core.data.cohort import Connectomes
 from ttt_core.readers.connectomes import ConnectomeOptions, read_connectomes
 from ttt_core.readers.quality.edge_summary import EdgeSummary, summarise_edges
@@ -79,11 +79,7 @@ def import_study(
     if not (name := " ".join(name.split())):
         raise InputError("The study needs a name. Type one.")
 
-    def reading(share: float, step: str) -> None:
-        progress(_READING_SHARE * share, step)
-
-    def checking(share: float, step: str) -> None:
-        progress(_READING_SHARE + (1 - _READING_SHARE) * share, step)
+    reading, checking = part_of(progress, 0, _READING_SHARE), part_of(progress, _READING_SHARE, 1)
 
     def finish(study: Study, folder: Path) -> Study:
         _summarise_into(folder, study.connectomes, checking)
