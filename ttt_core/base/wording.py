@@ -40,5 +40,14 @@ def with_interval(estimate: float, low: float, high: float, sign: str = "") -> s
     return f"{estimate:{sign}z.3f} (95% interval {low:z.3f} to {high:z.3f})"
 
 
+def number(value: float, spec: str = ".2f") -> str:
+    """For a sentence: with a true minus sign, and never −0."""
+    return f"{value:z{spec}}".replace("-", "−")
+
+
+def interval_text(low: float, high: float, spec: str = ".2f") -> str:
+    return f"95% interval {number(low, spec)} to {number(high, spec)}"
+
+
 def p_text(p: float, symbol: str = "p") -> str:
     return f"{symbol} < 0.001" if p < 0.001 else f"{symbol} = {p:.2g}"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ttt_core.base.wording import counted, listed
+from ttt_core.base.wording import counted, interval_text, listed, number
 from ttt_core.composites.composite import Composite
 from ttt_core.figures import marks
 from ttt_core.figures.style import CONTRAST
@@ -102,7 +102,7 @@ class Replication:
         return [self._outcome(next(asked.itertuples())), *self._order(rows)]
 
     def _outcome(self, row: Any) -> str:
-        figures = f"r {row.r:z.2f}, 95% interval {row.r_low:z.2f} to {row.r_high:z.2f}".replace("-", "−")
+        figures = f"r {number(row.r)}, {interval_text(row.r_low, row.r_high)}"
         figures += f", n = {row.n:,}; {row.r_first:.2f} in the first cohort"
         subject = f"{row.network}'s prediction of {row.test}"
         if row.replicates:
@@ -122,7 +122,7 @@ class Replication:
         )
         if len(rows) < 3:
             return [f"{leaders}."]
-        agreement = f"{_agreement(rows):z.2f}".replace("-", "−")
+        agreement = number(_agreement(rows))
         return [
             f"{leaders}. The two orders of the networks correlate at {agreement}, where 1 is "
             "the same order and 0 is what chance gives on average."

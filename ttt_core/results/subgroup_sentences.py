@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ttt_core.base.wording import counted, listed
+from ttt_core.base.wording import counted, interval_text, listed, number
 from ttt_core.data.cohort import Sample
 from ttt_core.results.subgroups import ByLevel, by_level, subgroup_columns
 from ttt_core.stats.chance import LEVEL
@@ -23,9 +23,7 @@ def within_sentence(found: ByLevel, new_sites: bool = False) -> str:
     if table.empty or np.isnan(table["r"].iloc[-1]):
         return f"Too few with this score have a value of {column}, or it does not vary within its groups."
     pooled = table.iloc[-1]
-    r = f"r {pooled['r']:z.2f}, 95% interval {pooled['r_low']:z.2f} to {pooled['r_high']:z.2f}".replace(
-        "-", "−"
-    )
+    r = f"r {number(pooled['r'])}, {interval_text(pooled['r_low'], pooled['r_high'])}"
     if found.levels.mostly_between:
         return (
             f"This is mostly a difference between the groups of {column}: within a group it was not shown "
@@ -76,7 +74,7 @@ def _unequal(found: ByLevel) -> list[str]:
     if np.count_nonzero(~np.isnan(z)) == 2:
         reach = Z_95 * np.hypot(errors[best], errors[worst])
         low, high = gap + np.array([-reach, reach]) * gap / max(z[best] - z[worst], 1e-9)
-        figures += f", 95% interval {low:z.2f} to {high:z.2f}".replace("-", "−")
+        figures += f", {interval_text(low, high)}"
     else:
         figures += f" at most, p {p:.2g}"
     if p < LEVEL:

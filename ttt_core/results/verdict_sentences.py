@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ttt_core.base.wording import counted, listed
+from ttt_core.base.wording import counted, interval_text, listed, number
 from ttt_core.results.ranking import standing
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import people, sample_size, within_sentences
@@ -165,7 +165,7 @@ def detectable_sentences(detectable: float, n: int, sample: str) -> list[str]:
 
 
 def percent(share: float) -> str:
-    return "under 1%" if 0 < share < 0.005 else f"{share:z.0%}".replace("-", "−")
+    return "under 1%" if 0 < share < 0.005 else number(share, ".0%")
 
 
 def _predicts(cell: pd.Series) -> str:
@@ -173,15 +173,18 @@ def _predicts(cell: pd.Series) -> str:
 
 
 def _size(cell: pd.Series) -> str:
-    ends = f"{cell['r2_low']:z.0%} to {cell['r2_high']:z.0%}".replace("-", "−")
-    return f"{percent(cell['r2'])} of the variation in {cell['test']} (95% interval {ends})"
+    interval = interval_text(cell["r2_low"], cell["r2_high"], ".0%")
+    return f"{percent(cell['r2'])} of the variation in {cell['test']} ({interval})"
 
 
-def _sizes(cells: pd.DataFrame, side: str, most: int = 4) -> str:
+def _sizes(cells: pd.DataFrame, side: str) -> str:
     named = [f"{name} ({percent(r2)})" for name, r2 in zip(cells[side], cells["r2"], strict=True)]
-    if len(named) > most + 1:
-        named[most:] = [f"{len(named) - most} more"]
-    return " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
+    return _a_few(named, quote=False)
+
+
+def _a_few(names: list[str], quote: bool = True) -> str:
+    """Four, or else all five, since "1 more" is no shorter than a name."""
+    return listed(names, 5 if len(names) == 5 else 4, quote)
 
 
 def _weak(cell: pd.Series) -> list[str]:
@@ -204,5 +207,5 @@ def _leader(table: pd.DataFrame) -> list[str]:
         return []
     if not (tied := rest.loc[rest["tied_with_leader"], "test"].tolist()):
         return [f"{best} stands out from every other test."]
-    rivals = "any other test" if len(tied) == len(rest) > 1 else listed(tied, 5 if len(tied) == 5 else 4)
+    rivals = "any other test" if len(tied) == len(rest) > 1 else _a_few(tied)
     return [f"{best} cannot be told from {rivals}, so this sample does not show which is predicted best."]
