@@ -19,9 +19,9 @@ from ttt_core.model.covariates import Floats
 from ttt_core.networks.atlas import node_image
 from ttt_core.networks.node_names import NodeNames, name_nodes
 from ttt_core.results.problem import MIN_PARTICIPANTS
-from ttt_core.results.ranking import findings
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import model_words
+from ttt_core.results.verdicts import findings
 from ttt_core.stats.chance import LEVEL, permutation_p
 from ttt_core.workspace.reopening import reopen_atlas
 

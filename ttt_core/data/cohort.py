@@ -79,6 +79,11 @@ class Sample:
         return both.loc[:, ~both.columns.duplicated()]
 
     @property
+    def left_out_table(self) -> pd.DataFrame:
+        rows = [(one.name, one.reason) for one in self.left_out]
+        return pd.DataFrame(rows, columns=["participant", "reason"])
+
+    @property
     def unit(self) -> str:
         """What an `n` counts."""
         return "participant" if self.people is None else "scan"

@@ -46,6 +46,12 @@ def intervals(table: pd.DataFrame, y: ArrayLike, hover: Iterable[str], **marker:
     return scatter(value, y, hover, marker={"size": 10} | marker, error_x=error)
 
 
+def filled_where(claimed: ArrayLike) -> dict[str, list[str]]:
+    """The marker of `intervals`: a filled blue point for a claim, and else a grey ring."""
+    colour, symbol = np.where(claimed, ACCENT, GREY), np.where(claimed, "circle", "circle-open")
+    return {"color": colour.tolist(), "symbol": symbol.tolist()}
+
+
 def finding_intervals(table: pd.DataFrame, metric: str, hover: Sequence[str]) -> list[Trace]:
     """Bold intervals for rows of `findings`: a diamond if specific, a dot if found, or else a ring."""
     symbols = np.select([table["specific"], table["found"]], ["diamond", "circle"], "circle-open")
@@ -170,10 +176,8 @@ def forest(
 ) -> go.Figure:
     """A named row for each of the table's, with its interval. A point is filled where it is `claimed`."""
     ends = table[[metric, f"{metric}_low", f"{metric}_high"]].reset_index(drop=True).dropna()
-    filled = np.asarray(claimed)[ends.index]
     hover = [f"{SYMBOLS[metric]} {with_interval(*values)}" for values in ends.to_numpy().tolist()]
-    marker = {"color": np.where(filled, ACCENT, GREY), "symbol": np.where(filled, "circle", "circle-open")}
-    trace = intervals(ends, ends.index, hover, **{name: values.tolist() for name, values in marker.items()})
+    trace = intervals(ends, ends.index, hover, **filled_where(np.asarray(claimed)[ends.index]))
     reach = [0, 0.25, *ends.to_numpy().ravel(), *(x for one in more for x in one["x"])]
     scale = axis(METRICS[metric], range=[max(min(reach), -1) - 0.03, max(reach) + 0.03], fixedrange=True)
     return row_figure([trace, *more], rows, scale, simulated, hovermode="y")

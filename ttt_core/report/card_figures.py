@@ -72,12 +72,12 @@ def _means(people: pd.DataFrame, count: int, colour: str, symbol: str, named: ma
     return marks.scatter(means["x"], means["y"], hover, marker=marker, error_y=bars, **named)
 
 
-def levels_figure(found: ByLevel, is_finding: bool, simulated: bool, metric: str = "r") -> go.Figure:
+def levels_figure(found: ByLevel, is_finding: bool, simulated: bool) -> go.Figure:
     """A forest plot, with a row for each level and one for all of them pooled."""
     table = found.table
     names = [*table["level"][:-1], "Within all groups"]
     rows = [f"{name} (n = {n:,})" for name, n in zip(names, table["n"], strict=True)]
-    return marks.forest(table, rows, table["holds"] & is_finding, metric, simulated)
+    return marks.forest(table, rows, table["holds"] & is_finding, "r", simulated)
 
 
 def own_brain(result: Result, network: str) -> go.Figure:
@@ -94,9 +94,8 @@ def difference_figure(pairs: pd.DataFrame, simulated: bool) -> go.Figure:
         f"<br>p {row.p:.2g}, adjusted {row.q:.2g}"
         for row in pairs.itertuples()
     ]
-    colour, symbol = np.where(clear(pairs), ACCENT, GREY), np.where(clear(pairs), "circle", "circle-open")
-    marker = {"color": colour.tolist(), "symbol": symbol.tolist()}
-    trace = marks.intervals(pairs[["difference", "low", "high"]], range(len(pairs)), hover, **marker)
+    ends, marker = pairs[["difference", "low", "high"]], marks.filled_where(clear(pairs))
+    trace = marks.intervals(ends, range(len(pairs)), hover, **marker)
     reach = max(0.05, pairs["high"].max(), -pairs["low"].min()) * 1.05
     title = f"R² of {plain(pairs['a'].iloc[0], 40)} less that of each row"
     x = marks.axis(title, range=[-reach, reach], fixedrange=True)

@@ -81,11 +81,7 @@ def report_workbook(contents: Contents, participants: bool = False) -> bytes:
 
 
 def participant_tables(result: Result) -> dict[str, pd.DataFrame]:
-    left_out = [(one.name, one.reason) for one in result.sample.left_out]
-    return {
-        "Missed most": missed_most(result),
-        "Left out": pd.DataFrame(left_out, columns=["participant", "reason"]),
-    }
+    return {"Missed most": missed_most(result), "Left out": result.sample.left_out_table}
 
 
 def _pair_counts(result: Result, composites: int) -> dict[Between, int]:

@@ -29,12 +29,6 @@ def place_of(result: Result, side: Side, name: str) -> int:
     return names.index(find_name(names, name, "The analysis", side))
 
 
-def ranked(result: Result, by: Side, name: str, metric: str = "r2") -> pd.DataFrame:
-    """The rows of `result.statistics` for one network or test, best first."""
-    table = result.statistics
-    return table[table[by] == name].sort_values(metric, ascending=False, kind="stable")
-
-
 def entries_of(result: Result, by: Side, name: str) -> Entries:
     """The tests of one network, or the networks of one test, in the result's order."""
     place, arrays = place_of(result, by, name), result.arrays

@@ -185,6 +185,10 @@ class Result:
         return table.dropna(subset="observed").reset_index(drop=True)
 
     def _table(self, columns: Mapping[str, NDArray[Any]], **more: Sequence[Any]) -> pd.DataFrame:
-        levels = {"network": self.network_names, "test": self.tests} | more
-        index = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))
-        return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
+        return long_table({"network": self.network_names, "test": self.tests} | more, columns)
+
+
+def long_table(axes: Mapping[str, Sequence[Any]], columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
+    """A row for each element of these arrays. `axes` names their axes, and the places along each."""
+    index = pd.MultiIndex.from_product(list(axes.values()), names=list(axes))
+    return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()

@@ -10,7 +10,7 @@ from ttt_core.base.errors import InputError
 from ttt_core.base.wording import listed
 from ttt_core.data.cohort import Sample
 from ttt_core.readers.tables.ids import id_order
-from ttt_core.results.result import Result
+from ttt_core.results.result import Result, long_table
 from ttt_core.stats.levels import Levels, within_levels
 from ttt_core.stats.power import Array
 
@@ -88,8 +88,6 @@ def subgroup_table(result: Result) -> pd.DataFrame:
         codes, names = level_codes(sample, column)
         levels = within_levels(arrays.observed[:, None], arrays.predicted, codes, sample.group_codes)
         axes = {"network": result.network_names, "test": result.tests, "level": [*names, WITHIN]}
-        index = pd.MultiIndex.from_product(list(axes.values()), names=list(axes))
-        table = pd.DataFrame({name: values.ravel() for name, values in levels.columns.items()}, index)
-        table = table.reset_index().assign(column=column)
+        table = long_table(axes, levels.columns).assign(column=column)
         tables.append(table.loc[table["n"] > 0, ["column", "level", "network", "test", *levels.columns]])
     return pd.concat(tables, ignore_index=True)

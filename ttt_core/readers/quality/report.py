@@ -101,9 +101,7 @@ def quality_report(cohort: Cohort, summary: EdgeSummary) -> QualityReport:
     )
     return QualityReport(
         matched=matched,
-        left_out=pd.DataFrame(
-            [(p.name, p.reason) for p in cohort.left_out], columns=["participant", "reason"]
-        ),
+        left_out=cohort.left_out_table,
         connectomes=connectomes,
         scores=scores,
         outlying_scores=outlying,
