@@ -56,7 +56,7 @@ def run(options: Namespace) -> None:
     composite = chosen_composite(options, result)
     evaluation = evaluate_composite(result, composite)
     table = evaluation.table
-    advice = advise(evaluation, table["network"][table["r2"].idxmax()])
+    advice = advise(evaluation, evaluation.best_network)
     note([formula(composite), *advice_sentences(advice), *between_notes(evaluation, advice.network)])
     note(cautions(evaluation, advice.opposed))
     note_if_simulated(result.simulated)

@@ -8,7 +8,7 @@ from ttt_core.commands.console import note, note_if_simulated, show
 from ttt_core.composites.composite import parse_composite
 from ttt_core.composites.saved import save_composite
 from ttt_core.composites.sentences import formula, subscore_notes, subscore_sentences
-from ttt_core.composites.subscores import WHOLE, Scale, compare_subscores
+from ttt_core.composites.subscores import Scale, compare_subscores
 from ttt_core.workspace.results import load_result
 
 
@@ -26,8 +26,7 @@ def run(options: Namespace) -> None:
     parts = replace(parse_composite(options.parts, result), raw_points=not options.standardised)
     scale = Scale(parts, options.whole)
     found = compare_subscores(result, scale)
-    wholes = found.table[found.table["version"] == WHOLE]
-    best = wholes["network"][wholes["r2"].idxmax()]
+    best = found.best_whole["network"]
     note([formula(parts), *subscore_notes(found), *subscore_sentences(found, best)])
     note_if_simulated(result.simulated)
     if options.save is not None:

@@ -63,6 +63,11 @@ class Composite:
         return tuple(test for test, _ in self.weights)
 
     @property
+    def weight_array(self) -> Floats:
+        """In the order of `tests`."""
+        return np.array([weight for _, weight in self.weights])
+
+    @property
     def nameless(self) -> "Composite":
         """Equal for composites that differ only in their names and the order of their members."""
         return Composite(tuple(sorted(self.weights)), self.raw_points)
@@ -121,7 +126,7 @@ def places(result: Result, tests: tuple[str, ...]) -> NDArray[np.intp]:
 
 def weights_per_sd(result: Result, composite: Composite) -> Floats:
     """What multiplies each member's observed value."""
-    weights = np.array([weight for _, weight in composite.weights])
+    weights = composite.weight_array
     return weights * residual_sds(result, composite.tests) if composite.raw_points else weights
 
 

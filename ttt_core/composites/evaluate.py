@@ -57,6 +57,10 @@ class Evaluation:
     def minutes(self) -> float | None:
         return minutes_for(self.result, self.composite.tests)
 
+    @property
+    def best_network(self) -> str:
+        return self.table["network"][self.table["r2"].idxmax()]
+
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each network. The isolated difference is its R² less the best other network's."""
@@ -107,7 +111,7 @@ def check_composite(result: Result, composite: Composite) -> None:
             f"{MIN_PARTICIPANTS} are needed. Leave out '{composite.tests[have.sum(axis=0).argmin()]}', "
             "which the fewest have."
         )
-    weights, sds = np.array([weight for _, weight in composite.weights]), np.nanstd(scores, axis=0)
+    weights, sds = composite.weight_array, np.nanstd(scores, axis=0)
     per_point = weights if composite.raw_points else weights / sds
     if np.std(complete @ per_point) < 1e-6 * np.abs(per_point * sds).max():
         raise InputError(

@@ -34,7 +34,7 @@ class PermutationTask(DerivedTask):
     def compute(self, context: Context) -> Arrays:
         result, composite = context.result, self.composite
         check_composite(result, composite)
-        per_point = np.array([weight for _, weight in composite.weights])
+        per_point = composite.weight_array
         if not composite.raw_points:
             per_point /= residual_sds(result, composite.tests)
         score = result.sample.scores[list(composite.tests)].to_numpy(np.float64) @ per_point

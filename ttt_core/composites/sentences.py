@@ -102,9 +102,7 @@ def subscore_sentences(found: Subscores, network: str) -> list[str]:
     ]
     if (table["r2_low"] <= 0).all():
         sentences.append("This network predicts no version clearly, so the verdicts below mean little.")
-        wholes = found.table[found.table["version"] == WHOLE]
-        best = wholes.loc[wholes["r2"].idxmax()]
-        if best["r2_low"] > 0:
+        if (best := found.best_whole)["r2_low"] > 0:
             sentences[-1] += f" Try {best['network']}, which predicts the whole best."
     alone = table[table["version"] == PART].set_index("part")
     for row in verdicts.itertuples():

@@ -77,6 +77,12 @@ class Subscores:
     simulated: bool
 
     @property
+    def best_whole(self) -> pd.Series:
+        """The whole's row for the network that predicts it best."""
+        wholes = self.table[self.table["version"] == WHOLE]
+        return wholes.iloc[wholes["r2"].argmax()]
+
+    @property
     def verdicts(self) -> pd.DataFrame:
         """For each network and part: the R² that it adds, a verdict, and the R² with and without it.
 

@@ -65,7 +65,7 @@ def predict_set_aside(
     scores, held = (part.scores[list(composite.tests)].to_numpy(np.float64).T for part in (training, aside))
     columns = [network_columns(training, network) for network in networks]
     model = Model(settings).fit(edge_source(training), columns, known, scores, progress)
-    weights = np.array([weight for _, weight in composite.weights])
+    weights = composite.weight_array
     per_sd = weights * model.score_sd if composite.raw_points else weights
     return per_sd, model.observed(held, new, levels), model.predict(edge_source(aside), new, levels)
 

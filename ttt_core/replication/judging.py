@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ttt_core.base.progress import Progress, silent
 from ttt_core.base.threads import threads
-from ttt_core.composites.composite import Composite, residual_sds
+from ttt_core.composites.composite import Composite, weights_per_sd
 from ttt_core.composites.evaluate import evaluate_composite
 from ttt_core.confirmation.judging import PERMUTATIONS, p_by_shuffling
 from ttt_core.data.cohort import Cohort
@@ -89,8 +89,7 @@ def judge_second(
     ]
     for name, composite in composites.items():
         members, first = list(map(tests.index, composite.tests)), evaluate_composite(result, composite).table
-        weights = np.array([weight for _, weight in composite.weights])
-        weights = weights * residual_sds(result, composite.tests) if composite.raw_points else weights
+        weights = weights_per_sd(result, composite)
         own, its = (
             on_shared(weights @ values[..., members, :], have[members]) for values in (observed, predicted)
         )

@@ -86,6 +86,6 @@ def _reported(result: Result, name: str, composite: Composite) -> ReportedCompos
         evaluation = evaluate_composite(result, composite)
     except InputError as error:
         return ReportedComposite(name, composite, f"{formula(composite)}. {error}", None)
-    best = evaluation.table["network"][evaluation.table["r2"].idxmax()]
-    about = " ".join([f"{formula(composite)}.", *between_notes(evaluation, best), *cautions(evaluation)])
+    notes = [*between_notes(evaluation, evaluation.best_network), *cautions(evaluation)]
+    about = " ".join([f"{formula(composite)}.", *notes])
     return ReportedComposite(name, composite, about, evaluation.table)
