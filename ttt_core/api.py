@@ -32,7 +32,7 @@ from ttt_core.results.preparation import Prepared, prepare
 from ttt_core.results.result import Result
 from ttt_core.results.subgroups import subgroup_table
 from ttt_core.workspace.cache import cache_for
-from ttt_core.workspace.reopening import read_for_now
+from ttt_core.workspace.kept_edges import read_and_keep, read_for_now
 from ttt_core.workspace.results import load_result, redescribe
 from ttt_core.workspace.subgroups import with_study_subgroups, with_table_subgroups
 from ttt_core.workspace.tasks import Context
@@ -89,7 +89,8 @@ def rank_tests(
     scheduler : str, optional
         The address of a Dask cluster to compute on.
     cache : bool, default True
-        Whether finished repeats are kept in the workspace, and taken from there.
+        Whether finished repeats, and the edges read from a path, are kept in the workspace and taken from
+        there. Files that have changed are always read again.
     progress : callable, optional
         Called with the share done and a few words. It may raise to cancel.
     **options
@@ -109,7 +110,7 @@ def rank_tests(
     check_options("rank_tests", options, _OPTION_NAMES)
     settings = gather(Settings, options)
     connectomes = _unless_array(connectomes, participants, options)
-    prepared = read_inputs(connectomes, scores, networks, atlas, measures, options, jobs, progress)
+    prepared = read_inputs(connectomes, scores, networks, atlas, measures, options, jobs, progress, cache)
     store = cache_for(prepared.cohort.connectomes) if cache else None
     return analyse(prepared, settings, jobs=jobs, scheduler=scheduler, cache=store, progress=progress)
 
@@ -123,11 +124,12 @@ def read_inputs(
     options: Mapping[str, Any],
     jobs: int | None,
     progress: Progress,
+    cache: bool = True,
 ) -> Prepared:
     """The first half of `rank_tests`, after which the command reports what it understood."""
     choices, on_networks = gather(Choices, options), gather(NetworkOptions, options)
     tables = read_tables(scores, options)
-    connectomes, origin = _read_connectomes(connectomes, options, jobs, progress)
+    connectomes, origin = _read_connectomes(connectomes, options, jobs, progress, cache)
     chosen = choose_atlas(atlas, connectomes.n_nodes, on_networks, connectomes.node_names)
     resolved = _networks(networks, chosen or connectomes.n_nodes, on_networks, connectomes.node_names)
     return prepare(connectomes, tables, choices, resolved, chosen, measures, origin=origin)
@@ -293,12 +295,16 @@ def _unless_array(
 
 
 def _read_connectomes(
-    given: Connectomes | str | Path, options: Mapping[str, Any], jobs: int | None, progress: Progress
+    given: Connectomes | str | Path,
+    options: Mapping[str, Any],
+    jobs: int | None,
+    progress: Progress,
+    cache: bool = False,
 ) -> tuple[Connectomes, ConnectomeInput | None]:
     if isinstance(given, Connectomes):
         return given, None
     path, reading = Path(given).expanduser().absolute(), gather(ConnectomeOptions, options)
-    connectomes = read_for_now(path, reading, jobs, progress)
+    connectomes = (read_and_keep if cache else read_for_now)(path, reading, jobs, progress)
     return connectomes, ConnectomeInput(connectomes.digest, str(path), reading)
 
 

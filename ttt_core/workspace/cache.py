@@ -1,7 +1,7 @@
 """Finished repeats, kept under a hash of all that they depend on. Anything here can be computed again.
 
 Each set of connectomes has a folder of its own, because rows that are deleted from a shared database linger
-in its pages and its log.
+in its pages and its log. `kept_edges` puts its copies in the same folders.
 """
 
 import hashlib
@@ -43,16 +43,27 @@ def cache_folder(digest: str) -> Path:
     return area(_AREA) / content_hash(digest)[:16]
 
 
-def open_cache(digest: str) -> diskcache.Cache:
+def folder_in_use(digest: str, more_bytes: int = 0) -> Path:
+    """These connectomes' folder, marked as the last to be used, with room for so many more bytes."""
     if _is_shared():
         forget_results(None)
     folder = cache_folder(digest)
-    if not folder.is_dir():
-        folder.mkdir(mode=0o700, exist_ok=True)
-        with suppress(OSError):
-            _make_room()
+    is_new = not folder.is_dir()
+    folder.mkdir(mode=0o700, exist_ok=True)
     os.utime(folder)
-    return diskcache.Cache(folder, timeout=10, disk=_BytesOnly, **_SETTINGS)
+    if is_new or more_bytes:
+        with suppress(OSError):
+            _make_room(more_bytes)
+    return folder
+
+
+def cached_files(pattern: str) -> list[Path]:
+    """In any connectomes' folder."""
+    return list(area(_AREA).glob(f"*/{pattern}"))
+
+
+def open_cache(digest: str) -> diskcache.Cache:
+    return diskcache.Cache(folder_in_use(digest), timeout=10, disk=_BytesOnly, **_SETTINGS)
 
 
 def forget_results(digest: str | None) -> None:
@@ -65,9 +76,9 @@ def _is_shared() -> bool:
     return (area(_AREA) / "cache.db").exists()
 
 
-def _make_room() -> None:
+def _make_room(more_bytes: int) -> None:
     """Beyond the limit, the connectomes that were used longest ago lose their folders."""
-    total = 0
+    total = more_bytes
     for folder in sorted(area(_AREA).iterdir(), key=lambda path: path.stat().st_mtime, reverse=True):
         total += sum(path.stat().st_size for path in folder.rglob("*"))
         if total > _MOST_BYTES:

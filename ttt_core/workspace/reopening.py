@@ -6,21 +6,13 @@ from pathlib import Path
 from ttt_core.base.errors import InputError
 from ttt_core.base.progress import Progress, silent
 from ttt_core.data.choices import NO_GROUPS, Choices
-from ttt_core.data.cohort import Cohort, Connectomes
-from ttt_core.data.options import ConnectomeOptions
+from ttt_core.data.cohort import Cohort
 from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.resolve import choose_atlas
-from ttt_core.readers.connectomes import read_connectomes
 from ttt_core.results.result import Result
-from ttt_core.workspace.files import scratch
+from ttt_core.workspace.kept_edges import read_unless_kept
 from ttt_core.workspace.studies import Setup, Study, open_study, setup_now
-
-
-def read_for_now(path: Path, options: ConnectomeOptions, jobs: int | None, progress: Progress) -> Connectomes:
-    """Connectomes that stay on disk, in a file without a name that goes when they do."""
-    with scratch() as folder:
-        return read_connectomes(path, options, into=folder / "edges.npy", jobs=jobs, progress=progress)
 
 
 def reopen_cohort(result: Result, moved_to: str | Path | None = None, progress: Progress = silent) -> Cohort:
@@ -29,7 +21,7 @@ def reopen_cohort(result: Result, moved_to: str | Path | None = None, progress: 
     if moved_to is None and result.study:
         connectomes = open_study(result.study).connectomes
     elif (place := moved_to or origin.path) and (path := Path(place).expanduser()).exists():
-        connectomes = read_for_now(path, origin.options, None, progress)
+        connectomes = read_unless_kept(path, origin.options, None, progress)
     else:
         raise InputError(
             f"This needs the analysis's connectomes, which are no longer at {place or 'a known path'}. "

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from filelock import BaseFileLock, FileLock
+from numpy.typing import NDArray
 
 from ttt_core.base.changes import Change
 from ttt_core.base.errors import InputError
@@ -172,7 +173,7 @@ class Study(Setup):
 
 
 @dataclass(frozen=True)
-class _ConnectomesFile:
+class ConnectomesFile:
     """`Connectomes` without the edges. `absent` lists the participant and run of each that is not there."""
 
     participants: tuple[str, ...] | None
@@ -186,12 +187,23 @@ class _ConnectomesFile:
     sessions: tuple[str, ...] | None = None
     node_names: tuple[str, ...] | None = None
 
+    @classmethod
+    def of(cls, connectomes: Connectomes) -> "ConnectomesFile":
+        about = {name: value for name, value in vars(connectomes).items() if name not in ("edges", "present")}
+        return cls(**about, absent=np.argwhere(~connectomes.present).tolist())
+
+    def with_edges(self, edges: NDArray[np.floating]) -> Connectomes:
+        about, present = dict(vars(self)), np.ones(edges.shape[:2], dtype=bool)
+        for place in about.pop("absent"):
+            present[tuple(place)] = False
+        return Connectomes(edges, present, **about)
+
 
 @dataclass(frozen=True)
 class StudyFile:
     name: str
     created: float
-    connectomes: _ConnectomesFile
+    connectomes: ConnectomesFile
     setup: Setup
 
     @staticmethod
@@ -291,22 +303,14 @@ def read_study(folder: Path, study_id: str) -> Study:
     except Damaged as error:
         raise damaged from error
     try:
-        about, edges = dict(vars(stored.connectomes)), map_array(folder / EDGES_FILE)
-        present = np.ones(edges.shape[:2], dtype=bool)
-        for place in about.pop("absent"):
-            present[tuple(place)] = False
+        connectomes = stored.connectomes.with_edges(map_array(folder / EDGES_FILE))
     except (OSError, ValueError, LookupError, EOFError) as error:
         raise damaged from error
-    return Study(
-        study_id, stored.name, stored.created, Connectomes(edges, present, **about), **vars(stored.setup)
-    )
+    return Study(study_id, stored.name, stored.created, connectomes, **vars(stored.setup))
 
 
 def write_study(study: Study, folder: Path) -> None:
-    about = {
-        name: value for name, value in vars(study.connectomes).items() if name not in ("edges", "present")
-    }
-    connectomes = _ConnectomesFile(**about, absent=np.argwhere(~study.connectomes.present).tolist())
+    connectomes = ConnectomesFile.of(study.connectomes)
     write_json(folder / STUDY_FILE, StudyFile(study.name, study.created, connectomes, study.setup))
 
 

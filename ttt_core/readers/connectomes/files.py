@@ -15,13 +15,14 @@ from typing import IO
 
 from ttt_core.base import limits
 from ttt_core.base.errors import InputError
-from ttt_core.readers.pipelines import known
+from ttt_core.readers.pipelines import PIPELINES, known
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".1d", ".dat")
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 SUFFIXES = (*TEXT_SUFFIXES, ".npy", ".npz", ".mat", ".pconn.nii", ".ptseries.nii", *WORKBOOK_SUFFIXES)
 FORMATS = "text (.txt, .csv, .tsv, .1D, .dat), Excel, .npy, .npz, .mat, .pconn.nii or .ptseries.nii"
 
+_LEVELS_UP = 3  # folders in which a list of IDs is looked for
 _SYSTEM = re.compile(r"(^|/)(\.[^./]|__macosx(/|$)|~\$|thumbs\.db$|desktop\.ini$)")
 _DOCUMENT = re.compile(r"(^|/)(readme|licen[cs]e|changes|citation)[^/]*$|\.(json|md|html|pdf|log)$")
 
@@ -76,9 +77,28 @@ def find_above(wanted: str, file: File, found: list[File], path: Path) -> File |
     places = {str(folder / wanted).lower() for folder in PurePosixPath(file.name).parents}
     inside = sorted((one for one in found if one.name.lower() in places), key=lambda one: -len(one.name))
     outside = (
-        on_disk(folder / wanted) for folder in path.absolute().parents[:3] if (folder / wanted).is_file()
+        on_disk(folder / wanted)
+        for folder in path.absolute().parents[:_LEVELS_UP]
+        if (folder / wanted).is_file()
     )
     return inside[0] if inside else next(outside, None)
+
+
+def stamps(path: Path) -> dict[str, tuple[int, ...]]:
+    """Each file that reading `path` could look at, with its `stamp`. None of them is opened."""
+    inside = [file.name for file in _walk(path.resolve())] if path.is_dir() else [""]
+    id_files = [one.id_file for one in PIPELINES if one.id_file]
+    above = [folder / name for folder in path.absolute().parents[:_LEVELS_UP] for name in id_files]
+    return {name: stamp(path / name) for name in inside} | {str(file): stamp(file) for file in above}
+
+
+def stamp(path: Path) -> tuple[int, ...]:
+    """What changes when a file does: two times in nanoseconds, its size and its number. Empty if absent."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def sift(path: Path, found: list[File], pattern: str | None) -> tuple[list[File], Ignored]:
