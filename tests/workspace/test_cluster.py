@@ -1,18 +1,22 @@
 """Against a real `dask scheduler` with two `dask worker` processes on loopback."""
 
 import json
+import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from tests.cohorts import simulate
 from tests.dashboard import ROOT, app_test, wait_until
-from ttt_core import load_result
+from ttt_core import load_result, open_splits
 from ttt_core.cli import main
+from ttt_core.controls.verdicts import VerdictsTask
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import list_analyses
+from ttt_core.workspace.results import DERIVED
 
 distributed = pytest.importorskip("distributed")
 
@@ -63,10 +67,34 @@ def test_the_cluster_gives_the_local_result_even_if_a_worker_dies(cluster, tmp_p
     pd.testing.assert_frame_equal(load_result(tmp_path / "out").summary, cohort.rank().summary, atol=1e-6)
     assert tasks_run() > before
 
+    def cancel(share, step):
+        if step.startswith("Split") and share > 0.5:
+            raise KeyboardInterrupt
+
+    out, twin = tmp_path / "out", shutil.copytree(tmp_path / "out", tmp_path / "twin")
+    with pytest.raises(KeyboardInterrupt):
+        open_splits(out, 1, scheduler=address, progress=cancel)
+    assert len(list(out.glob(f"{DERIVED}/.splits*/part-*.npz"))) > 20
+    for command, *words in ("verdicts",), ("search", "--kind", "forward", "--repeats", "1"):
+        before = tasks_run()
+        assert main([command, str(out), *words, "--scheduler", address]) == 0
+        assert tasks_run() > before
+        assert main([command, str(twin), *words]) == 0
+    stored = list(twin.glob(f"{DERIVED}/*.npz"))
+    assert len(stored) == 3
+    for path in stored:
+        with np.load(path) as here, np.load(out / DERIVED / path.name) as there:
+            np.testing.assert_equal(dict(there), dict(here))
+
     before, page = tasks_run(), app_test("run", study=cohort.study().id)
     page.text_input("run.scheduler").set_value(address)
     page.button[0].click().run()
-    wait_until(lambda: not jobs.list_jobs()[0].active)
+    wait_until(lambda: [job.state for job in jobs.list_jobs()] == ["finished"] * 2)
+    verdict_job = jobs.list_jobs()[0]
+    assert jobs.request_of(verdict_job).scheduler == address
+    assert (
+        verdict_job.id == VerdictsTask().request(verdict_job.analysis, verdict_job.study).id
+    )  # pages find it
     assert load_result(list_analyses()[0].folder).settings.repeats == 100
     assert tasks_run() > before
 

@@ -20,6 +20,10 @@ def add_jobs(add: Add) -> None:
     add("--jobs", type=int, metavar="N", help="cores; default: all")
 
 
+def add_scheduler(add: Add, work: str) -> None:
+    add("--scheduler", metavar="ADDRESS", help=f"compute {work} on this Dask cluster")
+
+
 def add_scores(add: Add, required: bool = True) -> None:
     purpose = "a table; repeat to join"
     add("--scores", type=Path, required=required, action="append", metavar="FILE", help=purpose)

@@ -9,7 +9,7 @@ from ttt_core.base.names import names
 from ttt_core.base.wording import flag
 from ttt_core.brain_map import run_brain_map
 from ttt_core.brain_map.record import IMAGE_DESCRIPTION
-from ttt_core.commands.arguments import add_folder, add_moved_connectomes
+from ttt_core.commands.arguments import add_folder, add_moved_connectomes, add_scheduler
 from ttt_core.commands.composite import add_composite_options, chosen_composite
 from ttt_core.commands.console import note, note_if_simulated, progress_lines, show
 from ttt_core.controls import missed_most, run_control
@@ -19,7 +19,7 @@ from ttt_core.workspace.outputs import output_file
 from ttt_core.workspace.results import load_result
 
 _OPTIONS = {
-    "random": ("repeats", "sets", "connectomes"),
+    "random": ("repeats", "sets", "connectomes", "scheduler"),
     "runs": ("repeats", "first", "second", "connectomes"),
     "whole-brain": ("repeats", "connectomes"),
     "errors": (),
@@ -42,6 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--second", type=names, metavar="A,B", help="runs: the other side; default: all")
     add_moved_connectomes(add)
+    add_scheduler(add, "the random sets")
     add("--test", metavar="NAME", help="map: the test; or give a composite with --tests or --saved")
     add_composite_options(parser)
     add("--network", metavar="NAME", help="map: the network")

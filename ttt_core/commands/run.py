@@ -6,7 +6,7 @@ from pathlib import Path
 from ttt_core.api import gather, read_inputs
 from ttt_core.base.names import names
 from ttt_core.base.wording import flag
-from ttt_core.commands.arguments import add_jobs, add_scores
+from ttt_core.commands.arguments import add_jobs, add_scheduler, add_scores
 from ttt_core.commands.console import command_line, note, progress_lines, show
 from ttt_core.commands.inputs import add_cohort_options, add_connectome_options, add_table_options
 from ttt_core.commands.networks import add_network_options
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add_jobs(add)
     add("--quality", action="store_true", help="make the full quality report, and write DIR/quality.csv")
-    add("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
+    add_scheduler(add, "the analysis")
 
     add = add_cohort_options(parser, "none")
     add("--tests", type=names, metavar="A,B", help="default: all other numeric columns")

@@ -5,7 +5,7 @@ from typing import get_args
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import flag
-from ttt_core.commands.arguments import add_folder, add_jobs, add_moved_connectomes
+from ttt_core.commands.arguments import add_folder, add_jobs, add_moved_connectomes, add_scheduler
 from ttt_core.commands.console import note, progress_lines, show
 from ttt_core.composites.battery import Unit, best_batteries, check_budget, costs_of
 from ttt_core.composites.composite import parse_composite
@@ -78,6 +78,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_moved_connectomes(add)
     add_jobs(add)
+    add_scheduler(add, "them")
 
 
 def run(options: Namespace) -> None:
@@ -94,6 +95,7 @@ def run(options: Namespace) -> None:
         options.edge_scaling,
         connectomes=options.connectomes,
         jobs=options.jobs,
+        scheduler=options.scheduler,
         progress=progress_lines(),
     ).restricted(require, ban, instruments)
     verdicts = [

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ttt_core.commands.arguments import add_folder, add_moved_connectomes
+from ttt_core.commands.arguments import add_folder, add_moved_connectomes, add_scheduler
 from ttt_core.commands.console import note, note_if_simulated, progress_lines, show
 from ttt_core.controls.verdicts import verdicts, with_verdicts
 from ttt_core.report.two_analyses import CAUTION, compare_analyses
@@ -16,11 +16,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_folder(add)
     add_moved_connectomes(add)
+    add_scheduler(add, "DIR's random networks")
     add("--against", type=Path, metavar="DIR", help="another result: print both verdicts, and which changed")
 
 
 def run(options: Namespace) -> None:
-    table = verdicts(options.folder, connectomes=options.connectomes, progress=progress_lines())
+    table = verdicts(
+        options.folder,
+        connectomes=options.connectomes,
+        scheduler=options.scheduler,
+        progress=progress_lines(),
+    )
     if options.against:
         refuse_set_aside(options.against)
         both = compare_analyses(options.folder, options.against, progress=progress_lines())

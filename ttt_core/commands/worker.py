@@ -71,7 +71,7 @@ def _queue_verdicts(job: Job) -> None:
     from ttt_core.controls.verdicts import VerdictsTask
 
     with suppress(InputError):  # with the queue full, the analysis's pages offer them
-        submit(VerdictsTask().request(job.analysis, job.study))
+        submit(VerdictsTask().request(job.analysis, job.study, request_of(job).scheduler))
 
 
 def _unexpected(error: Exception) -> str:

@@ -38,10 +38,13 @@ class SplitsTask(DerivedTask):
         settings = split_settings(result, self.repeats, self.edge_scaling)
         check_splittable(result, settings)
         # Caching each repeat would add a tenth to a quick job's time, so that keeps only whole parts.
-        quick = self.edge_scaling != "fold" and self.repeats <= REPEATS
-        cache = None if quick else cache_for(context.cohort.connectomes)
-        step = self.steps(context) if quick else afresh
-        splits = run_splits(result, context.cohort, settings, context.jobs, cache, context.progress, step)
+        # So does a cluster, which computes a part at a time.
+        by_parts = context.scheduler or (self.edge_scaling != "fold" and self.repeats <= REPEATS)
+        cache = None if by_parts else cache_for(context.cohort.connectomes)
+        step = self.steps(context) if by_parts else afresh
+        splits = run_splits(
+            result, context.cohort, settings, context.jobs, cache, context.progress, step, context.scheduler
+        )
         parts = [part for pair in zip(splits.discovery, splits.held_out, strict=True) for part in pair]
         return {f"{name}_{at}": getattr(part, name) for at, part in enumerate(parts) for name in _STORED}
 
@@ -70,6 +73,7 @@ def open_splits(
     *,
     connectomes: str | Path | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Splits:
     """Open the discovery and held-out splits that every search needs, computing and saving them if need be.
@@ -86,6 +90,8 @@ def open_splits(
         Where the connectomes are, if they have moved or came from an array.
     jobs : int, optional
         How many cores to use. By default, all.
+    scheduler : str, optional
+        The address of a Dask cluster to compute them on. Participants' data are sent to it.
     progress : callable, optional
         Called with the share done and a few words. It may raise to cancel.
 
@@ -94,7 +100,7 @@ def open_splits(
     Splits
         Its `restricted` requires or bans tests.
     """
-    context = Context(folder, connectomes=connectomes, jobs=jobs, progress=progress)
+    context = Context(folder, connectomes=connectomes, jobs=jobs, scheduler=scheduler, progress=progress)
     settings = split_settings(context.result, repeats, edge_scaling)
     task = SplitsTask(settings.repeats, settings.edge_scaling)
     return task.splits(context, task.run(context))

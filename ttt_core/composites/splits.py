@@ -19,6 +19,8 @@ from ttt_core.composites.subscores import Scale
 from ttt_core.composites.totals import totals_of
 from ttt_core.data.cohort import Cohort, Sample
 from ttt_core.data.settings import EdgeScaling, Settings
+from ttt_core.model.cluster import compact, map_on, on_one_core
+from ttt_core.model.crossval import Repeat
 from ttt_core.model.folds import draw_folds
 from ttt_core.model.problem import Problem
 from ttt_core.results.problem import build_problem, problem_alone
@@ -184,14 +186,19 @@ def run_splits(
     cache: OpenCache | None = None,
     progress: Progress = silent,
     step: Step = afresh,
+    scheduler: str | None = None,
 ) -> Splits:
-    """`cohort` is the result's own, and `settings` come from `split_settings`."""
+    """`cohort` is the result's own, and `settings` come from `split_settings`. A cluster uses no `cache`."""
     # Given folds are the whole sample's. Each part draws its own.
     whole = build_problem(replace(cohort, folds=None), result.networks, result.tests, settings)
     held_out = [draw_split(result.sample, settings.seed, split) for split in range(SPLITS)]
     members = [np.flatnonzero(side) for held in held_out for side in (~held, held)]
+    whole = compact(whole) if scheduler else whole
     problems = [problem_alone(whole, cohort, people) for people in members]
-    found = _cross_validate_all(problems, cache, jobs, progress, step)
+    if scheduler:
+        found = _cross_validate_on(scheduler, whole, problems, progress, step)
+    else:
+        found = _cross_validate_all(problems, cache, jobs, progress, step)
     parts = [Subsample.of(people, *found.pop(0), directions_of(result)) for people in members]
     return Splits.of(result, settings, parts)
 
@@ -210,8 +217,7 @@ def _cross_validate_all(
             if stop.is_set():
                 raise CancelledError
 
-        repeats = list(run_repeats(problems[number], cache, -(-(jobs or cores()) // together), report))
-        return {name: np.stack([getattr(one, name) for one in repeats]) for name in ("observed", "predicted")}
+        return _stacked(list(run_repeats(problems[number], cache, -(-(jobs or cores()) // together), report)))
 
     def run(number: int) -> tuple[Array, Array]:
         arrays = step(f"part-{number}", lambda: fit(number))
@@ -229,3 +235,26 @@ def _cross_validate_all(
         finally:
             stop.set()
     return [future.result() for future in futures]
+
+
+def _cross_validate_on(
+    scheduler: str, whole: Problem, problems: list[Problem], progress: Progress, step: Step
+) -> list[tuple[Array, Array]]:
+    """The same on a cluster. The edges go there once, with the whole problem, and the parts without them."""
+    no_edges = whole.edges.values[:0]
+    parts = (replace(one, edges=replace(one.edges, values=no_edges), networks=[]) for one in problems)
+
+    def advance(done: int) -> None:
+        progress(done / len(problems), f"Split {done // 2 + 1} of {SPLITS}")
+
+    found = dict(map_on(scheduler, _fit_part, whole, parts, advance, lambda at, fit: step(f"part-{at}", fit)))
+    return [(found[at]["observed"], found[at]["predicted"]) for at in range(len(problems))]
+
+
+def _fit_part(whole: Problem, part: Problem) -> Arrays:
+    part = replace(part, edges=replace(part.edges, values=whole.edges.values), networks=whole.networks)
+    return _stacked([repeat for _, repeat in on_one_core(part, range(part.settings.repeats))])
+
+
+def _stacked(repeats: list[Repeat]) -> Arrays:
+    return {name: np.stack([getattr(one, name) for one in repeats]) for name in ("observed", "predicted")}

@@ -1,6 +1,6 @@
 """Each network against random sets of its size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -21,6 +21,7 @@ from ttt_core.data.cohort import Cohort
 from ttt_core.data.network import Network
 from ttt_core.figures.style import plain
 from ttt_core.model.closed_form import LeaveOneOut, kernel_of, residual_blocks
+from ttt_core.model.cluster import map_on
 from ttt_core.model.edges import Singles
 from ttt_core.model.gram import gram_matrix
 from ttt_core.model.memory import check_memory, memory_free
@@ -62,7 +63,12 @@ def draw_networks(result: Result, sets: int) -> Iterator[Network]:
 
 
 def compute(
-    cohort: Cohort, result: Result, options: ControlOptions, progress: Progress, step: Step = afresh
+    cohort: Cohort,
+    result: Result,
+    options: ControlOptions,
+    progress: Progress,
+    step: Step = afresh,
+    scheduler: str | None = None,
 ) -> Arrays:
     """`r2` is (1 + sets) × networks × tests, with the networks themselves first."""
     n_networks = len(_comparable(result))
@@ -74,23 +80,35 @@ def compute(
     n, problem = len(cohort.rows), build_problem(cohort, result.networks, result.tests, result.settings)
     held = 4 * n * int(cohort.usable_edges.sum()) + 40 * n * n * cores()
     check_memory(held, "This control holds every edge, so use an analysis of fewer runs.")
-    judge, drawn = LeaveOneOut(problem), draw_networks(result, options.sets)
-    r2: list[Array] = []
+    drawn = draw_networks(result, options.sets)
+    parts = iter(lambda: list(islice(drawn, n_networks * _DRAWS_IN_STEP)), [])
+
+    def advance(parts_done: int) -> None:
+        done = min(parts_done * _DRAWS_IN_STEP, options.sets)
+        progress(0.1 + 0.9 * done / (options.sets + 1), f"{done} of {options.sets} random networks finished")
+
+    def keep(number: int, fit: Callable[[], Arrays]) -> Arrays:
+        return step(f"sets-{number * _DRAWS_IN_STEP}", fit)
+
     with threads(None) as pool:
-        kernel_for = _Kernels(
-            cohort, problem, result, min(_NODE_GRAM_BYTES, (memory_free() - held) / 2), pool
-        )
+        room = min(_NODE_GRAM_BYTES, (memory_free() - held) / 2)
+        model = LeaveOneOut(problem), _Kernels(cohort, problem, result, room, pool)
+        if scheduler:
+            found = dict(map_on(scheduler, _fit, model, parts, advance, keep))
+        else:
+            found = {}
+            for number, networks in enumerate(parts):
+                advance(number)
+                found[number] = keep(number, partial(_fit, model, networks, pool.map))
+    r2 = np.concatenate([found[number]["r2"] for number in range(len(found))])
+    return {"r2": r2.reshape(options.sets + 1, n_networks, -1)}
 
-        def fit(networks: list[Network]) -> Arrays:
-            return {"r2": np.array(list(pool.map(lambda network: judge.r2(kernel_for(network)), networks)))}
 
-        while some := list(islice(drawn, n_networks * _DRAWS_IN_STEP)):
-            done = len(r2) // n_networks
-            progress(
-                0.1 + 0.9 * done / (options.sets + 1), f"{done} of {options.sets} random networks finished"
-            )
-            r2.extend(step(f"sets-{done}", partial(fit, some))["r2"])
-    return {"r2": np.reshape(r2, (options.sets + 1, n_networks, -1))}
+def _fit(
+    model: tuple[LeaveOneOut, "_Kernels"], networks: list[Network], each: Callable[..., Iterator[Array]] = map
+) -> Arrays:
+    judge, kernel_for = model
+    return {"r2": np.array(list(each(lambda network: judge.r2(kernel_for(network)), networks)))}
 
 
 def describe(result: Result, options: ControlOptions, arrays: Arrays) -> Control:

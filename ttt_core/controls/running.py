@@ -1,6 +1,6 @@
 """Running the controls, and finding those that have been run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from ttt_core.results.result import Result
 from ttt_core.workspace.tasks import Arrays, Context, DerivedTask
 
 INSTANT = {"errors": errors_control, "reliability": reliability_control}
-_KINDS = {
+_KINDS: dict[str, tuple[Callable[..., Arrays], Callable[..., Control]]] = {
     "random": (random_sets.compute, random_sets.describe),
     "runs": (edge_sets.compute_runs, edge_sets.describe_runs),
     "whole-brain": (edge_sets.compute_whole_brain, edge_sets.describe_whole_brain),
@@ -35,8 +35,10 @@ class ControlTask(ControlOptions, DerivedTask):
         return f"Control: {TITLES[self.kind]}"
 
     def compute(self, context: Context) -> Arrays:
-        compute = _KINDS[self.kind][0]
-        return compute(context.cohort, context.result, self, context.progress, self.steps(context))
+        given = context.cohort, context.result, self, context.progress, self.steps(context)
+        if self.kind == "random":
+            return random_sets.compute(*given, context.scheduler)
+        return _KINDS[self.kind][0](*given)
 
     def describe(self, result: Result, arrays: Arrays) -> Control:
         return _KINDS[self.kind][1](result, self, arrays)
@@ -51,6 +53,7 @@ def run_control(
     first: Sequence[str] | None = None,
     second: Sequence[str] | None = None,
     connectomes: str | Path | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Control:
     """Run a control analysis on a result. One that needs the edges is computed once, and kept beside it.
@@ -68,6 +71,8 @@ def run_control(
         The runs to compare. By default those with "rest" in their names, and all.
     connectomes : str or Path, optional
         Where the connectomes are, if they have moved or came from an array.
+    scheduler : str, optional
+        The address of a Dask cluster to compute the random sets on. Participants' data are sent to it.
     progress : callable, optional
         Called with the share done and a few words. It may raise to cancel.
 
@@ -76,7 +81,7 @@ def run_control(
     Control
         Its `title`, `reading`, `settings`, `figure` and `table`.
     """
-    context = Context(folder, connectomes=connectomes, progress=progress)
+    context = Context(folder, connectomes=connectomes, scheduler=scheduler, progress=progress)
     if kind in INSTANT:
         return INSTANT[kind](context.result)
     task = ControlTask.checked(context.result, kind, repeats=repeats, sets=sets, first=first, second=second)

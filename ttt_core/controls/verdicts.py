@@ -69,7 +69,11 @@ def is_complete(result: Result) -> bool:
 
 
 def verdicts(
-    folder: str | Path, *, connectomes: str | Path | None = None, progress: Progress = silent
+    folder: str | Path,
+    *,
+    connectomes: str | Path | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
 ) -> pd.DataFrame:
     """Say of each test whether it is specific to a network, general, or not shown to be predicted.
 
@@ -81,6 +85,8 @@ def verdicts(
         A result's folder.
     connectomes : str or Path, optional
         Where the connectomes are, if they have moved or came from an array.
+    scheduler : str, optional
+        The address of a Dask cluster to compute the random networks on. Participants' data are sent to it.
     progress : callable, optional
         Called with the share done and a few words. It may raise to cancel.
 
@@ -90,7 +96,8 @@ def verdicts(
         `test`, `n`, `verdict`, `networks` (with `;` between them), the best network's `r2`, `r2_low` and
         `r2_high`, `detectable`, and `between`, which names the subgroups that mostly account for a finding.
     """
-    return verdict_file(VerdictsTask().run(Context(folder, connectomes=connectomes, progress=progress)))
+    context = Context(folder, connectomes=connectomes, scheduler=scheduler, progress=progress)
+    return verdict_file(VerdictsTask().run(context))
 
 
 def detectable_effects(

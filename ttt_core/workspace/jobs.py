@@ -51,8 +51,8 @@ class Request:
 
     @property
     def id(self) -> str:
-        """Identical requests are one job."""
-        return content_hash(self.task, self.parameters, self.analysis, self.scheduler)[:16]
+        """Identical requests are one job, wherever it is computed."""
+        return content_hash(self.task, self.parameters, self.analysis)[:16]
 
 
 @dataclass(frozen=True)
