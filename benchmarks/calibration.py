@@ -1,6 +1,6 @@
 """How often the test of a difference errs, and how often intervals cover, on simulated cohorts.
 
-python -m benchmarks.calibration prints the table in docs/comparisons.md.
+python -m benchmarks.calibration prints its table in docs/validation.md.
 
 Every block of edges has the same loadings and every factor the same strength, so scores of one kind are
 equally predictable, and equally so from each network. The truth that an interval should cover comes from

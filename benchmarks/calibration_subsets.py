@@ -1,6 +1,6 @@
 """How often two equally predictable tests are called different when different people have them.
 
-python -m benchmarks.calibration_subsets [--abide FOLDER] prints the table in docs/comparisons.md.
+python -m benchmarks.calibration_subsets [--abide FOLDER] prints its table in docs/validation.md.
 
 everyone: nobody lacks a score.
 low scorers missing: each test is missing for the 30% who are lowest on its own score plus as much noise.

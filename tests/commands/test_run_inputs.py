@@ -47,7 +47,7 @@ def test_the_manuals_command_for_the_papers_cohort(tmp_path, monkeypatch, capsys
     for name in "wais", "dkefs":
         table = pd.DataFrame({"participant_id": people, f"{name}_total": rng.normal(100, 15, 24)})
         table.to_csv(f"ds007286/phenotype/{name}.tsv", sep="\t", index=False)
-    manual = (ROOT / "docs/connectomes.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
     command = re.search(r"ttt (run --connectomes ds007286.*?)```", manual, re.DOTALL)[1].replace("\\\n", "")
     assert not main([*shlex.split(command), *QUICK])
     summary = pd.read_csv("results/summary.csv")

@@ -1,4 +1,4 @@
-"""Which nodes of a map stand out. docs/brain-maps.md gives the reasons and the measurements."""
+"""Which nodes of a map stand out. docs/method.md#brain-maps gives the reasons."""
 
 import numpy as np
 from numpy.typing import NDArray

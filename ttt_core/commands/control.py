@@ -33,7 +33,7 @@ _OPTIONS = {
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_folder(add)
-    add("--kind", required=True, choices=_OPTIONS, help="see docs/controls.md and docs/brain-maps.md")
+    add("--kind", required=True, choices=_OPTIONS, help="which check, or a map (docs/method.md#checks)")
     defaults = ", ".join(f"{repeats} for {kind}" for kind, repeats in REPEATS.items() if repeats)
     add("--repeats", type=int, metavar="N", help=f"how many of the analysis's to use; default: {defaults}")
     add("--sets", type=int, metavar="N", help=f"random: how many sets; default: {SETS}")

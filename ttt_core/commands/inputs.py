@@ -26,7 +26,7 @@ def add_cohort_options(parser: ArgumentParser, usual_covariates: str) -> Add:
 
 
 def add_connectome_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("how connectomes are read (docs/connectomes.md)").add_argument
+    add = parser.add_argument_group("how connectomes are read (docs/formats.md#connectomes)").add_argument
     for name, metavar, purpose in (
         ("files", "NAME", "which of a folder's kinds of file to take, if you are asked"),
         ("pattern", "GLOB", "which file names to take from a folder or zip"),
@@ -42,7 +42,7 @@ def add_connectome_options(parser: ArgumentParser) -> None:
 
 
 def add_table_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("how tables are read (docs/tables.md)").add_argument
+    add = parser.add_argument_group("how tables are read (docs/formats.md#tables-of-scores)").add_argument
     add("--sheet", metavar="NAME", help="of a workbook")
     add("--header-row", type=int, metavar="N", help="from 1; 0 for none")
     add("--separator", metavar="CHARACTER", help="between cells")

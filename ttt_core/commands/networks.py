@@ -14,7 +14,7 @@ from ttt_core.networks.resolve import choose_atlas, resolve_networks
 
 
 def add_network_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("how networks are read (docs/networks.md)").add_argument
+    add = parser.add_argument_group("how networks are read (docs/formats.md#atlases)").add_argument
     add(
         "--atlas",
         metavar="NAME|FILE",

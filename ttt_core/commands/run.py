@@ -18,12 +18,24 @@ from ttt_core.results.analysis import analyse
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.results import check_output_folder, replace_result
 
+_SETTINGS = {
+    "repeats": "how often the participants are split afresh",
+    "folds": "the parts of each split",
+    "permutations": "shuffles of each score; with 0 there is no p",
+    "seed": "for the splits and shuffles",
+    "sigma": "the Gaussian kernel's scale σ",
+    "ridge": "the penalty λ",
+    "edge_scaling": "inside each fold (exact), or once on everyone (quick)",
+    "kernel": "linear is plain ridge regression",
+    "covariate_shape": "how numeric covariates are removed; the paper's is linear",
+}
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+    add, sets = parser.add_argument, f"{', '.join(SETS)}; default: {DEFAULT_SET}"
     add("--connectomes", type=Path, required=True, metavar="PATH", help="a file, folder or zip")
     add_scores(add)
-    add("--networks", action="append", metavar="SET|FILE", help=f"repeatable; sets: {', '.join(SETS)}")
+    add("--networks", action="append", metavar="SET|FILE", help=f"repeatable; sets: {sets}")
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add_jobs(add)
     add("--quality", action="store_true", help="make the full quality report, and write DIR/quality.csv")
@@ -39,7 +51,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--tune", action="store_true", help="choose σ and λ inside each training fold; slower")
     for name, default in vars(Settings()).items():
         if name != "tune":
-            add(flag(name), type=type(default), choices=WORDS.get(name), help=f"default: {default}")
+            metavar = {int: "N", float: "X"}.get(type(default))
+            purpose = f"{_SETTINGS[name]}; default: {default}"
+            add(flag(name), type=type(default), choices=WORDS.get(name), metavar=metavar, help=purpose)
 
     add_connectome_options(parser)
     add_table_options(parser)

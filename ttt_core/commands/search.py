@@ -49,7 +49,7 @@ _ONLY_FOR = {
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_folder(add)
-    add("--kind", choices=list(SEARCHES), required=True, help="which search (docs/searches.md)")
+    add("--kind", choices=list(SEARCHES), required=True, help="which search (docs/method.md#searches)")
     add("--network", action="append", metavar="NAME", help="repeatable; default: all")
     add("--require", action="append", default=[], metavar="A,B", help="tests that the composite must hold")
     add("--ban", action="append", default=[], metavar="A,B", help="tests that the search may not use")

@@ -147,7 +147,7 @@ def scoring_sheet(result: Result, composite: Composite | str) -> Sheet:
     Returns
     -------
     Sheet
-        For `apply_sheet` and `workbook_bytes`.
+        For `apply_sheet`. `ttt sheet --out` writes one as a workbook.
     """
     if isinstance(composite, str):
         composite = parse_composite(composite, result)

@@ -1,4 +1,4 @@
-"""A simulated cohort of the paper's shape, with a planted truth. docs/demo.md describes it."""
+"""A simulated cohort of the paper's shape, with a planted truth. docs/validation.md describes it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""How everything is stored: dataclasses as JSON, alone or inside an `.npz` file. See docs/storage.md."""
+"""How everything is stored: dataclasses as JSON, alone or inside an `.npz` file. See docs/rules.md."""
 
 import json
 import zipfile
