@@ -31,12 +31,14 @@ _ORDERS = {"order_of_tests": "tests within a network", "order_of_networks": "net
 class _GridFitter(FoldFitter):
     """Fits the whole grid to each network's kernel."""
 
-    def predictors(self, solver: Solver, arguments: Iterable[Floats]) -> list[Predictor]:
+    def predictors(
+        self, solver: Solver, arguments: Iterable[Floats], columns: int | None
+    ) -> Iterable[Predictor]:
         settings = self._problem.settings
         points = (
             point for argument in arguments for point in grid_kernels(argument, settings, settings.grid)
         )
-        return [solver.fit(kernel, ridge) for _, ridge, kernel in points]
+        return (solver.fit(kernel, ridge, columns) for _, ridge, kernel in points)
 
 
 def compute(

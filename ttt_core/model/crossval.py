@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases, unseen_levels
 from ttt_core.model.edges import Singles
 from ttt_core.model.fold_kernels import FoldGrams, FoldKernels
-from ttt_core.model.kernels import kernel_matrix
+from ttt_core.model.kernels import Values, precision, square_kernel
 from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.model.problem import Problem
 from ttt_core.model.solvers import Predictor, Solver
 from ttt_core.model.tuning import Tuner
 from ttt_core.stats.power import moments, power_from
 
-Arguments = Callable[[NDArray[np.intp]], Iterable[Floats]]
+Arguments = Callable[[NDArray[np.intp]], Iterable[Values]]
 """Given an order of the participants, one fold's kernel argument for each network."""
 
 _FIRST_BATCHES = (40, 160)  # folds; small, so that there is soon something to show
@@ -118,35 +118,40 @@ class FoldFitter:
         ]
         return np.concatenate([self._scores, shuffled], axis=1)
 
-    def predictors(self, solver: Solver, arguments: Iterable[Floats]) -> list[Predictor]:
-        """One for each kernel argument, which is overwritten."""
+    def predictors(
+        self, solver: Solver, arguments: Iterable[Values], columns: int | None
+    ) -> Iterable[Predictor]:
+        """One for each kernel argument, which is overwritten. `columns` is as `Solver.fit` takes it."""
         settings, n = self._problem.settings, solver.n_train
         if not settings.tune:
-            return [solver.fit(kernel_matrix(argument, settings), settings.ridge) for argument in arguments]
+            return (solver.fit(square_kernel(one, settings), settings.ridge, columns) for one in arguments)
         tuner = Tuner(self._have[:, solver.order[:n]], self._problem.design[solver.order[:n]], settings)
 
         def tuned(argument: Floats, observed: Floats) -> Floats:
-            return tuner.fit(argument[:n, :n], observed).predict(argument[n:, :n], settings)
+            return tuner.fit(argument[:n, :n], observed).predict(argument[:n, n:].T, settings)
 
-        return [partial(tuned, argument) for argument in arguments]
+        return (partial(tuned, argument) for argument in arguments)
 
     def __call__(self, repeat: int, training: NDArray[np.bool_], arguments: Arguments) -> FoldResult:
         settings = self._problem.settings
         solver = Solver(self._have, training)
         order, n_train = solver.order, solver.n_train
-        predictors = self.predictors(solver, arguments(order))
+        starts = range(0, max(1, shuffles := settings.permutations_in(repeat)), self._width)
+        # With one stretch of permutations, each network's kernel can go before the next is made.
+        predictors = self.predictors(solver, arguments(order), 1 + shuffles if len(starts) == 1 else None)
+        predictors = predictors if len(starts) == 1 else list(predictors)
         have = self._have[:, order]
         train = have & training[order]
         bases = training_bases(self._problem.design[order], train)
         centring, sums = self._unseen(training, order[n_train:]), []
-        for start in range(0, max(1, settings.permutations_in(repeat)), self._width):
+        for start in starts:
             observed, sd = standardised_residuals(
                 self._targets(repeat, start).take(order, axis=2), bases, train
             )
-            seen = observed[:, :, :n_train] * train[:, None, :n_train]
+            seen = np.multiply(observed[:, :, :n_train], train[:, None, :n_train], dtype=precision(settings))
             observed, predicted = (
                 observed[:, :, n_train:],
-                np.array([predict(seen) for predict in predictors]),
+                np.array([predict(seen) for predict in predictors], np.float64),
             )
             for test, unseen in centring.items():
                 observed[test] -= observed[test] @ unseen @ unseen.T

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases, unseen_levels
 from ttt_core.model.edges import FoldWeights, Singles, prepare_blocks
-from ttt_core.model.gram import gram_matrix, packed_index, weighted_grams
-from ttt_core.model.kernels import gram_factor, residual_argument
+from ttt_core.model.gram import gram_matrix, packed_places, weighted_grams
+from ttt_core.model.kernels import Values, gram_factor, panels, precision, residual_argument
 from ttt_core.model.problem import Problem
 
 BATCH_BYTES = 600e6
@@ -44,18 +44,19 @@ class FoldKernels:
         short = bool(min(ranks) < whole.any(axis=0).sum())
         self._taken = whole[:, 1:] if short else whole[:, :0]
         self._blocks = prepare_blocks(source, networks, whole, short, pool)
-        self._index = packed_index(len(self._blocks[0].values))
+        self._rows = len(self._blocks[0].values)
         self._shared = None
         if problem.settings.edge_scaling == "cohort":
             ones = [np.ones((1, len(block.columns)), dtype=np.float32) for block in self._blocks]
             self._shared = weighted_grams(self._blocks, ones, len(networks), pool, lambda _: None)[:, 0]
+            self._blocks = []
 
     @property
     def batch_limit(self) -> int:
         """How many folds' Gram matrices and weights may be held at once."""
         if self._shared is not None:
             return 50  # nothing is held, and nothing is gained from more
-        values = len(self._sizes) * self._index.size / 2 + sum(len(block.columns) for block in self._blocks)
+        values = len(self._sizes) * self._rows**2 / 2 + sum(len(block.columns) for block in self._blocks)
         return max(1, int(BATCH_BYTES / (4 * values)))
 
     def batch(self, train: NDArray[np.bool_], advance: Callable[[float], None]) -> list[FoldGrams]:
@@ -80,7 +81,7 @@ class FoldKernels:
             FoldGrams(*fold) for fold in zip(train, bases, grams.swapaxes(0, 1), ill_conditioned, strict=True)
         ]
 
-    def arguments(self, fold: FoldGrams, order: NDArray[np.intp]) -> Iterator[Floats]:
+    def arguments(self, fold: FoldGrams, order: NDArray[np.intp]) -> Iterator[Values]:
         """For each network, the kernel's argument between the participants, taken in `order`."""
         n, k = self._taken.shape
         train, basis, taken = fold.train[order], fold.basis[order], self._taken[order]
@@ -91,15 +92,16 @@ class FoldKernels:
         right = np.block([[fitting, np.zeros((n, k))], [np.zeros((k, basis.shape[1])), np.eye(k)]])
         unseen = unseen_levels(self._levels, fold.train, ~fold.train)
         rows = np.concatenate([order, n + np.arange(k)])
-        index = self._index[rows].take(rows, axis=1)
+        places = [packed_places(rows[first], rows[second], n + k) for first, second in panels(n + k)]
         for packed, size, omitted in zip(fold.grams, self._sizes, fold.ill_conditioned, strict=True):
-            factor = gram_factor(self._settings, size)
-            gram = np.multiply(packed, factor, dtype=np.float64).take(index, mode="clip")
-            if len(
-                omitted
-            ):  # these are the fold's residuals already, which its regression leaves as they are
+            factor, kind = gram_factor(self._settings, size), precision(self._settings)
+            gram: Values = np.zeros((n + k, n + k), np.float64 if len(omitted) else kind)
+            for panel, place in zip(panels(n + k), places, strict=True):
+                np.multiply(packed.take(place, mode="clip"), factor, out=gram[panel], dtype=gram.dtype)
+            if len(omitted):
+                # These are the fold's residuals already, which its regression leaves as they are.
                 stretches = (values[:, order] for _, values in self._source.stretches(omitted))
-                gram[:n, :n] += factor * gram_matrix(
-                    standardised_residuals(one, basis, train)[0] for one in stretches
-                )
+                more = gram_matrix(standardised_residuals(one, basis, train)[0] for one in stretches)
+                for panel in panels(n):
+                    gram[panel] += factor * more[panel]
             yield residual_argument(gram, left, right, unseen[order], self._settings)

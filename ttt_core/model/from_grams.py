@@ -14,7 +14,7 @@ from ttt_core.model.covariates import Floats, standardised_residuals, training_b
 from ttt_core.model.crossval import FoldFitter, FoldResult, Repeat
 from ttt_core.model.edges import Singles
 from ttt_core.model.gram import gram_matrix
-from ttt_core.model.kernels import gram_factor, residual_argument
+from ttt_core.model.kernels import gram_factor, panels, residual_argument
 from ttt_core.model.problem import Problem
 
 
@@ -56,8 +56,7 @@ def _arguments(
     fitting = basis * train[order, None]
     index = order[:, None] * len(order) + order
     for whole in grams:
-        argument = residual_argument(
-            whole.take(index, mode="clip"), -basis, fitting, unseen, problem.settings
-        )
-        argument *= gram_factor(problem.settings, 1)
-        yield argument
+        gram = whole.take(index, mode="clip") * gram_factor(problem.settings, 1)
+        for rows, _ in panels(len(gram)):
+            gram[rows.stop :, rows] = 0
+        yield residual_argument(gram, -basis, fitting, unseen, problem.settings)

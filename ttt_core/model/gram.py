@@ -26,12 +26,14 @@ def gram_matrix(stretches: Iterable[NDArray[np.floating]], precision: type = np.
     return gram
 
 
-def packed_index(rows: int) -> NDArray[np.intp]:
-    """rows × rows: where each entry is in a packed matrix."""
-    index = np.empty((rows, rows), dtype=np.intp)
-    first, second = np.triu_indices(rows)
-    index[first, second] = index[second, first] = np.arange(len(first))
-    return index
+def packed_places(first: NDArray[np.intp], second: NDArray[np.intp], rows: int) -> NDArray[np.intp]:
+    """first × second: where these rows' entries are in a packed matrix of so many rows."""
+
+    def start(row: NDArray[np.intp]) -> NDArray[np.intp]:
+        return row * (2 * rows - row - 1) // 2
+
+    # The smaller row has the smaller start.
+    return np.minimum(start(first)[:, None] + second, start(second) + first[:, None])
 
 
 def weighted_grams(

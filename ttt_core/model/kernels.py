@@ -3,8 +3,11 @@
 A kernel is made in two steps. Its *argument* is `−σ · ‖a − b‖² / p` for the Gaussian kernel and `a · b / p`
 for the linear one, where a and b are two participants' p edges. The kernel is then the exponential of the
 first, or the second as it is. Another σ only rescales the argument, which is what makes tuning affordable.
+
+A fold's matrices are symmetric and large, so only their upper triangles are computed, in `panels`.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,9 +15,24 @@ from numpy.typing import NDArray
 
 from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats
+from ttt_core.model.lapack import add_product
 
 Values = NDArray[Any]
 """In single or double precision, which is kept."""
+
+PANEL = 320  # rows
+_LEAST_SINGLE_RIDGE = 0.5
+
+
+def precision(settings: Settings) -> type:
+    """Single where that moves a prediction by about 1e-5 at most. Rounding grows with the kernel over λ."""
+    bounded = settings.kernel == "gaussian" and settings.ridge >= _LEAST_SINGLE_RIDGE
+    return np.float32 if bounded and not settings.tune else np.float64
+
+
+def panels(n: int) -> Iterator[tuple[slice, slice]]:
+    """Rows and columns of the rectangles that cover an upper triangle. Each starts with a whole square."""
+    return ((slice(start, min(start + PANEL, n)), slice(start, n)) for start in range(0, n, PANEL))
 
 
 def gram_factor(settings: Settings, n_edges: int) -> float:
@@ -34,10 +52,11 @@ def kernel_argument(
 
 
 def residual_argument(
-    gram: Floats, left: Floats, right: Floats, unseen: Floats, settings: Settings
-) -> Floats:
+    gram: Values, left: Floats, right: Floats, unseen: Floats, settings: Settings
+) -> Values:
     """`kernel_argument` among the first n rows of (I + left · rightᵀ) · X, from gram = X · Xᵀ alone.
 
+    It takes the place of the `panels` of `gram`.
     left: n × k. right: rows × k. With H = gram · right + left · (rightᵀ · gram · right) / 2, the new Gram
     matrix is gram + left · Hᵀ + H · leftᵀ, so everything but `gram` itself is one product of low rank.
     unseen: n × levels, from `unseen_levels`. Those levels are then centred, which only adds to the factors.
@@ -46,14 +65,25 @@ def residual_argument(
     if unseen.size:
         left = np.hstack([left - unseen @ (unseen.T @ left), -unseen])
         right = np.hstack([right, np.pad(unseen, ((0, len(right) - n), (0, 0)))])
-    through = gram @ right
+    factor, through = right.astype(gram.dtype, order="C"), np.zeros(right.shape)
+    for rows, columns in panels(len(gram)):
+        through[rows] += gram[rows, columns] @ factor[columns]
+        through[rows.stop :] += gram[rows, rows.stop :].T @ factor[rows]
     half = through[:n] + left @ (right.T @ through) / 2
     first, second = [left, half], [half, left]
     if settings.kernel == "gaussian":
         own, ones = -gram.diagonal()[:n, None] / 2 - (left * half).sum(axis=1, keepdims=True), np.ones((n, 1))
         first, second = [*first, own, ones], [*second, ones, own]
-    argument = np.hstack(first) @ np.hstack(second).T
-    argument += gram[:n, :n]
+    a, b = (np.ascontiguousarray(np.hstack(parts), gram.dtype) for parts in (first, second))
+    for rows, columns in panels(n):
+        add_product(gram[rows, columns], a[rows], b[columns])
+    return gram[:n, :n]
+
+
+def square_kernel(argument: Values, settings: Settings) -> Values:
+    """`kernel_matrix` in the place of a symmetric argument's `panels`."""
+    for panel in panels(len(argument)):
+        kernel_matrix(argument[panel], settings)
     return argument
 
 

@@ -1,4 +1,4 @@
-"""Three LAPACK routines, in place and without the GIL.
+"""A few LAPACK routines, in place and without the GIL.
 
 `scipy.linalg` holds the GIL through them, which makes the folds' threads take turns. SciPy's Cython interface
 has the same routines as plain C functions, and ctypes lets go of the GIL when it calls one.
@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from scipy.linalg import cython_blas, cython_lapack
 
-from ttt_core.model.covariates import Floats
 from ttt_core.stats.power import Array
 
 _NAME = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
@@ -26,9 +25,12 @@ def _routine(module: ModuleType, name: str, arguments: int) -> Callable[..., Non
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(_POINTER(capsule, _NAME(capsule)))
 
 
-_POTRF = {size: _routine(cython_lapack, f"{letter}potrf", 5) for size, letter in ((4, "s"), (8, "d"))}
-_TRTRI = {size: _routine(cython_lapack, f"{letter}trtri", 6) for size, letter in ((4, "s"), (8, "d"))}
-_TRSM = _routine(cython_blas, "dtrsm", 11)
+_LETTERS = (4, "s"), (8, "d")
+_POTRF = {size: _routine(cython_lapack, f"{letter}potrf", 5) for size, letter in _LETTERS}
+_TRTRI = {size: _routine(cython_lapack, f"{letter}trtri", 6) for size, letter in _LETTERS}
+_TRSM = {size: _routine(cython_blas, f"{letter}trsm", 11) for size, letter in _LETTERS}
+_GEMM = {size: _routine(cython_blas, f"{letter}gemm", 13) for size, letter in _LETTERS}
+_SYR = {size: _routine(cython_blas, f"{letter}syr", 7) for size, letter in _LETTERS}
 
 
 def cholesky(matrix: Array) -> None:
@@ -44,13 +46,35 @@ def invert_triangular(upper: Array) -> None:
     _TRTRI[upper.itemsize](b"L", b"N", _number(len(upper)), *_view(upper), ctypes.byref(ctypes.c_int64()))
 
 
-def solve_triangular(rows: Floats, upper: Floats, transposed: bool) -> None:
+def solve_triangular(rows: Array, upper: Array, transposed: bool) -> None:
     """Overwrite `rows` with rows · U⁻¹, or rows · U⁻ᵀ."""
-    sizes, one = (_number(size) for size in rows.shape[::-1]), ctypes.byref(ctypes.c_double(1))
-    if rows.itemsize != 8 or upper.itemsize != 8:
-        raise ValueError("this solve is in double precision")
+    sizes, how = map(_number, rows.shape[::-1]), b"T" if transposed else b"N"
     if rows.size:
-        _TRSM(b"L", b"L", b"T" if transposed else b"N", b"N", *sizes, one, *_view(upper), *_view(rows))
+        _TRSM[_size(rows, upper)](b"L", b"L", how, b"N", *sizes, _real(1, rows), *_view(upper), *_view(rows))
+
+
+def add_product(matrix: Array, first: Array, second: Array) -> None:
+    """matrix += first · secondᵀ."""
+    sizes, one = map(_number, (len(second), *first.shape)), _real(1, matrix)
+    _GEMM[_size(matrix, first, second)](
+        b"T", b"N", *sizes, one, *_view(second), *_view(first), one, *_view(matrix)
+    )
+
+
+def subtract_square(matrix: Array, vector: Array) -> None:
+    """Take vector · vectorᵀ from the upper triangle."""
+    place = _view(vector[None])[0], _number(1)
+    _SYR[_size(matrix, vector)](b"L", _number(len(matrix)), _real(-1, matrix), *place, *_view(matrix))
+
+
+def _size(*arrays: Array) -> int:
+    if len({array.dtype for array in arrays}) > 1:
+        raise ValueError("LAPACK needs arrays of one precision")
+    return arrays[0].itemsize
+
+
+def _real(value: float, like: Array) -> Any:
+    return ctypes.byref((ctypes.c_float if like.itemsize == 4 else ctypes.c_double)(value))
 
 
 def _view(array: Array) -> tuple[int, Any]:

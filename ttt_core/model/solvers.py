@@ -2,23 +2,26 @@
 
     predicted = K[held out, train] · (K[train, train] + λI)⁻¹ · observed[train]
 
-K is participants × participants, with the training rows first. `observed` is tests × columns × training rows,
-where a test's columns are its scores and their permutations. `predicted` is tests × columns × held-out rows.
+K is participants × participants, with the training rows first. Only its upper triangle is read, and the work
+is done in its precision. `observed` is tests × columns × training rows, where a test's columns are its scores
+and their permutations. `predicted` is tests × columns × held-out rows.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ttt_core.model.covariates import Floats
-from ttt_core.model.lapack import cholesky, solve_triangular
+from ttt_core.model.kernels import Values
+from ttt_core.model.lapack import cholesky, solve_triangular, subtract_square
 
-Predictor = Callable[[Floats], Floats]
+Predictor = Callable[[Values], Values]
 """Takes tests × columns × training rows, 0 where missing, and gives the same for the held-out rows."""
 
 _SHARED_UP_TO = 0.25  # the share of missing values past which a score's own factorisation is cheaper
+_SAMPLED_ROWS = 32  # enough to estimate what all rows of a kernel have in common
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Solver:
         self.order = np.argsort(np.where(train, gappy, 2), kind="stable")
         """The order in which kernels and scores must hold participants: training rows, then held-out rows."""
         self.n_train, self._n_gappy = int(train.sum()), int(gappy.sum())
-        self._any_shared = bool(shared.any())
+        self._any_shared, self._n_tests = bool(shared.any()), len(have)
         missing = ~have[:, self.order[: self.n_train]]
 
         counts = missing.sum(axis=1)
@@ -57,56 +60,111 @@ class Solver:
             alike.setdefault(missing[test].tobytes(), []).append(int(test))
         self._own = [(tests, np.flatnonzero(~missing[tests[0]])) for tests in alike.values()]
 
-    def fit(self, kernel: Floats, ridge: float) -> Predictor:
-        """Factor the kernel (participants × participants in `order`, and overwritten) with λ = `ridge`."""
+    def fit(self, kernel: Values, ridge: float, columns: int | None = None) -> Predictor:
+        """Factor the kernel (participants × participants in `order`, and overwritten) with λ = `ridge`.
+
+        `columns` is each test's number in all, if the predictor will be used once and not kept.
+        """
         n_train, held_out = self.n_train, np.arange(self.n_train, len(kernel))
+
+        def is_direct(n_tests: int) -> bool:
+            return columns is not None and n_tests * columns < len(held_out)
+
         own = []
         for tests, rows in self._own:
             keep = np.concatenate([rows, held_out])
-            own.append(
-                (tests, rows, inverse_and_smoother(kernel[keep].take(keep, axis=1), ridge, len(rows), 0)[1])
-            )
+            alone = Inverse(kernel[keep].take(keep, axis=1), ridge, len(rows))
+            own.append((tests, rows, alone.predictor(is_direct(len(tests)))))
+        corrections, shared = [], None
         if self._any_shared:
-            inverse, smoother = inverse_and_smoother(kernel, ridge, n_train, self._n_gappy)
-        else:
-            inverse, smoother = np.empty((0, n_train)), np.zeros((len(held_out), n_train))
-        corrections = [_leave_out(gaps, inverse, smoother) for gaps in self._gaps]
+            inverse = Inverse(kernel, ridge, n_train)
+            shared = inverse.predictor(is_direct(self._n_tests))
+            if self._gaps:
+                last, through = inverse.last_rows(self._n_gappy)
+                corrections = [_leave_out(gaps, last, through) for gaps in self._gaps]
 
-        def predict(observed: Floats) -> Floats:
-            predicted = (observed.reshape(-1, n_train) @ smoother.T).reshape(*observed.shape[:2], -1)
+        def predict(observed: Values) -> Values:
+            shape = *observed.shape[:2], len(held_out)
+            predicted = shared(observed) if shared else np.zeros(shape, observed.dtype)
             for gaps, correction in zip(self._gaps, corrections, strict=True):
                 some = observed if len(gaps.tests) == len(observed) else observed[gaps.tests]
-                predicted[gaps.tests] -= some @ inverse[gaps.rows].mT @ correction
-            for tests, rows, alone in own:
-                predicted[tests] = observed[tests].take(rows, axis=2) @ alone.T
+                predicted[gaps.tests] -= some @ last[gaps.rows].mT @ correction
+            for tests, rows, predictor in own:
+                predicted[tests] = predictor(observed[tests].take(rows, axis=2))
             return predicted
 
         return predict
 
 
-def inverse_and_smoother(kernel: Floats, ridge: float, n_train: int, n_last: int) -> tuple[Floats, Floats]:
-    """With A = (K[train, train] + ridge · I)⁻¹: the last `n_last` rows of A, and K[held out, train] · A.
+class Inverse:
+    """A = (K[train, train] + λI)⁻¹, held as a factorisation in the kernel's place.
 
-    kernel: participants × participants, with the training rows first; it is overwritten.
-    Returns n_last × training rows, and held-out rows × training rows.
+    Most of a Gaussian kernel is a constant, which would use up the digits of single precision. So c · cᵀ is
+    taken out first, and put back by the formula of Sherman and Morrison:
+
+        A = B − B·c · (B·c)ᵀ / (1 + cᵀ·B·c), with B = (K[train, train] − c·cᵀ + λI)⁻¹ = (Uᵀ·U)⁻¹
+
+    With w marking a few rows, c = K·w / √(wᵀ·K·w + λ), which leaves any kernel positive semidefinite.
     """
-    upper, last = kernel[:n_train, :n_train], slice(n_train - n_last, n_train)
-    upper[np.diag_indices(n_train)] += ridge
-    cholesky(upper)
-    rows = np.concatenate([np.eye(n_last, n_train, last.start), kernel[n_train:, :n_train]])
-    solve_triangular(rows[:n_last, last], upper[last, last], transposed=False)  # what precedes it stays zero
-    solve_triangular(rows[n_last:], upper, transposed=False)
-    solve_triangular(rows, upper, transposed=True)
-    return rows[:n_last], rows[n_last:]
+
+    def __init__(self, kernel: Values, ridge: float, n_train: int) -> None:
+        few = min(_SAMPLED_ROWS, n_train)
+        corner = kernel[:few, :few] * _upper_ones(few, kernel.dtype)
+        common = kernel[:few].sum(axis=0)
+        common[:few] = corner.sum(axis=0) + corner.sum(axis=1) - corner.diagonal()
+        common /= np.sqrt(common[:few].sum() + ridge)
+        subtract_square(kernel, common)
+        self._common, self._common_held_out = common[:n_train], common[n_train:]
+        self._upper, self._cross = kernel[:n_train, :n_train], kernel[:n_train, n_train:]
+        np.einsum("ii->i", self._upper)[:] += ridge
+        cholesky(self._upper)
+
+    def solve(self, rows: Values, start: int = 0) -> tuple[Values, Values]:
+        """rows · A, and that times K[train, held out]. The rows must be 0 before the column `start`."""
+        weights, along = self._times(rows, 0, start)
+        return weights, weights @ self._cross + along[:, None] * self._common_held_out
+
+    def last_rows(self, count: int) -> tuple[Values, Values]:
+        """`solve` for the last rows of the identity."""
+        n = len(self._upper)
+        return self.solve(np.eye(count, n, n - count, self._upper.dtype), n - count)
+
+    def predictor(self, direct: bool) -> Predictor:
+        """If `direct` it solves for the scores, and otherwise once for the held-out rows."""
+        n = len(self._upper)
+        if direct:
+            return lambda observed: self.solve(observed.reshape(-1, n))[1].reshape(*observed.shape[:2], -1)
+        smoother = self._times(self._cross.T, self._common_held_out)[0]
+        return lambda observed: (observed.reshape(-1, n) @ smoother.T).reshape(*observed.shape[:2], -1)
+
+    def _times(self, given: Values, of_common: Values | int, start: int = 0) -> tuple[Values, Values]:
+        """(given + of_common · cᵀ) · A, and the multiple of B·c that was taken from each row of given · B."""
+        rows = np.empty((len(given) + 1, len(self._upper)), self._upper.dtype)
+        rows[:-1], rows[-1] = given, self._common
+        if start:
+            solve_triangular(rows[:-1, start:], self._upper[start:, start:], transposed=False)
+        solve_triangular(rows[-1:] if start else rows, self._upper, transposed=False)
+        products = rows @ rows[-1]
+        along = (products[:-1] - of_common) / (1 + products[-1])
+        rows[:-1] -= along[:, None] * rows[-1]
+        solve_triangular(rows[:-1], self._upper, transposed=True)
+        return rows[:-1], along
 
 
-def _leave_out(gaps: _Gaps, inverse: Floats, smoother: Floats) -> Floats:
-    """tests × gaps × held-out rows: A[gaps, gaps]⁻¹ · smoother[:, gaps]ᵀ.
+@cache
+def _upper_ones(size: int, dtype: np.dtype) -> Values:
+    return np.triu(np.ones((size, size), dtype))
 
-    By the inverse of a block matrix, leaving rows out of training lowers the predictions by this times
-    A[gaps] · observed.
+
+def _leave_out(gaps: _Gaps, last: Values, through: Values) -> Values:
+    """tests × gaps × held-out rows: A[gaps, gaps]⁻¹ · A[gaps] · K[train, held out].
+
+    last, through: from `Inverse.last_rows`. By the inverse of a block matrix, leaving rows out of training
+    lowers the predictions by this times A[gaps] · observed.
     """
-    columns = gaps.rows + inverse.shape[1] - len(inverse)
+    columns = gaps.rows + last.shape[1] - len(last)
     both = gaps.real[:, :, None] & gaps.real[:, None, :]
-    block = np.where(both, inverse[gaps.rows[:, :, None], columns[:, None, :]], np.eye(columns.shape[1]))
-    return np.linalg.inv(block) * both @ smoother.T[columns]
+    block = np.where(
+        both, last[gaps.rows[:, :, None], columns[:, None, :]], np.eye(columns.shape[1], dtype=last.dtype)
+    )
+    return np.linalg.inv(block) * both @ through[gaps.rows]

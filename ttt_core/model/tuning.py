@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats, training_bases
 from ttt_core.model.kernels import kernel_matrix
-from ttt_core.model.solvers import inverse_and_smoother
+from ttt_core.model.solvers import Inverse
 
 _NO_LEEWAY = 1e-8  # a row that the covariates fit exactly, or that has no score, cannot be left out
 
@@ -76,7 +76,7 @@ class Tuner:
         best = DualWeights(np.zeros(observed.shape), np.full(least.shape, settings.sigma))
         grid = settings.grid if settings.tune else [(settings.sigma, settings.ridge)]
         for sigma, ridge, kernel in grid_kernels(argument, settings, grid):
-            inverse, _ = inverse_and_smoother(kernel, ridge, n, n)
+            inverse, _ = Inverse(kernel, ridge, n).last_rows(n)
             weights = (observed.reshape(-1, n) @ inverse).reshape(observed.shape)
             for pattern in self._patterns:
                 own, error = _leave_one_out(pattern, inverse, observed[pattern.tests], weights[pattern.tests])
