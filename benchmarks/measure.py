@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import compileall
 import io
 import os
 import subprocess
@@ -18,6 +19,7 @@ _LAUNCHER = (
     "import os, subprocess, sys; child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL); "
     "_, status, use = os.wait4(child.pid, 0); print(use.ru_maxrss); sys.exit(bool(status))"
 )
+compileall.compile_dir(Path(__file__).parents[1] / "ttt_core", quiet=1)  # as installing it would
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ def last_release(folder):
     archive = subprocess.check_output(["git", "archive", RELEASE, "ttt_core"], cwd=Path(__file__).parents[1])
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder / RELEASE, filter="data")
+    compileall.compile_dir(folder / RELEASE, quiet=1)
     return folder / RELEASE
 
 

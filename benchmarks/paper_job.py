@@ -115,11 +115,12 @@ def main():
         (peer, predicted), (by_hand, _) = scikit_learn(table, False), scikit_learn(table, True)
         print(f"scikit-learn: {peer:.0f} s; given kernels made by hand in NumPy: {by_hand:.0f} s")
         quick = "--edge-scaling", "cohort"
-        for name, scaling, times in ("exact", (), 5), ("quick", quick, 30):
+        for name, scaling, times in ("exact", (), 5), ("quick", quick, 60):
             options = *scaling, "--covariate-shape", "linear"
             complete = run_job(folder, name, "complete.csv", *options)
             ratio = peer / complete.seconds
             targets.check(name, f"{complete}, {ratio:.1f} times", ratio >= times, f"{times} times")
+            print(f"  {by_hand / complete.seconds:.1f} times scikit-learn with kernels made by hand")
             targets.check(f"{name}, peak memory", complete, complete.gigabytes < 1.5, "1.5 GB")
             cached = run_job(folder, name, "complete.csv", *options)
             targets.check(f"{name}, cached", cached, cached.seconds < 3, "3 s")

@@ -1,7 +1,8 @@
 """Time and memory as the cohort grows: python -m benchmarks.scale [PARTICIPANTS ...]
 
-8 runs × 268 nodes from an .npz file, 6 networks, 16 tests, 5 covariates, 10 repeats, 1,000 permutations and
-quick scaling, import included. The largest cohort needs 11 GB of free disk.
+8 runs × 268 nodes from an .npz file, 6 networks, 16 tests, 5 linear covariates, 10 repeats, 1,000
+permutations and quick scaling, import included. 3,020 people are also run by the last release, which
+solves in double precision. 10,000 get one repeat, and need 35 GB of free disk.
 """
 
 import sys
@@ -12,14 +13,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import TTT, Targets, whole_process
-from ttt_core import Settings
+from benchmarks.measure import TTT, Cost, Targets, last_release, whole_process
+from ttt_core import Settings, load_result
 from ttt_core.base.threads import cores
 from ttt_core.model.cost import Size, seconds
 from ttt_core.model.memory import memory_needed
 from ttt_core.networks.builtin import builtin_networks
 
-SETTINGS = Settings(repeats=10, edge_scaling="cohort")
 COVARIATES = [f"covariate{number}" for number in range(5)]
 
 
@@ -41,27 +41,50 @@ def write_cohort(folder, n):
     table.to_csv(folder / "scores.csv", index_label="participant_id")
 
 
-def estimate(n):
+def estimate(n, repeats):
     size = Size.of(n, 16, 8, [network.edge_mask(268) for network in builtin_networks("constructs", 268)])
-    return f"{seconds(size, SETTINGS):.0f} s, {memory_needed(size, SETTINGS, cores()) / 1e9:.2f} GB"
+    settings = Settings(repeats=repeats, edge_scaling="cohort")
+    return Cost(seconds(size, settings), memory_needed(size, settings, cores()) / 1e9)
+
+
+def run(folder, name, *options, cwd=None):
+    files = (
+        "--connectomes",
+        folder / "connectomes.npz",
+        "--scores",
+        folder / "scores.csv",
+        "--out",
+        folder / name,
+    )
+    usual = "--covariates", ",".join(COVARIATES), "--edge-scaling", "cohort"
+    return whole_process([*TTT, "run", *files, *usual, *options], folder / f"workspace-{name}", cwd)
+
+
+def against_the_last_release(targets, folder, cost):
+    before = run(folder, "released", "--repeats", 10, cwd=last_release(folder))
+    ratio, leaner = before.seconds / cost.seconds, cost.gigabytes <= before.gigabytes
+    targets.check("Against the last release", f"{before}, {ratio:.2f} times", ratio >= 1.8, "1.8 times")
+    targets.check("Its peak memory", f"{cost.gigabytes:.2f} GB", leaner, f"{before.gigabytes:.2f} GB")
+    ours, theirs = (load_result(folder / name).arrays.predicted for name in ("out", "released"))
+    gap = np.abs(ours - theirs).max()
+    targets.check("Largest difference from its predictions", f"{gap:.1e}", gap < 1e-4, "1e-4")
 
 
 def main():
     targets = Targets()
-    for n in map(int, sys.argv[1:] or (302, 1000, 3020)):
+    for n in map(int, sys.argv[1:] or (302, 1000, 3020, 10_000)):
+        repeats = 10 if n < 10_000 else 1
         with tempfile.TemporaryDirectory() as name:
             write_cohort(folder := Path(name), n)
-            files = "--connectomes", folder / "connectomes.npz", "--scores", folder / "scores.csv"
-            options = "--covariates", ",".join(COVARIATES), "--repeats", 10, "--edge-scaling", "cohort"
-            cost = whole_process(
-                [*TTT, "run", *files, *options, "--out", folder / "out"], folder / "workspace"
+            cost = run(folder, "out", "--repeats", repeats, "--covariate-shape", "linear")
+            print(
+                f"{n:,} participants: {cost} (estimated, without the import: {estimate(n, repeats)})",
+                flush=True,
             )
-        print(f"{n:,} participants: {cost} (the program's estimate, without the import: {estimate(n)})")
-        if n == 3020:
-            targets.check(
-                "3,020 participants", cost, cost.seconds < 240 and cost.gigabytes < 4, "240 s, 4 GB"
-            )
-    print(f"10,000 participants, estimated and not run: {estimate(10_000)}")
+            if n == 3020:
+                against_the_last_release(targets, folder, cost)
+        if n == 10_000:
+            targets.check("10,000 participants", cost, cost.gigabytes < 12, "12 GB")
     targets.finish()
 
 

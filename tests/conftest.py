@@ -19,6 +19,7 @@ from ttt_core.workspace.analyses import list_analyses
 
 os.environ["TTT_ATLAS_URL"] = "http://"  # no test may reach the atlas's real address
 os.environ["TTT_COHORT_URL"] = "http://"  # nor the public cohorts'
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every job and server would compile the package again
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

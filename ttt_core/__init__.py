@@ -24,7 +24,7 @@ _PUBLIC = {
     "detectable_effects": "controls.verdicts",
     "subgroups": "api",
     "add_subgroups": "api",
-    "replicate": "api",
+    "replicate": "api.replication",
     "run_control": "controls",
     "run_brain_map": "brain_map",
     "card": "report.cards",

@@ -1,11 +1,13 @@
 """The `ttt` command."""
 
 import argparse
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from ttt_core import __version__
 from ttt_core.base.errors import explain
@@ -41,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
         if name == words[0]:  # importing the others would only cost time
-            module = import_module(f"ttt_core.commands.{name}")
+            module = _imported(f"ttt_core.commands.{name}")
             module.add_arguments(command)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # like the CSV files, whatever the locale
@@ -61,3 +63,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         import_module("ttt_core.commands.console").note(f"ttt: {message}".splitlines())
         return 2
     return 0
+
+
+def _imported(name: str) -> ModuleType:
+    """The libraries' objects never die, so collecting garbage among them only costs time."""
+    if name in sys.modules:
+        return sys.modules[name]
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()

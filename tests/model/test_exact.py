@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import pearsonr
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import r2_score
+from sklearn.metrics.pairwise import rbf_kernel
 
 import ttt_core
 from tests import plain
@@ -14,6 +16,7 @@ from tests.cohorts import COVARIATES, NETWORKS, REFERENCE, TESTS, simulate
 from ttt_core.model import crossval, fold_kernels
 from ttt_core.model.folds import draw_folds
 from ttt_core.model.permutations import donors, draw_orders
+from ttt_core.model.solvers import Solver
 
 
 @pytest.mark.parametrize("case", ["none", "age,sex,education,site"])
@@ -54,7 +57,7 @@ def assert_matches_plain(
                 edges, score, plain.curved(cohort.table[covariates]), drawn, **model
             )
             np.testing.assert_allclose(result.arrays.observed[last, j], observed, atol=1e-5, rtol=1e-6)
-            np.testing.assert_allclose(result.arrays.predicted[last, i, j], predicted, atol=2e-5)
+            np.testing.assert_allclose(result.arrays.predicted[last, i, j], predicted, atol=2e-5, rtol=1e-6)
             pair = observed[~np.isnan(score)], predicted[~np.isnan(score)]
             assert result.arrays.r2[last, i, j] == pytest.approx(r2_score(*pair), abs=1e-5)
             assert result.arrays.r[last, i, j] == pytest.approx(pearsonr(*pair)[0], abs=1e-4)
@@ -109,6 +112,28 @@ def edges_made_of_covariates(cohort, rng):
 
 
 AWKWARD = [constant_edges, lone_edge, large_mean, outliers, missing_scores, all_scores_sparse, missing_edges]
+
+
+@pytest.mark.parametrize("spoil", [outliers, missing_scores, rare_levels])
+@pytest.mark.parametrize("model", [{}, {"ridge": 0.01}, {"kernel": "linear"}, {"folds": 2}], ids=str)
+def test_kernels_of_several_panels_in_either_precision(monkeypatch, spoil, model):
+    monkeypatch.setattr("ttt_core.model.kernels.PANEL", 7)
+    monkeypatch.setattr("ttt_core.model.solvers._SAMPLED_ROWS", 9)
+    cohort = simulate()
+    assert_matches_plain(cohort, repeats=1, answers=spoil(cohort, np.random.default_rng(1)), **model)
+
+
+@pytest.mark.parametrize("columns", [2, None], ids=["direct", "smoother"])
+def test_single_precision_keeps_five_digits_in_a_large_cohort(columns):
+    rng, n, train = np.random.default_rng(0), 1500, np.arange(1500) < 1350
+    have = rng.random((3, n)) > [[0], [0.02], [0.5]]
+    solver = Solver(have, train)
+    edges, have = rng.normal(size=(n, 400)), have[:, solver.order[:1350]]
+    kernel, scores = rbf_kernel(edges, gamma=0.2 / 400), rng.normal(size=(3, 2, 1350)) * have[:, None]
+    predicted = solver.fit(np.triu(kernel).astype(np.float32), 1.0, columns)(scores.astype(np.float32))
+    for ours, own, rows in zip(predicted, scores, map(np.flatnonzero, have), strict=True):
+        model = KernelRidge(kernel="precomputed").fit(kernel[np.ix_(rows, rows)], own[:, rows].T)
+        np.testing.assert_allclose(ours, model.predict(kernel[1350:, rows]).T, atol=8e-6)
 
 
 @pytest.mark.parametrize("options", [{"repeats": 1}, {"repeats": 4}, {"edge_scaling": "cohort"}], ids=str)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any, get_args
 
-from ttt_core.api import replicate
+from ttt_core.api.replication import replicate
 from ttt_core.commands.arguments import add_jobs, add_scores
 from ttt_core.commands.console import note, note_if_simulated, progress_lines, show
 from ttt_core.commands.inputs import add_cohort_options, add_connectome_options, add_table_options

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ttt_core.base.threads import cores
 from ttt_core.data.settings import Settings
+from ttt_core.model.kernels import precision
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ def seconds(size: Size, settings: Settings) -> float:
     n, folds = size.participants, settings.repeats * settings.folds
     grams = n * n * size.edges * (folds if settings.edge_scaling == "fold" else 1)
     columns = size.tests * (1 + settings.permutations / settings.repeats)
-    solves = folds * size.networks * n * n * (1.2 * n + 450 + 5 * columns / settings.folds)
+    width = np.dtype(precision(settings)).itemsize / 4
+    solves = folds * size.networks * n * n * (600 + width * (0.5 * n + 2.5 * columns / settings.folds))
     if settings.tune:
         points = len(settings.sigma_grid) * len(settings.ridge_grid)
         solves = folds * size.networks * n * n * points * (8.5 * n + 7 * columns)

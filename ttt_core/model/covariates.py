@@ -18,6 +18,8 @@ def training_bases(design: Floats, train: NDArray[np.bool_]) -> Floats:
     of `y` are `basis @ (basis[train].T @ y[train])`. No level is a reference, so a level that the training
     rows lack gets an average of the others whatever its name.
     """
+    if len(train) > 1 and (train == train[0]).all():  # as for tests that everyone has
+        return np.repeat(training_bases(design, train[:1]), len(train), axis=0)
     weights = train[:, None, :].astype(np.float64)
     count = np.maximum(weights.sum(axis=2, keepdims=True), 1)
     # Taking a training row away first makes a constant column exactly zero.

@@ -16,6 +16,7 @@ Singles = NDArray[np.float32]
 
 BLOCK = 1024
 _STRETCH = 8192  # edges that are read at a time
+_READ_TOGETHER = 8  # participants
 _WORTH_SHARING = 128  # fewer edges than this cost less to multiply twice than to add twice
 _TRUSTED_SHARE = 0.05
 _IN_CACHE = 40_000  # values that are scaled at a time
@@ -110,10 +111,14 @@ def prepare_blocks(
         at: np.empty((len(source.rows), len(part)), source.values.dtype) for at, part in enumerate(columns)
     }
     wanted, spans = np.concatenate(columns), list(pairwise(np.cumsum([0, *map(len, columns)]).tolist()))
-    for place, values in enumerate(each_row(source.values, source.rows)):
-        taken = values.take(wanted)
+
+    def read(first: int) -> None:
+        some = slice(first, first + _READ_TOGETHER)
+        taken = np.array([values.take(wanted) for values in each_row(source.values, source.rows[some])])
         for at, (start, stop) in enumerate(spans):
-            raw[at][place] = taken[start:stop]
+            raw[at][some] = taken[:, start:stop]
+
+    list(pool.map(read, range(0, len(source.rows), _READ_TOGETHER)))
     everyone = np.ones(len(source.rows), dtype=bool)
 
     def scale(some: NDArray[np.floating]) -> Singles:

@@ -82,7 +82,10 @@ class FoldKernels:
         ]
 
     def arguments(self, fold: FoldGrams, order: NDArray[np.intp]) -> Iterator[Values]:
-        """For each network, the kernel's argument between the participants, taken in `order`."""
+        """For each network, the kernel's argument between the participants, taken in `order`.
+
+        Without tuning, each takes the place of the one before.
+        """
         n, k = self._taken.shape
         train, basis, taken = fold.train[order], fold.basis[order], self._taken[order]
         # The fold's residuals are (identity + left @ right.T) @ block. The second half of each factor puts
@@ -93,9 +96,10 @@ class FoldKernels:
         unseen = unseen_levels(self._levels, fold.train, ~fold.train)
         rows = np.concatenate([order, n + np.arange(k)])
         places = [packed_places(rows[first], rows[second], n + k) for first, second in panels(n + k)]
+        room: Values = np.zeros((n + k, n + k), precision(self._settings))
         for packed, size, omitted in zip(fold.grams, self._sizes, fold.ill_conditioned, strict=True):
-            factor, kind = gram_factor(self._settings, size), precision(self._settings)
-            gram: Values = np.zeros((n + k, n + k), np.float64 if len(omitted) else kind)
+            factor = gram_factor(self._settings, size)
+            gram = np.zeros(room.shape) if len(omitted) or self._settings.tune else room
             for panel, place in zip(panels(n + k), places, strict=True):
                 np.multiply(packed.take(place, mode="clip"), factor, out=gram[panel], dtype=gram.dtype)
             if len(omitted):

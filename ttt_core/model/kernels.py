@@ -20,7 +20,7 @@ from ttt_core.model.lapack import add_product
 Values = NDArray[Any]
 """In single or double precision, which is kept."""
 
-PANEL = 320  # rows
+PANEL = 160  # rows
 _LEAST_SINGLE_RIDGE = 0.5
 
 

@@ -12,6 +12,7 @@ from ttt_core.base.threads import cores
 from ttt_core.data.settings import Settings
 from ttt_core.model.cost import Size
 from ttt_core.model.fold_kernels import BATCH_BYTES
+from ttt_core.model.kernels import precision
 from ttt_core.model.problem import Problem
 
 _PROGRAM = 250e6
@@ -35,10 +36,13 @@ def memory_needed(size: Size, settings: Settings, threads: int) -> float:
     if settings.edge_scaling == "fold":
         per_fold = grams + 4 * size.edges
         grams = int(max(per_fold, min(BATCH_BYTES, per_fold * settings.repeats * settings.folds)))
-    per_thread = 60e6 + n * n * (36 + 16 * size.networks / settings.folds)
+    width = np.dtype(precision(settings)).itemsize
+    per_thread = 60e6 + n * n * (4 + width * (3 + 2 * size.networks / settings.folds))
     if settings.tune:  # every network's kernel is held until the fold is done
         per_thread += n * n * (40 + 8 * size.networks)
-    return _PROGRAM + results + edges + grams + 8 * n * n + threads * per_thread
+    if settings.edge_scaling == "cohort":  # the edges go once they have been multiplied
+        return _PROGRAM + results + grams + max(edges + threads * (60e6 + 10 * n * n), threads * per_thread)
+    return _PROGRAM + results + grams + edges + threads * per_thread
 
 
 def memory_free() -> float:

@@ -1,7 +1,7 @@
 """The Python calls that read a user's files, which the commands make too."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.progress import Progress, silent
-from ttt_core.composites.saved import saved_composites
+from ttt_core.composites.saved import saved_composites as saved_composites
 from ttt_core.data.choices import Choices, Measure
 from ttt_core.data.cohort import Connectomes
 from ttt_core.data.network import Network
@@ -21,12 +21,15 @@ from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.options import NetworkOptions
 from ttt_core.networks.resolve import choose_atlas, resolve_networks
 from ttt_core.readers.connectomes import from_array
-from ttt_core.readers.matching.cohort import build_cohort, join
+from ttt_core.readers.matching.cohort import build_cohort as build_cohort
+from ttt_core.readers.matching.cohort import join as join
 from ttt_core.readers.tables import Table, read_table, table_from_frame
-from ttt_core.readers.tables.measures import read_measures
-from ttt_core.replication.pairing import paired_tests, same_runs, with_same_covariates
-from ttt_core.replication.record import Replication
-from ttt_core.replication.task import ReplicationTask
+from ttt_core.readers.tables.measures import read_measures as read_measures
+from ttt_core.replication.pairing import paired_tests as paired_tests
+from ttt_core.replication.pairing import same_runs as same_runs
+from ttt_core.replication.pairing import with_same_covariates as with_same_covariates
+from ttt_core.replication.record import Replication as Replication
+from ttt_core.replication.task import ReplicationTask as ReplicationTask
 from ttt_core.results.analysis import analyse
 from ttt_core.results.preparation import Prepared, prepare
 from ttt_core.results.result import Result
@@ -35,7 +38,7 @@ from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.kept_edges import read_and_keep, read_for_now
 from ttt_core.workspace.results import load_result, redescribe
 from ttt_core.workspace.subgroups import with_study_subgroups, with_table_subgroups
-from ttt_core.workspace.tasks import Context
+from ttt_core.workspace.tasks import Context as Context
 
 Options = TypeVar("Options")
 Scores: TypeAlias = pd.DataFrame | str | Path
@@ -109,7 +112,7 @@ def rank_tests(
     """
     check_options("rank_tests", options, _OPTION_NAMES)
     settings = gather(Settings, options)
-    connectomes = _unless_array(connectomes, participants, options)
+    connectomes = unless_array(connectomes, participants, options)
     prepared = read_inputs(connectomes, scores, networks, atlas, measures, options, jobs, progress, cache)
     store = cache_for(prepared.cohort.connectomes) if cache else None
     return analyse(prepared, settings, jobs=jobs, scheduler=scheduler, cache=store, progress=progress)
@@ -129,7 +132,7 @@ def read_inputs(
     """The first half of `rank_tests`, after which the command reports what it understood."""
     choices, on_networks = gather(Choices, options), gather(NetworkOptions, options)
     tables = read_tables(scores, options)
-    connectomes, origin = _read_connectomes(connectomes, options, jobs, progress, cache)
+    connectomes, origin = with_origin(connectomes, options, jobs, progress, cache)
     chosen = choose_atlas(atlas, connectomes.n_nodes, on_networks, connectomes.node_names)
     resolved = _networks(networks, chosen or connectomes.n_nodes, on_networks, connectomes.node_names)
     return prepare(connectomes, tables, choices, resolved, chosen, measures, origin=origin)
@@ -186,86 +189,6 @@ def add_subgroups(
     redescribe(with_table_subgroups(result, read_tables(scores, options), wanted), Path(folder).expanduser())
 
 
-def replicate(
-    folder: str | Path,
-    connectomes: ArrayLike | Connectomes | str | Path,
-    scores: Scores | Sequence[Scores],
-    *,
-    name: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    pair_runs: Mapping[str, str] | None = None,
-    average_runs: bool = False,
-    participants: Sequence[str] | None = None,
-    atlas: str | Path | None = None,
-    measures: Mapping[str, Measure] | str | Path | None = None,
-    first_connectomes: str | Path | None = None,
-    jobs: int | None = None,
-    progress: Progress = silent,
-    **options: Any,
-) -> Replication:
-    """Train on all of an analysis's cohort, and see whether its findings and composites hold in a second.
-
-    The outcome is kept beside the result, so that its pages and report show it.
-
-    Parameters
-    ----------
-    folder : str or Path
-        The first cohort's result.
-    connectomes, scores, participants, atlas, measures
-        The second cohort's, as `rank_tests` takes them.
-    name : str, optional
-        What to call the second cohort. By default, the name of its connectomes' file or folder.
-    columns : dict, optional
-        For a test of the result, its column in `scores`. Others are paired by name.
-    pair_runs : dict, optional
-        For a run of the result, the second cohort's. By default, runs are paired by name, or else averaged.
-    average_runs : bool, default False
-        Whether to average each cohort's runs even so.
-    first_connectomes : str or Path, optional
-        Where the result's own connectomes are, if they have moved or came from an array.
-    jobs : int, optional
-        How many cores to use. By default, all.
-    progress : callable, optional
-        Called with the share done and a few words. It may raise to cancel.
-    **options
-        Those of `rank_tests` that say how the files are read and who is analysed. By default, `covariates`
-        are those of the result that `scores` has too.
-
-    Returns
-    -------
-    Replication
-    """
-    check_options(
-        "replicate", options, [Choices, ConnectomeOptions, TableOptions], ["atlas_orientation", "download"]
-    )
-    if pair_runs and average_runs:
-        raise InputError("Runs can be paired or averaged, but not both.")
-    context = Context(folder, connectomes=first_connectomes, jobs=jobs, progress=progress)
-    result, tables = context.result, read_tables(scores, options)
-    connectomes = _unless_array(connectomes, participants, options)
-    connectomes, origin = _read_connectomes(connectomes, options, jobs, progress)
-    choices = gather(Choices, options)
-    joined = join(connectomes, tables, choices)
-    if isinstance(measures, str | Path):
-        measures = read_measures(Path(measures).expanduser(), list(joined.columns))[0]
-    tests = paired_tests(result, joined, columns or {}, measures or {})
-    if options.get("covariates") is None:
-        choices = with_same_covariates(choices, result, joined)
-    second = build_cohort(connectomes, tables, replace(choices, tests=tuple(dict(tests).values())))
-    runs = same_runs(result.run_names, [connectomes.runs[run] for run in second.runs])
-    task = ReplicationTask(
-        None,
-        name or (Path(origin.path).name if origin and origin.path else "the second cohort"),
-        connectomes.digest,
-        tests,
-        () if average_runs else tuple((pair_runs or dict(runs)).items()),
-        tuple(saved_composites(context.folder, result)),
-    )
-    chosen = choose_atlas(atlas, connectomes.n_nodes, gather(NetworkOptions, options), connectomes.node_names)
-    task.store(context, arrays := task.on(context, second, chosen, measures or {}))
-    return Replication.of(result, task.cohort, arrays)
-
-
 def check_options(
     function: str, options: Mapping[str, Any], kinds: Iterable[type], more: Iterable[str] = ()
 ) -> None:
@@ -285,7 +208,7 @@ def gather(kind: type[Options], options: Mapping[str, Any]) -> Options:
     return kind(**{field: value for field, value in given.items() if value is not None})
 
 
-def _unless_array(
+def unless_array(
     given: ArrayLike | Connectomes | str | Path, participants: Sequence[str] | None, options: dict[str, Any]
 ) -> Connectomes | str | Path:
     """An array becomes `Connectomes`, and takes `runs` out of the options as the names of its second axis."""
@@ -294,7 +217,7 @@ def _unless_array(
     return from_array(given, participants, options.pop("runs", None), gather(ConnectomeOptions, options))
 
 
-def _read_connectomes(
+def with_origin(
     given: Connectomes | str | Path,
     options: Mapping[str, Any],
     jobs: int | None,
