@@ -59,7 +59,7 @@ def assert_matches_plain(
             np.testing.assert_allclose(result.arrays.observed[last, j], observed, atol=1e-5, rtol=1e-6)
             np.testing.assert_allclose(result.arrays.predicted[last, i, j], predicted, atol=2e-5, rtol=1e-6)
             pair = observed[~np.isnan(score)], predicted[~np.isnan(score)]
-            assert result.arrays.r2[last, i, j] == pytest.approx(r2_score(*pair), abs=1e-5)
+            assert result.arrays.r2[last, i, j] == pytest.approx(r2_score(*pair), abs=1e-5, rel=1e-6)
             assert result.arrays.r[last, i, j] == pytest.approx(pearsonr(*pair)[0], abs=1e-4)
 
 
