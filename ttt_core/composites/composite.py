@@ -5,7 +5,6 @@ import io
 from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +12,10 @@ from numpy.typing import NDArray
 from ttt_core.base.errors import InputError
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
 from ttt_core.results.design import design_matrix
-from ttt_core.results.result import Result
+from ttt_core.results.result import Result, once_per_result
 from ttt_core.stats.centring import on_shared
 
 WEIGHT_RANGE = (1e-30, 1e6)
-_RESIDUAL_SDS: WeakKeyDictionary[Result, Floats] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -132,12 +130,15 @@ def weights_per_sd(result: Result, composite: Composite) -> Floats:
 
 def residual_sds(result: Result, tests: tuple[str, ...]) -> Floats:
     """Each test's SD in points once the covariates are removed, among all who have it."""
-    if result not in _RESIDUAL_SDS:
-        scores = result.sample.scores[list(result.tests)].to_numpy(np.float64).T
-        have = ~np.isnan(scores)
-        bases = training_bases(design_matrix(result.sample.covariates, result.settings.covariate_shape), have)
-        _RESIDUAL_SDS[result] = standardised_residuals(np.nan_to_num(scores)[:, None], bases, have)[1][:, 0]
-    return _RESIDUAL_SDS[result][places(result, tests)]
+    return _residual_sds(result)[places(result, tests)]
+
+
+@once_per_result
+def _residual_sds(result: Result) -> Floats:
+    scores = result.sample.scores[list(result.tests)].to_numpy(np.float64).T
+    have = ~np.isnan(scores)
+    bases = training_bases(design_matrix(result.sample.covariates, result.settings.covariate_shape), have)
+    return standardised_residuals(np.nan_to_num(scores)[:, None], bases, have)[1][:, 0]
 
 
 def _member(item: str, result: Result) -> tuple[str, float]:

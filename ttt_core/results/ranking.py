@@ -1,13 +1,12 @@
 """One network's tests or one test's networks in order, and which of them cannot be told from the leader."""
 
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from ttt_core.base.names import find_name
-from ttt_core.results.result import Result
+from ttt_core.results.result import Result, once_per_result
 from ttt_core.results.verdicts import findings
 from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.pairs import Entries, differences_across
@@ -16,8 +15,6 @@ Side = Literal["network", "test"]
 OTHER: dict[Side, Side] = {"network": "test", "test": "network"}
 LEAST_DIFFERENCE = 0.01
 """In R². Two nearly identical predictions have so small an error that a trivial gap can be significant."""
-
-_STANDINGS: WeakKeyDictionary[Result, dict[tuple[Side, str], pd.DataFrame]] = WeakKeyDictionary()
 
 
 def names_of(result: Result, side: Side) -> tuple[str, ...]:
@@ -40,12 +37,10 @@ def entries_of(result: Result, by: Side, name: str) -> Entries:
 
 def standing(result: Result, by: Side, name: str) -> pd.DataFrame:
     """The `findings` of one network or test, best first, with `q_leader` and `tied_with_leader`."""
-    known = _STANDINGS.setdefault(result, {})
-    if (by, name) not in known:
-        known[by, name] = _standing(result, by, name)
-    return known[by, name].copy()
+    return _standing(result, by, name).copy()
 
 
+@once_per_result
 def _standing(result: Result, by: Side, name: str) -> pd.DataFrame:
     observed, predicted = entries = entries_of(result, by, name)
     table = findings(result)

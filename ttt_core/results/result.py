@@ -1,10 +1,11 @@
 """The result of an analysis: out-of-fold predictions, and the rankings that follow from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, reduce, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from ttt_core.model.crossval import Repeat
 from ttt_core.stats.chance import fdr, permutation_p
 from ttt_core.stats.intervals import interval, standard_error
 from ttt_core.stats.power import Array, power, r2_influence, r_influence
+
+Value = TypeVar("Value")
 
 SUMMARY_COLUMNS = ["network", "test", "n", "r2", "r2_low", "r2_high", "r", "p", "q_tests", "q_networks"]
 
@@ -186,6 +189,20 @@ class Result:
 
     def _table(self, columns: Mapping[str, NDArray[Any]], **more: Sequence[Any]) -> pd.DataFrame:
         return long_table({"network": self.network_names, "test": self.tests} | more, columns)
+
+
+def once_per_result(compute: Callable[..., Value]) -> Callable[..., Value]:
+    """Keep what `compute(result, *names)` returns for as long as that result lives. Never change it."""
+    known: WeakKeyDictionary[Result, dict[tuple[str, ...], Value]] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(result: Result, *names: str) -> Value:
+        own = known.setdefault(result, {})
+        if names not in own:
+            own[names] = compute(result, *names)
+        return own[names]
+
+    return remembered
 
 
 def long_table(axes: Mapping[str, Sequence[Any]], columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:

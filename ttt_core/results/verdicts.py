@@ -1,22 +1,18 @@
 """The one rule behind every mark and sentence: which cells are found, and each test's verdict."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pandas as pd
 
 from ttt_core.base.errors import InputError
 from ttt_core.base.wording import counted
 from ttt_core.model.detection import PEOPLE_EXPONENT
-from ttt_core.results.result import Result
+from ttt_core.results.result import Result, once_per_result
 from ttt_core.results.subgroups import between_columns
 from ttt_core.stats.chance import LEVEL, against_the_largest, table_q
 from ttt_core.stats.power import Array
 
 USUAL_SHARE = 0.1
 """Of a score's variance: the effect for which the people needed are given, unless another is asked for."""
-
-_FINDINGS: WeakKeyDictionary[Result, pd.DataFrame] = WeakKeyDictionary()
 
 
 def untested(result: Result) -> str | None:
@@ -44,29 +40,32 @@ def findings(result: Result) -> pd.DataFrame:
     detectable: the least share of the score that this network would have to hold to be detected, mostly.
     between: the subgroups whose levels mostly account for a cell that is found.
     """
-    if result not in _FINDINGS:
-        table, arrays = result.statistics, result.arrays
-        q = table_q(arrays.r2.mean(axis=0), arrays.null_r2[:0] if result.partial else arrays.null_r2).ravel()
-        # Shuffled scores have an R² below 0, so beating them is not yet predicting anything.
-        found = (q < LEVEL) & (table["p"] < LEVEL) & (table["r2"] > 0)
-        p, low, high = np.full((3, len(table)), np.nan)
-        if (draws := result.random_r2) is not None:
-            rows = ~table["network"].isin(result.references).to_numpy()
-            p[rows], low[rows], high[rows] = (one.ravel() for one in against_the_largest(draws, family=1))
-            # The draws were scored in another way, so the range is placed by the network's own two scores.
-            shift = table["r2"][rows] - draws[0].ravel()
-            low[rows], high[rows] = low[rows] + shift, high[rows] + shift
-        _FINDINGS[result] = table.assign(
-            q_table=q,
-            found=found,
-            p_specific=p,
-            specific=found & (p < LEVEL),
-            random_low=low,
-            random_high=high,
-            detectable=np.nan if result.detectable is None else result.detectable.ravel(),
-            between=between_columns(result, found.to_numpy()),
-        )
-    return _FINDINGS[result].copy()
+    return _findings(result).copy()
+
+
+@once_per_result
+def _findings(result: Result) -> pd.DataFrame:
+    table, arrays = result.statistics, result.arrays
+    q = table_q(arrays.r2.mean(axis=0), arrays.null_r2[:0] if result.partial else arrays.null_r2).ravel()
+    # Shuffled scores have an R² below 0, so beating them is not yet predicting anything.
+    found = (q < LEVEL) & (table["p"] < LEVEL) & (table["r2"] > 0)
+    p, low, high = np.full((3, len(table)), np.nan)
+    if (draws := result.random_r2) is not None:
+        rows = ~table["network"].isin(result.references).to_numpy()
+        p[rows], low[rows], high[rows] = (one.ravel() for one in against_the_largest(draws, family=1))
+        # The draws were scored in another way, so the range is placed by the network's own two scores.
+        shift = table["r2"][rows] - draws[0].ravel()
+        low[rows], high[rows] = low[rows] + shift, high[rows] + shift
+    return table.assign(
+        q_table=q,
+        found=found,
+        p_specific=p,
+        specific=found & (p < LEVEL),
+        random_low=low,
+        random_high=high,
+        detectable=np.nan if result.detectable is None else result.detectable.ravel(),
+        between=between_columns(result, found.to_numpy()),
+    )
 
 
 def by_precedence(result: Result, cells: pd.DataFrame) -> pd.DataFrame:
