@@ -85,3 +85,9 @@ def test_abide_totals(real_data, tmp_path, capsys):
     ados = compare_subscores(result, "ADOS_COMM,ADOS_SOCIAL", "ADOS_TOTAL")
     assert ados.agreement > 0.98
     assert set(ados.verdicts["verdict"]) == {"unclear"}
+
+
+def test_repeated_scans_are_not_counted_as_participants():
+    cohort = simulate()
+    cohort.table["person_id"] = [f"p{row // 2}" for row in range(60)]
+    assert "the same 60 scans" in subscore_notes(compare_subscores(cohort.rank(), "memory,speed"))[0]

@@ -13,6 +13,7 @@ from ttt_core import InputError, Measure, load_result
 from ttt_core.cli import main
 from ttt_core.controls import finished_controls, missed_most, run_control
 from ttt_core.controls.errors import errors_control
+from ttt_core.controls.options import ControlOptions, quick_sentence
 from ttt_core.controls.reliability import reliability_control
 
 
@@ -170,3 +171,9 @@ def test_one_patchy_test_with_groups_or_given_folds(run_to_folder, options):
     runs = run_control(folder, "runs", first=["run0"])
     assert "rankings" not in runs.reading
     np.testing.assert_allclose(runs.table["r2_second"], load_result(folder).summary["r2"], atol=1e-5)
+
+
+def test_repeated_scans_are_not_counted_as_participants():
+    cohort = simulate()
+    cohort.table["person_id"] = [f"p{row // 2}" for row in range(60)]
+    assert "60 scans of 30 people" in quick_sentence(cohort.rank(), ControlOptions("grid", 1))

@@ -81,7 +81,7 @@ def cautions(evaluation: Evaluation, opposed: tuple[str, ...] = ()) -> list[str]
 
 def subscore_notes(found: Subscores) -> list[str]:
     notes = [
-        f"Every version is judged on the same {counted(int(found.table['n'].iloc[0]), 'participant')}, and "
+        f"Every version is judged on the same {counted(int(found.table['n'].iloc[0]), found.unit)}, and "
         f"verdicts allow for all {found.comparisons} comparisons (Bonferroni)."
     ]
     if found.agreement is not None and found.agreement < SAME:

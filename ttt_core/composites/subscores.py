@@ -65,6 +65,8 @@ class Subscores:
         The size of the correlation between the published column and the formula.
     simulated : bool
         Whether the data are simulated.
+    unit : str
+        What the table's `n` counts: participants, or scans where people have several.
     verdicts : DataFrame
         For each network and part: the R² that it adds, and whether it helps.
     """
@@ -75,6 +77,7 @@ class Subscores:
     comparisons: int
     agreement: float | None
     simulated: bool
+    unit: str
 
     @property
     def best_whole(self) -> pd.Series:
@@ -146,7 +149,7 @@ def compare_subscores(result: Result, scale: Scale | str, column: str | None = N
     table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
     table = table[list(dict.fromkeys(["network", "version", "part", *table]))]
     repeats = np.stack([own.r2 for own in versions.values()], axis=-1).reshape(len(whole.r2), -1)
-    return Subscores(scale, table, repeats, comparisons, agreement, result.simulated)
+    return Subscores(scale, table, repeats, comparisons, agreement, result.simulated, result.sample.unit)
 
 
 def without(composite: Composite, test: str) -> Composite:

@@ -66,7 +66,7 @@ def quick_sentence(result: Result, options: ControlOptions) -> str:
     settings, untuned = result.settings, ", without tuning" if result.settings.tune else ""
     model = "" if options.kind == "grid" else f", {model_words(replace(settings, tune=False))}"
     return (
-        f"Everything compared shares the analysis's {counted(len(result.sample.rows), 'participant')} and "
+        f"Everything compared shares the analysis's {result.sample.headcount()} and "
         f"{counted(options.repeats, 'repeat')} of its {settings.folds}-fold splits, with quick edge "
         f"scaling{model}{untuned}. R² can therefore differ from the analysis's."
     )
