@@ -121,12 +121,12 @@ def confirm_step(opened: Opened) -> None:
         numbers(found.table, "confirmation", result.simulated)
     else:
         # A look cannot be taken back, so the default is not whichever network another page last showed.
-        best = evaluate_composite(result, composite).r2.mean(axis=0).argmax()
+
         network = choose(
             "The network that you expect to predict it",
             "expected",
             result.network_names,
-            first=result.network_names[best],
+            first=evaluate_composite(result, composite).best_network,
             help="It starts at the network that predicts this composite best in the analysed participants.",
             width=360,
         )

@@ -48,7 +48,7 @@ def next_step(study: Study) -> None:
         return
     report = checked(study).report
     st.success(md(report.sentences[0]))
-    show_warnings("The quality report, at the top of this page, has details on these:", report.warnings)
+    show_warnings(report.warnings, "The quality report, at the top of this page, has details on these:")
     with st.container(horizontal=True):
         if study.networks:
             link("run", f"Run the analysis with {counted(len(study.networks), 'network')}", study=study.id)

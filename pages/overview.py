@@ -1,4 +1,3 @@
-import pandas as pd
 import streamlit as st
 
 from pages.widgets.cohorts import published_values
@@ -31,15 +30,12 @@ if not untested(result):
     stars = f"Stars, as published: {STARS.format('tests in each network')} The verdicts do not go by them."
     st.caption(md(stars if view.published else f"{MARKS} {VERDICTS}"))
 cell_numbers(findings(result), "summary", result, view)
-left_out = result.sample.left_out
+
 about = st.expander("How this was analysed, and who was left out", key="about", on_change="rerun")
 if about.open:
     with about:
         tests = [f"The test '{test.name}' was left out: {test.reason}." for test in result.tests_left_out]
         bullets([settings_sentence(result), *result.notes, *tests])
-        if left_out:
-            table = pd.DataFrame(
-                [(one.name, one.reason) for one in left_out], columns=["participant", "reason"]
-            )
+        if len(table := result.sample.left_out_table):
             show_table(table)
             download_table("Download this list", "left out", table, result.simulated)

@@ -22,11 +22,9 @@ def headline(evaluation: Evaluation, advice: Advice) -> None:
     """One element rather than five metrics, because each element adds to the time that a redraw takes."""
 
     def shown(found: Difference | None, absent: str) -> tuple[str, str]:
-        return (
-            (f"{found.estimate:+z.3f}", f"95%: {found.low:z.3f} to {found.high:z.3f}")
-            if found
-            else ("–", absent)
-        )
+        if found is None:
+            return "–", absent
+        return f"{found.estimate:+z.3f}", f"95%: {found.low:z.3f} to {found.high:z.3f}"
 
     row, minutes = evaluation.table.set_index("network").loc[advice.network], evaluation.minutes
     figures = {

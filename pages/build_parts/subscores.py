@@ -17,7 +17,7 @@ from ttt_core.composites.composite import Composite
 from ttt_core.composites.figures import subscores_figure
 from ttt_core.composites.saved import fits
 from ttt_core.composites.sentences import formula, subscore_notes, subscore_sentences
-from ttt_core.composites.subscores import MOST_PARTS, WHOLE, Scale, Subscores, compare_subscores
+from ttt_core.composites.subscores import MOST_PARTS, Scale, Subscores, compare_subscores
 from ttt_core.results.result import Result
 
 NEW, NO_COLUMN = " new", " none"  # no saved name, and no test's, starts with a space
@@ -72,7 +72,9 @@ def verdict_table(found: Subscores) -> pd.DataFrame:
 def show_subscores(opened: Opened) -> None:
     result = opened.result
     saved = shelf.saved(opened, Scale)
-    scales = saved | ({EXAMPLE.name: EXAMPLE} if result.simulated and fits(EXAMPLE, result) else {}) | saved
+    scales = dict(saved)
+    if result.simulated and fits(EXAMPLE, result):
+        scales.setdefault(EXAMPLE.name, EXAMPLE)
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
         titles = {NEW: "Declare a composite and its parts…"}
@@ -85,8 +87,7 @@ def show_subscores(opened: Opened) -> None:
 
     found = compared(result, result.key, result.simulated, scale, repr(scale))
     if "network" not in st.query_params and "view.network" not in st.session_state:
-        wholes = found.table[found.table["version"] == WHOLE]
-        hold("network", wholes["network"][wholes["r2"].idxmax()])
+        hold("network", found.best_whole["network"])
     drawable = 1 < len(result.networks) <= 24
     with bar:
         network = choose("Network", "network", result.network_names, width=300)

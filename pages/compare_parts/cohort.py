@@ -99,7 +99,7 @@ def _pairs(noun: str, own: Sequence[str], others: Sequence[str], first: Pairs, k
 
 def _show(opened: Opened, found: Replication) -> None:
     verdict_box(found.headline, found.failures, found.notes)
-    show_warnings("Check before you rely on this:", found.warnings)
+    show_warnings(found.warnings)
     left, right = st.columns(2, gap="large")
     with left:
         if len(found.leading):

@@ -46,7 +46,8 @@ def _score(sheet: Sheet, name: str, content: bytes, slot: str) -> None:
     options = TableOptions(decimal=st.session_state.get(slot))
     table = _read(name, content, options)
     if len(table.parts) > 1:
-        part = st.selectbox("Sheet or variable", table.parts, table.parts.index(_part(table)), width=360)
+        first = table.parts.index(table.part) if table.part else 0
+        part = st.selectbox("Sheet or variable", table.parts, first, width=360)
         table = _read(name, content, replace(options, sheet=part, variable=part))
     columns = {
         wanted: st.selectbox(md(f"Which column holds '{wanted}'?"), list(table.texts), None, width=360)
@@ -65,10 +66,6 @@ def _score(sheet: Sheet, name: str, content: bytes, slot: str) -> None:
     st.dataframe(scored.table.round(3), hide_index=True)
     st.caption("**composite_z** is on the scale of the study: 0 is its average, and 1 is one SD above.")
     download_table("Download the scores", f"{sheet.name} research scores", scored.table, sheet.simulated)
-
-
-def _part(table: Table) -> str:
-    return table.options.sheet or table.options.variable or table.parts[0]
 
 
 def _read(name: str, content: bytes, options: TableOptions) -> Table:

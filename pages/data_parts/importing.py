@@ -130,9 +130,7 @@ def _preview(found: Survey) -> None:
         ids = f"IDs: {listed(found.participants, 3)}." if found.participants else ""
         runs = [f"Runs: {listed(found.runs, 12)}."] if len(found.runs) > 1 else []
         arrays = [f"Arrays in the file: {listed(found.variables, 12)}."] if len(found.variables) > 1 else []
-        bullets(
-            [*filter(None, [ids]), *runs, *found.guesses, *arrays, *describe_ignored(list(found.ignored))]
-        )
+        bullets([*filter(None, [ids]), *runs, *found.guesses, *arrays, *describe_ignored(found.ignored)])
         if len(found.files) > 1:
             files = pd.DataFrame(found.files, columns=["File", "Participant", "Run"])
             st.dataframe(files, hide_index=True, height=180)

@@ -76,7 +76,7 @@ def matching_key(study: Study) -> object:
 
 
 def _outcome(study: Study, joined: Joined) -> str:
-    columns = listed(dict.fromkeys(filter(None, joined.id_columns)))
+    columns = listed(dict.fromkeys(joined.id_columns))
     how = "by the order of the rows" if study.choices.match_by_order else f"by {columns}"
     kept = " and ".join(joined.selection)
     everyone = counted(len(study.connectomes.present), "participant")

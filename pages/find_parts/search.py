@@ -173,17 +173,8 @@ def thoroughness(opened: Opened) -> SplitsTask:
 
     hint = "Ten repeats take about as long as a full analysis. Quick scaling is several times faster."
     key = f"splits-{opened.analysis.id[:4]}"  # a choice must not follow the user to an analysis that lacks it
-    return options[
-        choose(
-            "Repeats in each part",
-            key,
-            list(options),
-            format_func=shown,
-            resets=["pair"],
-            help=hint,
-            width=250,
-        )
-    ]
+    more: dict[str, Any] = {"format_func": shown, "resets": ["pair"], "help": hint, "width": 250}
+    return options[choose("Repeats in each part", key, list(options), **more)]
 
 
 @st.cache_resource(max_entries=2, show_spinner="Opening the splits…")

@@ -76,7 +76,7 @@ def _survival(carried: Carried) -> None:
     table = pd.DataFrame(rows, columns=["Network", "Match", "Nodes", *shares, "Dice"])
     st.dataframe(table, hide_index=True, height="content", column_config=columns | {"Dice": dice})
     lost = [one.sentence for one in carried.survival if not one.nodes]
-    show_warnings("Not every network survived.", [*poor_match_warnings(carried.networks), *lost])
+    show_warnings([*poor_match_warnings(carried.networks), *lost], "Not every network survived.")
 
 
 def _buttons(study: Study, name: str, networks: Networks) -> None:

@@ -89,11 +89,7 @@ def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:
     chosen = replace(choices, tests=tests, covariates=covariates, new_sites=new_sites)
     if len(runs) < len(usual_runs):
         chosen = replace(chosen, runs=runs)
-    return (
-        chosen,
-        settings,
-        (scheduler or "").strip() or None,
-    )
+    return chosen, settings, (scheduler or "").strip() or None
 
 
 def _new_sites(study: Study) -> str | None:
@@ -102,12 +98,9 @@ def _new_sites(study: Study) -> str | None:
     def site_columns() -> list[str]:
         if (joined := try_join(study)) is None:
             return []
-        named = [
-            name for name in joined.columns if names_site(name) and name not in (study.choices.tests or ())
-        ]
-        return [
-            name for name in named if len(set(joined.columns[name].levels(list(joined.participants))[0])) > 1
-        ]
+        places, tests = list(joined.participants), study.choices.tests or ()
+        named = [one for name, one in joined.columns.items() if names_site(name) and name not in tests]
+        return [column.name for column in named if len(set(column.texts(places))) > 1]
 
     sites = remember("sites", study.revision, site_columns)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -18,7 +18,7 @@ def show_replications(opened: Opened, replications: Sequence[Replication], test:
     for place, found in enumerate(replications):
         headline, *details = found.sentences(test, network)
         verdict_box(headline, details, found.notes)
-        show_warnings("Check before you rely on this:", found.warnings)
+        show_warnings(found.warnings)
         if (found.table["test"] == test).any():
             chart(found.figure(test), f"networks in {found.cohort}", test, key=str(place))
             st.caption(LEGEND)

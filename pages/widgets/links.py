@@ -24,7 +24,7 @@ _TITLES = {name: title for section in PAGES.values() for name, title in section.
 
 def page(name: str) -> st.Page:
     path = Path(__file__).parents[1] / f"{name}.py"
-    return st.Page(path, title=_TITLES[name], url_path=name.replace("_", "-"), default=name == "home")
+    return st.Page(path, title=_TITLES[name], url_path=name, default=name == "home")
 
 
 def link(name: str, label: str, **view: str) -> None:

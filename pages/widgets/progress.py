@@ -68,9 +68,6 @@ def _state(job: jobs.Job) -> str:
     if job.started is None:
         return "Waiting for an earlier job to finish" if time.time() > job.submitted + 2 else "Starting"
     elapsed = time.time() - job.started
-    left = (
-        f", about {duration(elapsed * (1 - job.share) / job.share)} to go"
-        if job.share > 0.1 and elapsed > 3
-        else ""
-    )
-    return job.step + left
+    if job.share > 0.1 and elapsed > 3:
+        return f"{job.step}, about {duration(elapsed * (1 - job.share) / job.share)} to go"
+    return job.step

@@ -156,8 +156,7 @@ def tell(*sentences: str, kind: str = "info") -> None:
 def show_messages(drop: bool = False) -> None:
     """`drop` is for a page whose subject has gone, which says so itself."""
     messages = st.session_state.pop(_MESSAGES, ())
-    with st.container(
-        key="messages"
-    ):  # always there, so that a message does not shift and so reset what follows
+    # Always there, so that a message does not shift and so reset what follows.
+    with st.container(key="messages"):
         for kind, text in () if drop else messages:
             getattr(st, kind)(md(text))

@@ -31,7 +31,7 @@ def bullets(lines: Iterable[str]) -> None:
     st.html(f"<ul style='margin:0;padding-left:1.2rem'>{items}</ul>")
 
 
-def show_warnings(opening: str, sentences: Sequence[str]) -> None:
+def show_warnings(sentences: Sequence[str], opening: str = "Check before you rely on this:") -> None:
     with st.container():  # always there, so that a warning does not shift and so reset what follows
         if sentences:
             st.warning(opening + "\n" + "".join(f"\n- {md(sentence)}" for sentence in sentences))

@@ -81,7 +81,7 @@ def caveats(opened: Opened) -> None:
     with st.container():  # always there, so that what follows is not built anew when they have come
         if not is_complete(opened.result):
             offer(VerdictsTask(), opened.analysis, "Finish the verdicts")
-        show_warnings("Check before you rely on this:", opened.result.provenance.warnings)
+        show_warnings(opened.result.provenance.warnings)
 
 
 def ranking(result: Result, by: Side, name: str, view: View) -> None:

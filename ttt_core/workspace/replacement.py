@@ -89,7 +89,7 @@ def replace_table(study_id: str, stored: TableFile, path: Path, options: TableOp
 
 
 def _on_sheets(old: Table, newer: Table) -> list[str]:
-    was, now = (table.options.sheet or table.options.variable for table in (old, newer))
+    was, now = old.part, newer.part
     if not now:
         return []
     if not was or was == now:

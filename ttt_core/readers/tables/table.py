@@ -39,6 +39,11 @@ class Table:
         """The decimal marks that some cell proves to be in use."""
         return proven_decimal_marks(text for column in self.texts.values() for text in column)
 
+    @property
+    def part(self) -> str | None:
+        """Which of the `parts` was read."""
+        return self.options.sheet or self.options.variable
+
     def place(self, column: str, position: int) -> str:
         """Where a cell is, to begin a message."""
         return f"{self.name}, row {self.cells.index[position]}, column '{column}'"
