@@ -1,5 +1,7 @@
 """A newer table in the place of an old one, and analyses from before and after."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,14 +103,29 @@ def test_the_chosen_sheet_is_kept_or_its_loss_is_said(tmp_path, name, said):
 def test_analyses_say_what_sets_them_apart_and_whether_their_study_has_changed():
     study, quick = simulate(n=90).study(), {"repeats": 1, "permutations": 0}
     first = analysed(study, **quick)
-    assert analysis_titles([first]) == {first.id: "Small study: 2 networks × 3 tests, n = 90"}
+    assert analysis_titles([first]) == {first.id: "Small study, n = 90"}
     study, _ = set_matching(study.id, where=Change((), Choices(where="site!=west").where))
     second, third = analysed(study, **quick), analysed(study, kernel="linear", **quick)
     titles, n = analysis_titles(list_analyses()), (simulate(n=90).table["site"] != "west").sum()
-    assert titles[first.id] == f"{CHANGED} {first.name}; all rows"
-    assert titles[second.id] == f"Small study: 2 networks × 3 tests, n = {n}; site != west"
+    assert titles[first.id] == f"{first.name} {CHANGED}"
+    assert titles[second.id] == f"Small study, n = {n}: site != west"
     assert titles[third.id] == f"{titles[second.id]}; kernel linear"
     assert (changed_since(first), changed_since(third)) == (["rows, runs or roles"], [])
+
+
+def test_a_title_names_only_the_covariates_that_differ():
+    study = simulate().study()
+
+    def with_covariates(*names):
+        changed = replace(study, choices=replace(study.choices, covariates=names))
+        return analysed(changed, repeats=1, permutations=0).id
+
+    first, more, fewer = with_covariates("age"), with_covariates("age", "site"), with_covariates()
+    assert analysis_titles(list_analyses()) == {
+        first: "Small study, n = 60",
+        more: "Small study, n = 60: covariate site",
+        fewer: "Small study, n = 60: without covariate age",
+    }
 
 
 def test_a_job_can_be_resumed_only_where_that_can_work(tmp_path):

@@ -186,34 +186,34 @@ def refuse_set_aside(folder: Path) -> None:
 def _describe(
     folder: Path, source: str, result: Result, study: str | None = None, saved: Setup | None = None
 ) -> None:
-    shape = f"{counted(len(result.networks), 'network')} × {counted(len(result.tests), 'test')}"
-    quick = ", quick" if result.settings.edge_scaling == "cohort" else ""
-    name = f"{source}: {shape}{quick}, n = {len(result.sample.rows):,}"
+    name = f"{source}, n = {len(result.sample.rows):,}"
     write_json(folder / ABOUT_FILE, About(name, time.time(), study, _facts(result, saved), saved))
 
 
 def _facts(result: Result, saved: Setup | None) -> dict[str, str]:
-    """Most are empty where the analysis does the usual thing."""
-    choices, usual = result.provenance.choices, Settings()
+    """A phrase that can be empty must also read well after "without"."""
+    choices, settings = result.provenance.choices, result.settings
     tables = [
         f"{table.name} ({table.options.sheet})" if table.options.sheet else table.name
         for table in result.provenance.inputs.scores
     ]
-    covariates = ", ".join(choices.covariates)
     omitted = [test for test in (saved and saved.choices.tests) or () if test not in (choices.tests or ())]
+    design = f"{settings.repeats} × {settings.folds} folds"
+    design += f", grouped by {choices.groups}" if choices.groups else ""
     return {
         "rows": " and ".join(result.provenance.selection) or "all rows",
-        "excluded": f"{len(choices.exclude):,} excluded" if choices.exclude else "",
-        "covariates": f"covariates {covariates}" if covariates else "no covariates",
-        "groups": f"grouped by {choices.groups}" if choices.groups and not choices.new_sites else "",
-        "sites": f"each {choices.new_sites} held out" if choices.new_sites else "",
+        "excluded": counted(len(choices.exclude), "exclusion") if choices.exclude else "",
+        **{f"covariate {name}": f"covariate {name}" for name in choices.covariates},
+        "design": f"each {choices.new_sites} held out" if choices.new_sites else design,
+        "networks": listed(result.network_names, 2),
         "runs": f"runs {listed(result.run_names, 3)}",
-        "tests": f"without {listed(omitted, 3)}" if omitted else "",
+        "tests": f"without {listed(omitted, 3)}" if omitted else counted(len(result.tests), "test"),
+        "scaling": "quick scaling" if settings.edge_scaling == "cohort" else "exact scaling",
+        "tuning": "tuning" if settings.tune else "",
         **{
-            name: f"{name.replace('_', ' ')} {'on' if value is True else value}"
-            for name, value in vars(result.settings).items()
-            if value != getattr(usual, name) and name != "edge_scaling"
+            name: f"{name.replace('_', ' ')} {value}"
+            for name, value in vars(settings).items()
+            if name not in ("repeats", "folds", "edge_scaling", "tune")
         },
         "tables": " + ".join(tables),
-        "networks": listed(result.network_names, 2),
     }

@@ -1,7 +1,6 @@
 """Telling a study's analyses apart, and saying which of them the study has moved on from."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 
 from ttt_core.workspace.analyses import Analysis
@@ -19,18 +18,21 @@ _PARTS = {
 
 
 def analysis_titles(analyses: Sequence[Analysis]) -> dict[str, str]:
-    """For each ID: the name, with whatever sets it apart from its study's other analyses."""
-    siblings = defaultdict(list)
-    for one in analyses:
-        siblings[one.study].append(one)
-    setups = {study: setup_now(study) for study in siblings}
+    """For each ID: the name, with whatever was set otherwise than in its study's first analysis."""
+    newest_first = sorted(analyses, key=lambda one: -one.created)
+    firsts = {one.study: one.facts for one in newest_first if one.study and one.facts}
+    setups = {study: setup_now(study) for study in {one.study for one in analyses}}
     titles = {}
     for one in analyses:
-        others = [other.facts for other in siblings[one.study] if other.facts] if one.study else []
-        apart = [fact for topic, fact in one.facts.items() if any(its.get(topic) != fact for its in others)]
-        title = "; ".join([one.name, *filter(None, apart)])
-        titles[one.id] = f"{CHANGED} {title}" if _differences(one.setup, setups[one.study]) else title
+        apart = _set_otherwise(one.facts, firsts[one.study]) if one.study and one.facts else []
+        title = f"{one.name}: {'; '.join(apart)}" if apart else one.name
+        titles[one.id] = f"{title} {CHANGED}" if _differences(one.setup, setups[one.study]) else title
     return titles
+
+
+def _set_otherwise(facts: Mapping[str, str], first: Mapping[str, str]) -> list[str]:
+    own = [fact for topic, fact in facts.items() if fact and fact != first.get(topic)]
+    return own + [f"without {fact}" for topic, fact in first.items() if fact and not facts.get(topic)]
 
 
 def changed_since(analysis: Analysis) -> list[str]:
