@@ -249,6 +249,20 @@ def test_stray_files_are_passed_over(tmp_path, name):
     assert got.notes[-1] == "Ignored 5 files: named and shaped unlike the connectomes (5)."
 
 
+@pytest.mark.parametrize("name", ["{}.csv", "sub-{}.csv"])
+def test_a_name_that_is_all_id_is_judged_by_its_content(tmp_path, name):
+    for number, z in zip(NUMBERS, Z, strict=True):
+        put(tmp_path / name.format(number), z)
+    put(tmp_path / "scores2024.csv", PHENOTYPES)
+    put(tmp_path / "ages2.csv", SERIES[0, :, :3])
+    assert read(tmp_path).notes[-1] == "Ignored 2 files: named and shaped unlike the connectomes (2)."
+    put(tmp_path / name.format("pilot7"), Z[0] / 2)
+    assert len(read(tmp_path).participants) == PEOPLE + 1
+    put(tmp_path / name.format("109"), PHENOTYPES)
+    with pytest.raises(InputError, match=r"109\.csv"):
+        read(tmp_path)
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_no_run_of_a_small_uneven_cohort_is_passed_over(tmp_path, seed):
     rng = np.random.default_rng(seed)
@@ -361,4 +375,15 @@ def test_labels_that_cannot_place_the_nodes_are_refused(tmp_path, usual, odd, me
 def test_an_edge_list_that_is_no_whole_matrix_is_named(tmp_path, table, cause):
     put(tmp_path / "sub-01.txt", table)
     with pytest.raises(InputError, match=f"edge list of 12 nodes that {cause}"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("layout", [{}, {"index": True}, {"header": False}])
+@pytest.mark.parametrize("more", [{}, {"p": 0.5}])
+def test_an_edge_list_with_named_nodes_is_refused(tmp_path, layout, more):
+    sources, targets = np.array(NAMES)[np.array(UPPER)]
+    for sub, z in zip(IDS, Z, strict=True):
+        table = pd.DataFrame({"source": sources, "target": targets, "weight": z[UPPER], **more})
+        put(tmp_path / f"{sub}.tsv", table, **layout)
+    with pytest.raises(InputError, match="edge list with named nodes"):
         read(tmp_path)

@@ -14,6 +14,8 @@ from ttt_core.readers.pipelines import Output, Pipeline, find_output, known
 _RUN_ENTITY = re.compile(f"_?{ENTITY.pattern}", re.IGNORECASE)
 _OWN_FOLDERS = re.compile(r"(?<![^/])\*/(?:.*/)?(?=\*[^/]*$)")
 _DIGIT = re.compile(r"\d")
+FEW = 3
+"""Fewer files than this may be strays."""
 
 
 @dataclass(eq=False)
@@ -59,12 +61,29 @@ def group_files(files: Sequence[File]) -> list[Group]:
         return (shape + name[len(stem) :], version, is_labelled or bool(numbers)), person
 
     groups: dict[object, Group] = {}
+    odd = _spelt_oddly({name: describe(name)[0][0] for name in general}, general)
     for file, label, name in zip(files, labels, general, strict=True):
-        key, person = describe(name)
-        group = groups.get(key) or groups.setdefault(key, Group(*key))
+        traits, person = describe(name)
+        key = name if name in odd else traits
+        if key not in groups:
+            groups[key] = Group(*traits[:2], has_ids=traits[2] and name not in odd)
+        group = groups[key]
         group.files.append(file)
         group.people.add((label[-1] if label else person).casefold())
     return sorted(groups.values(), key=lambda group: -len(group.files))
+
+
+def _spelt_oddly(shapes: dict[str, str], names: Sequence[str]) -> set[str]:
+    """Names such as `scores2024.csv` among `017.csv`, which are all ID, and unlike the other IDs.
+
+    Only their content can tell whether they are connectomes. `shapes` has each name's group.
+    """
+    bare = [name for name in names if SUFFIX.sub("", shapes[name]).rpartition("/")[2] == "*"]
+    letters = {name: _DIGIT.sub("", name.rpartition("/")[2]) for name in bare}
+    counts = Counter(letters[name] for name in bare)
+    if max(counts.values(), default=0) < max(FEW, len(bare) / 2):
+        return set()
+    return {name for name in bare if counts[letters[name]] < FEW and "*" not in name}
 
 
 def _without_label(name: str) -> str:

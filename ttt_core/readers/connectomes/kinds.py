@@ -11,12 +11,11 @@ from ttt_core.base.questions import Answer, OpenQuestions, Question
 from ttt_core.base.wording import counted, listed
 from ttt_core.data.options import ConnectomeOptions
 from ttt_core.readers.connectomes.files import SUFFIXES, File, Ignored
-from ttt_core.readers.connectomes.groups import Group, group_files
+from ttt_core.readers.connectomes.groups import FEW, Group, group_files
 from ttt_core.readers.connectomes.names import WORD, bids_scan, fits_template
 from ttt_core.readers.connectomes.samples import STACK, describe_content
 from ttt_core.readers.pipelines import SERIES, Output
 
-_FEW = 3
 _COVERED = 0.9
 """A better kind stands in for another only if it has this share of the other's participants."""
 _STRAY = "named and shaped unlike the connectomes"
@@ -41,7 +40,7 @@ class Kind:
     @property
     def is_many(self) -> bool:
         """Whether there are too many files to be strays, or their names say that they are none."""
-        return len(self.files) >= _FEW or self.output is not None
+        return len(self.files) >= FEW or self.output is not None
 
     @cached_property
     def files(self) -> list[File]:
@@ -66,7 +65,7 @@ def choose_files(source: str, files: list[File], options: ConnectomeOptions) -> 
     if len(files) == 1 or (options.names and fits_template([file.name for file in files], options.names)):
         return Choice(files, [])
     groups = group_files(files)
-    if len(groups) == 1 and len(files) > _FEW and not options.files:
+    if len(groups) == 1 and len(files) > FEW and not options.files:
         return Choice(files, [])
     kinds, candidates, unopened = _sort_out(groups, options)
     offered = _answers([kind for kind in kinds if kind.content == STACK or (kind.content and kind.is_many)])
@@ -134,7 +133,7 @@ def _open(groups: Sequence[Group], options: ConnectomeOptions) -> list[Kind]:
     contents: dict[Group, str | None] = {}
     for group in groups:
         parts = [group]
-        if len(group.files) <= _FEW and any(describe_content([f], options) == STACK for f in group.files):
+        if len(group.files) <= FEW and any(describe_content([f], options) == STACK for f in group.files):
             parts = [Group(file.name, group.version, False, [file]) for file in group.files]
         contents |= {part: describe_content(part.files, options) for part in parts}
     return _kinds(contents, contents.__getitem__)
@@ -194,7 +193,7 @@ def _is_stray(kind: Kind, main: Kind) -> bool:
     """Such as a table of scores, a list of nodes or the mean of everyone."""
     if kind.content == STACK or _is_kin(kind, main):
         return False
-    is_few = len(kind.files) < (_FEW if main.content == STACK else min(_FEW, len(main.files)))
+    is_few = len(kind.files) < (FEW if main.content == STACK else min(FEW, len(main.files)))
     is_odd = is_few and kind.content != main.content and not kind.output
     return not kind.content or is_odd or (main.main.has_ids and not kind.main.has_ids)
 

@@ -37,6 +37,7 @@ def parse(name: str, data: bytes) -> Stored:
     if any('"' in line for _, line in lines):
         lines = [(n, "\t".join(split_rows(line, separator, name)[0])) for n, line in lines]
         separator = "\t"
+    _refuse_named_pairs(name, lines, separator)
     header, lines = _split_header(name, lines, separator)
     rows, lines = _rectangle(name, lines, separator)
     skip = min(_leading_words(_cells(line, separator)) for line in _probes(lines))
@@ -61,6 +62,21 @@ def parse(name: str, data: bytes) -> Stored:
 
 def _no_numbers(name: str) -> InputError:
     return InputError(f"{name}: there are no rows of numbers. Export it again, or remove it.")
+
+
+def _refuse_named_pairs(name: str, lines: Lines, separator: str) -> None:
+    """An edge list's rows may be in any order, so names do not say which node of the atlas is which."""
+    typical = _cells(_probes(lines)[1], separator)
+    words = [place for place, cell in enumerate(typical[:3]) if _is_word(cell)]
+    if len(words) != 2 or _is_word(typical[-1]):
+        return
+    rows = [cells for _, line in lines if len(cells := _cells(line, separator)) == len(typical)]
+    sources, targets = ({cells[place] for cells in rows} for place in words)
+    if len(sources & targets) > len(sources | targets) / 2:
+        raise InputError(
+            f"{name}: this is an edge list with named nodes, which does not give their order in the atlas. "
+            "Save it with the nodes' numbers in place of their names, or save a matrix."
+        )
 
 
 def _probes(lines: Lines) -> list[str]:
