@@ -11,6 +11,7 @@ import ttt_core
 from tests.cohorts import simulate
 from ttt_core.base.errors import InputError, NeedsAnswer
 from ttt_core.cli import main
+from ttt_core.figures.heatmap import heatmap
 from ttt_core.networks.atlas import Atlas
 from ttt_core.networks.builtin import builtin_networks
 from ttt_core.networks.carrying import carry_set
@@ -87,6 +88,7 @@ def test_coordinates_take_the_nearest_node_and_the_report_says_so(tmp_path):
     cohort = simulate(n=30)
     result = replace(cohort, matrices=cohort.matrices[..., :8, :8]).rank("yeo7", atlas=path, repeats=1)
     assert [one.nodes for one in result.networks] == [(node,) for node in range(1, 8)]
+    assert "Dorsal<br>attention<br>(by\N{NO-BREAK SPACE}centres)" in heatmap(result).layout.xaxis.ticktext
     assert "Visual (by centres): a poor match" in " ".join(result.provenance.notes)
     assert "poor match (Dice overlap under 0.3) for 'Visual (by centres)'" in result.provenance.warnings[-1]
     said = (

@@ -1,5 +1,6 @@
 """Every network against every test, with each test's verdict beside its row."""
 
+import re
 from textwrap import wrap
 from typing import Any
 
@@ -41,11 +42,9 @@ def heatmap(result: Result, metric: str = "r2", published: bool = False) -> go.F
     text = {"mode": "markers+text", "text": signs, "textfont": {"color": ink}, "marker": {"opacity": 0}}
     labels = [_label(row) for row in verdict_table(result).itertuples()]
     beside = marks.row_axis(result.tests, overlaying="y", side="right") | {"ticktext": labels}
-    above = marks.name_axis(result.network_names, 24, "Network", side="top")
-    if n_networks <= 8:  # on two lines they stay level, even in large type
-        above["ticktext"] = [
-            "<br>".join(wrap(name, 12, break_long_words=False)) for name in above["ticktext"]
-        ]
+    above = marks.name_axis(result.network_names, 32, "Network", side="top")
+    if n_networks <= 8:  # on several lines they stay level, even in large type
+        above["ticktext"] = list(map(_on_lines, result.network_names))
     return figure(
         [cells, marks.scatter(x, y, hover_texts(table), **text), marks.scatter([], [], yaxis="y2")],
         simulated=result.simulated,
@@ -57,6 +56,13 @@ def heatmap(result: Result, metric: str = "r2", published: bool = False) -> go.F
         yaxis=marks.row_axis(result.tests, title="Test"),
         yaxis2=beside | {"title": {"text": "Verdict"}},
     )
+
+
+def _on_lines(name: str) -> str:
+    """Three lines at most, with words in brackets kept together."""
+    joined = re.sub(r"\(.*?\)", lambda words: words[0].replace(" ", "\N{NO-BREAK SPACE}"), name)
+    lines = wrap(joined, 12, break_long_words=False)
+    return "<br>".join(plain(line, 20) for line in [*lines[:2], " ".join(lines[2:])] if line)
 
 
 def _label(verdict: Any) -> str:
