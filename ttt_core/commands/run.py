@@ -13,7 +13,7 @@ from ttt_core.commands.networks import add_network_options
 from ttt_core.data.settings import WORDS, Settings
 from ttt_core.networks.builtin import DEFAULT_SET, SETS
 from ttt_core.readers.quality.edge_summary import summarise_edges
-from ttt_core.readers.quality.report import quality_report
+from ttt_core.readers.quality.report import quality_report, warns_of_individuals
 from ttt_core.results.analysis import analyse
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.results import check_output_folder, replace_result
@@ -73,7 +73,7 @@ def run(options: Namespace) -> None:
         findings = quality.findings
         note(sentence for sentence in quality.sentences if sentence not in warnings)
         note([f"Who is concerned will stand in {options.out / 'quality.csv'}."])
-    elif warnings:
+    elif warns_of_individuals(prepared.cohort):
         note(["Add --quality to see who is concerned, and to check the connectomes further."])
     cache = cache_for(prepared.cohort.connectomes)
     result = analyse(

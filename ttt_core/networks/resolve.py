@@ -131,8 +131,8 @@ def _needs_atlas(name: str, n_nodes: int, node_names: Sequence[str] | None) -> I
     own = f", or '{OWN_SET}' for those that the nodes' names carry" if networks_in(node_names) else ""
     return InputError(
         f"The network set '{name}' is for the {SHEN_NODES}-node Shen atlas, but the connectomes have "
-        f"{n_nodes} nodes of an atlas that was not given. Give it as a file{by_name}, and the set is carried "
-        f"over to it. Or give a node list, or use '{WHOLE_BRAIN}'{own}."
+        f"{n_nodes} nodes of an atlas that was not given. Give `atlas` as a file{by_name}, and the set is "
+        f"carried over to it. Or give a node list, or use '{WHOLE_BRAIN}'{own}."
     )
 
 

@@ -150,6 +150,16 @@ def test_warnings_reach_the_terminal_the_report_and_the_workbook(cohort, run_to_
         )
 
 
+def test_the_quality_report_is_suggested_only_where_it_names_someone(cohort, run_to_folder, capsys):
+    run_to_folder(cohort, "--match-by-order", "--tests", "memory")
+    said = capsys.readouterr().err
+    assert "Warning" in said
+    assert "--quality" not in said
+    cohort.table.loc[0, "memory"] = 250
+    run_to_folder(cohort, "--tests", "memory", "--true-values", "memory=250")
+    assert "Add --quality" in capsys.readouterr().err
+
+
 def test_abide_by_head_motion(real_data, tmp_path):
     folder = real_data / "abide"
     files = {"connectomes": "timeseries.zip", "scores": "phenotypes.csv", "networks": "networks.csv"}

@@ -171,14 +171,16 @@ def _lacking_edges(missing: MissingEdges, places: Sequence[int], runs: Sequence[
 
 
 def _edge_notes(counts: dict[str, int]) -> list[str]:
-    if not any(counts.values()):
-        return []
-    return [
-        f"Missing edges: dropped {counted(counts['edges_dropped'], 'edge')} that over half of the "
-        f"participants lack, left out {counted(counts['participants_left_out'], 'participant')} lacking over "
-        f"{MOST_MISSING_EDGES:.0%} of a run, and filled {counted(counts['values_filled'], 'value')} with "
-        "the edge's mean."
-    ]
+    steps = {
+        "edges_dropped": ("dropped {} that over half of the participants lack", "edge"),
+        "participants_left_out": (
+            f"left out {{}} lacking over {MOST_MISSING_EDGES:.0%} of a run",
+            "participant",
+        ),
+        "values_filled": ("filled {} with the edge's mean", "value"),
+    }
+    done = [text.format(counted(counts[key], noun)) for key, (text, noun) in steps.items() if counts[key]]
+    return [f"Missing edges: {listed(done, quote=False)}."] if done else []
 
 
 def _summary(used: str, left_out: Sequence[LeftOut]) -> str:

@@ -125,6 +125,11 @@ def quick_warnings(cohort: Cohort) -> list[str]:
     return [*cohort.warnings, *_copy_warnings(cohort), *score_sentences(*score_tables(cohort.scores))]
 
 
+def warns_of_individuals(cohort: Cohort) -> bool:
+    """Whether `quick_warnings` counts people whom the full report would name."""
+    return bool(_copy_warnings(cohort)) or not score_tables(cohort.scores)[1].empty
+
+
 def _copy_warnings(cohort: Cohort) -> list[str]:
     warnings = []
     if conflicts := sum(person.reason == CONFLICTING_COPY for person in cohort.left_out):
