@@ -23,7 +23,8 @@ def sheet_section(result: Result, composite: Composite) -> None:
     sheet = scoring_sheet(result, composite)
     say(
         "The scoring sheet works this composite out for new people, with no scan. It needs "
-        f"{listed(sheet.inputs, 20)}."
+        f"{listed(sheet.inputs, 20)}.",
+        sheet.stand_ins,
     )
     st.warning(sheet.warning)
     name = f"{sheet.name} scoring sheet{' simulated' if sheet.simulated else ''}.xlsx".replace("/", " ")

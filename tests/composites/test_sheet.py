@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import ttt_core
 from tests import plain
 from tests.cohorts import simulate
 from ttt_core import InputError, Settings, write_outputs
@@ -212,3 +213,12 @@ def test_the_command_writes_a_sheet_that_works_alone(cohort, tmp_path, capsys):
     assert "2 rows not scored: a value is missing" in printed.err
     assert main(["sheet", str(new), "--scores", str(new)]) == 2
     assert "new.csv is not a scoring sheet" in capsys.readouterr().err
+
+
+def test_the_stand_ins_for_covariates_adjust_nothing():
+    cohort = simulate()
+    sheet = ttt_core.scoring_sheet(cohort.rank(covariates=["age", "site"], repeats=1), "memory")
+    age = float(f"{cohort.table['age'].mean():.4g}")
+    assert sheet.stand_ins.endswith(f"{age:g} for 'age'; (average) for 'site'.")
+    average = pd.DataFrame({"memory": [sheet.members["mean"].iloc[0]], "age": [age], "site": ["(average)"]})
+    assert abs(ttt_core.apply_sheet(sheet, average).table["composite"].iloc[0]) < 0.01

@@ -113,6 +113,18 @@ class Sheet:
         return self.missing_codes.get(name, tuple(sorted(impossible_codes(*self.ranges[name]))))
 
     @property
+    def stand_ins(self) -> str:
+        """What to enter for a covariate that a new person lacks. Empty where there are no covariates."""
+        values = [f"{quantity.centre:.4g} for '{quantity.name}'" for quantity in self.quantities]
+        values += [f"{AVERAGE} for {listed(self.categories, 20)}"] if self.categories else []
+        return (
+            "Where someone cannot have a covariate, such as head motion without a scan, enter the study's "
+            f"average, which adjusts nothing: {'; '.join(values)}."
+            if values
+            else ""
+        )
+
+    @property
     def warning(self) -> str:
         return f"{RESEARCH} {SIMULATED}" if self.simulated else RESEARCH
 

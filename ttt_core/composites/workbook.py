@@ -177,9 +177,12 @@ def _write_scores(book: Any, tab: Any, sheet: Sheet, bold: Any) -> None:
     tab.write(
         0, 0, f"{sheet.name}: scoring sheet, from {sheet.n} participants", book.add_format({"bold": True})
     )
-    for row, text, style in (1, sheet.warning, {"bold": True, "font_color": "#B34700"}), (2, _HOW, {}):
+    for row, text, style in (
+        (1, sheet.warning, {"bold": True, "font_color": "#B34700"}),
+        (2, f"{_HOW} {sheet.stand_ins}".strip(), {}),
+    ):
         tab.merge_range(row, 0, row, 7, text, book.add_format(style | {"text_wrap": True, "valign": "top"}))
-        tab.set_row(row, 50)
+        tab.set_row(row, 20 + 15 * (len(text) // 110))
     tab.write_row(_HEADER, 0, ["ID", *sheet.inputs, *made], bold)
     tab.set_column(0, last, 15)
     tab.set_column(first + 2, first + 2, 44)
