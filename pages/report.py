@@ -16,7 +16,7 @@ from ttt_core.composites.composite import Composite
 from ttt_core.composites.split_store import finished_splits
 from ttt_core.report.contents import Contents
 from ttt_core.report.document import report_html
-from ttt_core.report.methods import CITATION, methods_paragraph
+from ttt_core.report.methods import CITATION, methods_parts
 from ttt_core.report.tables import report_workbook
 
 opened = results_page("Report")
@@ -73,6 +73,7 @@ with st.container(horizontal=True):
     link("checks", "Run a check", analysis=opened.analysis.id)
 
 st.subheader("Methods", anchor=False)
-say(methods_paragraph(result))
+for paragraph in methods_parts(result):
+    say(paragraph)
 st.subheader("Citation", anchor=False)
 say(CITATION)

@@ -138,7 +138,7 @@ def test_comparing_networks_and_tests_and_seeing_who_was_tested(signed_in):
     assert "speed and noise cannot be told apart" in text_of(page)
     who = app_test("test", test="speed", more="who").dataframe[0].value.set_index("Characteristic")
     ages = cohort.table["age"][:20]
-    assert who.loc["age, mean (SD)", "Lack it"] == f"{ages.mean():.4g} ({ages.std():.3g})"
+    assert who.loc["age, mean (SD)", "Lack it"] == f"{ages.mean():.1f} ({ages.std():.1f})"
     assert who.loc["Number"].tolist() == ["100 participants", "20 participants"]
 
 

@@ -17,6 +17,7 @@ from ttt_core.cli import main
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.saved import save_composite
 from ttt_core.report.methods import methods_paragraph
+from ttt_core.report.sample import sample_table
 
 ODD = ["![x](http://127.0.0.1:9/)", "<b>x</b>", "=1+1"]
 NETWORKS = {"</script><img src=x>": [1, 2, 3], "{=1+1}": [3, 10, 11]}
@@ -102,6 +103,27 @@ def test_the_methods_follow_the_settings():
     text = methods_paragraph(simulate().rank(covariates=[], tune=True, repeats=1))
     assert "chosen for each score inside each training fold" in text
     assert "No permutations were run" in text
+
+
+def test_the_methods_name_only_the_tests_that_someone_lacks():
+    cohort = simulate()
+    cohort.table.loc[:4, "memory"] = None
+    text = methods_paragraph(cohort.rank(repeats=1))
+    assert "n was 55 for memory. Everyone had the other tests." in text
+
+
+def test_the_sample_is_described_by_its_subgroups_too():
+    cohort = simulate()
+    cohort.table["diagnosis"] = ["patient"] * 24 + ["control"] * 30 + [""] * 6
+    cohort.table["age"] = [20.5, 39.5] * 30
+    result = cohort.rank(covariates=["age"], subgroups=["diagnosis"], repeats=1)
+    assert dict(sample_table(result).to_numpy().tolist()) == {
+        "Number": "60 participants",
+        "diagnosis: (not known)": "6 (10%)",
+        "diagnosis: control": "30 (50%)",
+        "diagnosis: patient": "24 (40%)",
+        "age, mean (SD)": "30.00 (9.58)",
+    }
 
 
 def test_the_smallest_result_has_a_report(tmp_path):

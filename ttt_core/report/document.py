@@ -26,7 +26,7 @@ from ttt_core.report.cards import card_of
 from ttt_core.report.comparisons import CHOSEN_HERE
 from ttt_core.report.contents import Contents
 from ttt_core.report.figure_data import Figures
-from ttt_core.report.methods import CITATION, methods_paragraph
+from ttt_core.report.methods import CITATION, methods_parts
 from ttt_core.report.sample import participant_flow, sample_table, scores_table
 from ttt_core.report.subgroups import within_columns
 from ttt_core.report.tables import participant_tables
@@ -67,7 +67,7 @@ def report_html(contents: Contents, participants: bool = False) -> str:
         replication_legend=replication.LEGEND,
         replication_method=replication.METHOD,
         chosen_here=CHOSEN_HERE,
-        methods=methods_paragraph(result),
+        methods=methods_parts(result),
         citation=CITATION,
         version=__version__,
         date=time.strftime("%Y-%m-%d"),

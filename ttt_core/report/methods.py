@@ -28,7 +28,12 @@ _KERNELS = {
 
 def methods_paragraph(result: Result) -> str:
     """It names no participant, and no file but the atlas."""
-    return " ".join([*_data(result), *_model(result), *_inference(result)])
+    return " ".join(methods_parts(result))
+
+
+def methods_parts(result: Result) -> list[str]:
+    """The same as three paragraphs: on the data, the model and the statistics."""
+    return [" ".join(part(result)) for part in (_data, _model, _inference)]
 
 
 def _data(result: Result) -> list[str]:
@@ -43,12 +48,7 @@ def _data(result: Result) -> list[str]:
         others = ("other person", "other people") if sample.people is None else ("other scan",)
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in reasons_left_out(result))
         sentences.append(f"We left out {counted(len(sample.left_out), *others)} ({reasons}).")
-    sizes = scores_table(result).groupby("n", sort=False)["test"].agg(", ".join).sort_index(ascending=False)
-    if len(sizes) == 1 and sizes.index[0] == len(sample.rows):
-        sentences.append("Everyone had every test.")
-    else:
-        each = "; ".join(f"{n:,} for {tests}" for n, tests in sizes.items())
-        sentences.append(f"Each test's n was {each}.")
+    sentences.append(_sizes(result))
     runs = "" if result.run_names == ("1",) else f" ({', '.join(result.run_names)})"
     nodes = f"{result.n_nodes:,} nodes{_atlas(result)}"
     sentences.append(f"Connectomes had {nodes} and {counted(len(result.run_names), 'run')}{runs}.")
@@ -64,11 +64,20 @@ def _data(result: Result) -> list[str]:
     for network in result.networks:
         sources.setdefault(_source(network, result), []).append(network.name)
     origins = "; ".join(f"{listed(names, len(names))} from {source}" for source, names in sources.items())
-    return [
-        *sentences,
-        f"The networks were {origins}.",
-        f"A network's features were {kinds}, concatenated over runs.",
-    ]
+    joined = ", concatenated over runs" if len(result.run_names) > 1 else ""
+    return [*sentences, f"The networks were {origins}.", f"A network's features were {kinds}{joined}."]
+
+
+def _sizes(result: Result) -> str:
+    """Only the tests that someone lacks are named."""
+    table = scores_table(result)
+    fewer = table[table["n"] < len(result.sample.rows)]
+    if fewer.empty:
+        return "Everyone had every test."
+    tests = fewer.groupby("n")["test"].agg(", ".join).sort_index(ascending=False)
+    each = "; ".join(f"{n:,} for {names}" for n, names in tests.items())
+    rest = " Everyone had the other tests." if len(fewer) < len(table) else ""
+    return f"With missing scores, n was {each}.{rest}"
 
 
 def _atlas(result: Result) -> str:

@@ -1,5 +1,6 @@
 """Who was analysed, and who was not, as tables that hold nobody's ID or row."""
 
+import math
 from collections import Counter
 
 import pandas as pd
@@ -11,13 +12,16 @@ _MOST_LEVELS, _SMALLEST_LEVEL = 20, 5
 
 
 def sample_table(result: Result, test: str | None = None) -> pd.DataFrame:
-    """The covariates of everyone; or, with a test, its scores too, for those who have it and who lack it."""
+    """Everyone's subgroups and covariates. With a test, its scores too, for who has it and who lacks it."""
     sample = result.sample
     parts = {"Analysed": sample.scores.index.notna()}
     if test is not None:
         have = sample.scores[test].notna().to_numpy()
         parts = {"Have the test": have} | ({"Lack it": ~have} if (~have).sum() >= _SMALLEST_LEVEL else {})
-    columns = pd.concat([sample.scores[[test] if test else []], sample.covariates], axis=1)
+    subgroups = sample.categories.drop(columns=list(sample.covariates), errors="ignore").replace(
+        "", "(not known)"
+    )
+    columns = pd.concat([sample.scores[[test] if test else []], subgroups, sample.covariates], axis=1)
     described = {
         title: {"Number": sample.headcount(rows), **_describe(columns, rows)} for title, rows in parts.items()
     }
@@ -44,7 +48,9 @@ def reasons_left_out(result: Result) -> list[tuple[str, int]]:
 def participant_flow(result: Result) -> pd.DataFrame:
     """Each `step` from the files to the analysis, and how many `remain` after it."""
     remain = len(result.sample.rows) + len(result.sample.left_out)
-    steps = [("In the connectomes or the tables", remain)]
+    # A row with no connectome is counted only if it passes the filter.
+    tables = "in rows that pass the filter" if result.provenance.selection else "the tables"
+    steps = [(f"In the connectomes or {tables}", remain)]
     for reason, count in reasons_left_out(result):
         steps.append((f"Less {count:,}: {reason}", remain := remain - count))
     return pd.DataFrame([*steps, ("Analysed", remain)], columns=["step", "remain"])
@@ -64,5 +70,12 @@ def _describe(columns: pd.DataFrame, rows: pd.Series) -> dict[str, str]:
                     f"{counts.get(level, 0):,} ({counts.get(level, 0) / len(values):.0%})"
                 )
         elif len(values) > 1:
-            lines[f"{name}, mean (SD)"] = f"{values.mean():.4g} ({values.std():.3g})"
+            lines[f"{name}, mean (SD)"] = _mean_and_sd(values)
     return lines
+
+
+def _mean_and_sd(values: pd.Series) -> str:
+    """Both to the decimals that give the SD three digits."""
+    sd = values.std()
+    decimals = max(0, 2 - math.floor(math.log10(sd))) if sd > 1e-9 else 2
+    return f"{values.mean():z,.{decimals}f} ({sd:,.{decimals}f})"

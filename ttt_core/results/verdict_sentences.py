@@ -36,7 +36,8 @@ _PENDING = "Whether it does better than random parts of the brain has not been c
 def verdict_label(verdict: Any) -> str:
     """A row of `verdict_table` in a few words."""
     words = _LABELS.get(verdict.verdict) or " + ".join(verdict.networks)
-    return f"{words}, but between {verdict.between} groups" if verdict.between else words
+    is_qualified = verdict.between and verdict.verdict != "pending"
+    return f"{words}, but between {verdict.between} groups" if is_qualified else words
 
 
 def overview_sentences(result: Result) -> list[str]:
@@ -147,7 +148,8 @@ def _with_levels(result: Result, lead: pd.Series, sentences: list[str]) -> list[
 def between_groups(rows: pd.DataFrame) -> list[str]:
     tests = rows[rows["between"] != ""].groupby("between")["test"].agg(list)
     return [
-        f"Mostly a difference between the groups of {listed(str(columns).split(';'))}: {listed(names)}."
+        f"For {listed(names)}, what is predicted is mostly a difference between the groups of "
+        f"{listed(str(columns).split(';'))}."
         for columns, names in tests.items()
     ]
 
