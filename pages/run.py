@@ -114,7 +114,9 @@ def offer_run(study: Study, chosen: Study, settings: Settings, scheduler: str | 
         + (f" (as few as {fewest:,} for a test with missing scores)." if fewest < size.participants else "."),
         f"Effects removed first: {', '.join(cohort.covariates) or 'none'}.",
     )
-    left_out = [f"Left out: {count_reasons(record.left_out)}."] if record.left_out else []
+    left_out = (
+        [f"Left out: {len(record.left_out):,} ({count_reasons(record.left_out)})."] if record.left_out else []
+    )
     left_out += [f"The test '{test.name}' is left out: {test.reason}." for test in record.tests_left_out]
     if left_out:
         say(*left_out)

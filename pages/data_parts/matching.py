@@ -1,5 +1,6 @@
 """Which row of the tables belongs to which connectome."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -117,23 +118,29 @@ def _controls(study: Study, tables: Sequence[Table], joined: Joined | None) -> N
         )
         rules = [(rule.column, rule.operator) for rule in choices.where]
         if wanted:
-            how = st.radio(
-                "Which rows", list(_OPERATORS), format_func=_OPERATORS.__getitem__, horizontal=True
-            )
+            first = list(_OPERATORS).index("<" if _is_amount(_cells(tables, wanted)) else "=")
+            how = st.radio("Which rows", list(_OPERATORS), first, _OPERATORS.__getitem__, horizontal=True)
             rules.append((wanted, how))
         for column, operator in dict.fromkeys(rules):
             if operator not in ("=", "!="):
                 _limit(study, column, operator)
                 continue
-            cells = {
-                text for table in tables if (own := own_column(table, column)) for text in table.texts[own]
-            }
+            cells = _cells(tables, column)
             # A list of a column's values would show the scores of those who are set aside.
             hidden = study.set_aside and (column in (choices.tests or ()) or len(cells) > _FEW)
             values = set() if hidden else set(one_spelling(list(cells - {""})))
             _filter(study, column, sorted(values, key=id_order), "filter", operator)
     with left:
         exclusions(study, joined.participants.values() if joined else ())
+
+
+def _cells(tables: Sequence[Table], column: str) -> set[str]:
+    return {text for table in tables if (own := own_column(table, column)) for text in table.texts[own]}
+
+
+def _is_amount(cells: set[str]) -> bool:
+    """Such as head motion, which takes a limit rather than a choice among its values."""
+    return sum(bool(re.fullmatch(r"-?\d*[.,]\d+", cell)) for cell in cells) > _FEW
 
 
 def exclusions(study: Study, participants: Iterable[str]) -> None:

@@ -29,7 +29,9 @@ _COLUMNS = {
         help="A covariate whose numbers are codes, as for sites. Clear it if they really are a quantity."
     ),
     "Display name": st.column_config.TextColumn(max_chars=80),
-    "Higher is": st.column_config.SelectboxColumn(options=list(_DIRECTIONS.values()), required=True),
+    "Higher is": st.column_config.SelectboxColumn(
+        options=list(_DIRECTIONS.values()), required=True, help="For a test. Empty counts as Better."
+    ),
     "Minutes": st.column_config.NumberColumn(min_value=0.01, help="How long the test takes to give."),
     "Instrument": st.column_config.TextColumn(
         help="Give the same name to scores that come from one sitting, so that its minutes count once."
@@ -152,7 +154,7 @@ def _fields(row: Mapping[str, Any]) -> dict[str, Any]:
         "role": row["Role"],
         "category": bool(row["Category"]) and row["Holds"] == _HOLDS["numeric"],
         "label": (row["Display name"] or "").strip() or None,
-        "direction": 1 if row["Higher is"] == "Better" else -1,
+        "direction": -1 if row["Higher is"] == "Worse" else 1,
         "minutes": row["Minutes"],
         "instrument": (row["Instrument"] or "").strip() or None,
         "reliability": row["Reliability"],
@@ -165,6 +167,7 @@ def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
     rows = []
     for info in sorted(columns, key=lambda info: order.get(info.name, len(order))):
         measure = study.measures.get(info.name, Measure())
+        is_test = roles.get(info.name) == TEST
         coded = info.looks_coded and info.name not in study.choices.quantities
         remarks = [info.label or "", f"{len(info.problems)} unreadable" if info.problems else ""]
         remarks += [f"{code} is missing ({count:,})" for code, count in info.codes.items()]
@@ -174,7 +177,7 @@ def _frame(study: Study, columns: Sequence[ColumnInfo]) -> pd.DataFrame:
                 "Role": roles.get(info.name, UNUSED),
                 "Category": info.name in study.choices.categories or coded or info.kind == "category",
                 "Display name": measure.label or "",
-                "Higher is": _DIRECTIONS[measure.direction],
+                "Higher is": _DIRECTIONS[measure.direction] if is_test or measure.direction < 0 else None,
                 "Minutes": measure.minutes,
                 "Instrument": measure.instrument or "",
                 "Reliability": measure.reliability,

@@ -12,7 +12,7 @@ from ttt_core.results.verdict_sentences import between_groups, overview_sentence
 from ttt_core.results.verdicts import verdict_table
 from ttt_core.workspace.analyses import Analysis, list_analyses
 from ttt_core.workspace.reopening import uses_set_aside
-from ttt_core.workspace.studies import study_names
+from ttt_core.workspace.studies import setup_now, study_names
 from ttt_core.workspace.tasks import Context
 
 _MOST_STUDIES, _MOST_NETWORKS = 4, 6
@@ -38,8 +38,12 @@ def _show(study: str, analysis: Analysis | None) -> None:
         say(sentences[0])
         bullets(sentences[1:])
         link("overview", "See the verdicts", analysis=analysis.id)
+        return
+    say("It has no results to show yet.")
+    setup = setup_now(study)
+    if setup and setup.choices.tests and setup.networks:
+        link("run", "Run its analysis", study=study)
     else:
-        say("It has no results to show yet.")
         link("data", "Go on setting it up", study=study)
 
 

@@ -7,11 +7,15 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.access import signed_in
+from pages.widgets.atlas import must_be_fetched
 from pages.widgets.state import remember
+from pages.widgets.text import bullets, explained
 from ttt_core.data.choices import Choices
 from ttt_core.data.network import Network
 from ttt_core.data.settings import AS_PUBLISHED, RANGES, Settings
+from ttt_core.networks.atlas import SHEN, Atlas
 from ttt_core.networks.builtin import SETS, builtin_networks
+from ttt_core.networks.carrying import carry_set
 from ttt_core.readers.matching.column_names import names_site
 from ttt_core.workspace.studies import Study
 from ttt_core.workspace.study_tables import try_join
@@ -51,11 +55,28 @@ def network_choice(study: Study) -> tuple[Network, ...]:
     n_nodes = study.connectomes.n_nodes
     titles = {_OWN: f"This study's networks ({len(study.networks)})"}
     atlas = study.load_atlas()
-    titles |= {name: one.title for name, one in SETS.items() if not one.n_nodes or (atlas and atlas.is_shen)}
+    titles |= {name: one.title for name, one in SETS.items() if atlas or not one.n_nodes}
     source = st.selectbox(
         "Networks", list(titles), format_func=titles.__getitem__, width=480, **_kept(study, "set")
     )
-    return study.networks if source == _OWN else builtin_networks(source, n_nodes)
+    if source == _OWN:
+        return study.networks
+    if atlas is None or atlas.is_shen or not SETS[source].n_nodes:
+        return builtin_networks(source, n_nodes)
+    return _carried(source, atlas)
+
+
+def _carried(name: str, atlas: Atlas) -> tuple[Network, ...]:
+    """By overlap, with the usual coverage. The Networks page has the other ways, and the download."""
+    if atlas.has_volume and must_be_fetched(SHEN):
+        st.caption("To carry this set over to your atlas, add it on the Networks page under *Built-in sets*.")
+        return ()
+    with explained():
+        carried = remember("run.set", (name, atlas.source, atlas.orientation), lambda: carry_set(name, atlas))
+        with st.expander("This set is carried over from the Shen-268 atlas. How well did it survive?"):
+            bullets([carried.method, *(one.sentence for one in carried.survival)])
+        return carried.networks
+    return ()
 
 
 def advanced_settings(study: Study) -> tuple[Choices, Settings, str | None]:

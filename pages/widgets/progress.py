@@ -28,6 +28,9 @@ def offer(task: Task, analysis: Analysis, label: str, hold: Callable[[bool], boo
     if job and job.active:
         watch(job.id)
         return
+    if job and job.state == "finished" and st.session_state.get(f"seen.{job.id}") != job.ended:
+        st.session_state[f"seen.{job.id}"] = job.ended
+        st.rerun()  # it may have ended since this page looked for its output
     if job:
         say_why_stopped(job)
     pressed = st.button(label, type="primary", key=f"start.{request.id}")
