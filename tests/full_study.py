@@ -3,7 +3,7 @@
 import numpy as np
 
 from tests.cohorts import analysed, simulate, update_study
-from ttt_core import Measure, Network, load_result
+from ttt_core import Measure, Network, load_result, replicate, verdicts
 from ttt_core.brain_map import run_brain_map
 from ttt_core.composites.composite import Composite
 from ttt_core.composites.refit import PermutationTask
@@ -23,10 +23,12 @@ def full_study(study_name, names):
     cohort, (first, second, third) = simulate(n=120, signal=2), names
     cohort.table["site"] = cohort.table["site"].map(dict(zip(["east", "north", "west"], names, strict=True)))
     renamed = {"memory": first, "speed": second, "noise": third, "site": f"{first} site"}
-    cohort.table = cohort.table.rename(columns=renamed)
+    cohort.table = cohort.table.rename(columns=renamed).assign(**{f"{second} group": [first, second] * 60})
     study = cohort.study(
         study_name,
-        choices=Choices(tests=tuple(names), covariates=("age", renamed["site"])),
+        choices=Choices(
+            tests=tuple(names), covariates=("age", renamed["site"]), subgroups=(f"{second} group",)
+        ),
         networks=tuple(map(Network, names, [(1, 2, 3), (3, 10, 11), (5, 12)])),
         measures={name: Measure(minutes=5, reliability=0.8) for name in names},
     )
@@ -44,4 +46,8 @@ def full_study(study_name, names):
     for kind in "random", "whole-brain", "grid":
         run_control(folder, kind)
     run_brain_map(folder, first, first)
+    verdicts(folder)
+    others = simulate(seed=1, n=40, signal=2)
+    table = others.table.rename(columns=renamed)
+    replicate(folder, others.matrices, table, participants=table["id"], name=third)
     return analysis

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.networks_parts.saving import RULES, save, undo_button
 from pages.widgets.display import chart
 from pages.widgets.state import attempt, button, renew, saved, turn
+from pages.widgets.view import hold, switch
 from ttt_core.base.changes import Change
 from ttt_core.data.network import Network
 from ttt_core.figures.glass_brain import network_brain
@@ -20,21 +21,21 @@ _NEW = " A new network"  # no network's name begins with a space
 
 def brain_section(study: Study, atlas: Atlas | None, editable: bool) -> None:
     by_name = {network.name: network for network in study.networks}
-    key, name = f"editing.{study.id}", None
+    name = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if editable:
             saved(
                 st.selectbox,
                 "Network to edit",
-                f"{key}.box",
-                name := wanted if (wanted := st.session_state.get(key)) in (*by_name, _NEW) else None,
-                lambda chosen: st.session_state.update({key: chosen.new}),
+                f"editing.{study.id}.box",
+                name := wanted if (wanted := st.query_params.get("edit")) in (*by_name, _NEW) else None,
+                lambda chosen: hold("edit", chosen.new),
                 options=[*by_name, _NEW],
                 placeholder="Choose one, or start a new one",
                 width=360,
             )
             undo_button(study)
-        three_d = bool(atlas) and st.toggle("3D")
+        three_d = bool(atlas) and switch("3D", "networks-3d")
     network = by_name.get(name or "")
 
     def change(**changes: Change) -> None:
@@ -42,7 +43,7 @@ def brain_section(study: Study, atlas: Atlas | None, editable: bool) -> None:
             save(study, lambda now: changed(now, network.name, **changes))
         else:
             new = Network("My network", tuple(sorted(changes["nodes"].new)))
-            st.session_state[key] = save(study, lambda now: added(now, [new], new.name))[-1].name
+            hold("edit", save(study, lambda now: added(now, [new], new.name))[-1].name)
 
     def toggle(points: list[dict[str, Any]]) -> None:
         if clicked := [point["customdata"] for point in points if "customdata" in point]:
@@ -74,7 +75,7 @@ def _controls(study: Study, network: Network | None, by_nodes: bool, change: Cal
 
         def rename(name: Change) -> None:
             save(study, lambda now: renamed(now, {network.name: name.new}))
-            st.session_state[f"editing.{study.id}"] = " ".join(name.new.split())
+            hold("edit", " ".join(name.new.split()))
 
         with st.container(horizontal=True, vertical_alignment="bottom"):
             saved(st.text_input, "Name", f"{key}.name", network.name, rename, width=360)

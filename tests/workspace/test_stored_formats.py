@@ -20,8 +20,12 @@ from ttt_core.confirmation import record as confirmation
 from ttt_core.confirmation.task import both_parts, find_confirmation
 from ttt_core.controls import finished_controls
 from ttt_core.controls.running import ControlTask
+from ttt_core.controls.verdicts import VerdictsTask
+from ttt_core.replication.task import finished_replications
+from ttt_core.results.verdicts import findings
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import list_analyses
+from ttt_core.workspace.analysis_titles import changed_since
 from ttt_core.workspace.removal import delete_analysis
 from ttt_core.workspace.reopening import reopen_cohort
 from ttt_core.workspace.studies import open_study
@@ -31,15 +35,53 @@ from ttt_core.workspace.transfer import import_file
 STORED = Path(__file__).parents[1] / "stored"
 
 
-@pytest.mark.parametrize("found_as", ["a workspace", "an exported file"])
-def test_format_1(workspace, found_as):
+def unpacked(workspace, name, found_as="a workspace"):
+    """Its one analysis."""
     if found_as == "a workspace":
-        zipfile.ZipFile(STORED / "format-1.ttt").extractall(workspace)
+        zipfile.ZipFile(STORED / name).extractall(workspace)
         (workspace / "studies").mkdir()
         (workspace / "study").rename(workspace / "studies" / list_analyses()[0].study)
     else:
-        import_file(STORED / "format-1.ttt", "format-1.ttt")
+        import_file(STORED / name, name)
     (analysis,) = list_analyses()
+    return analysis
+
+
+@pytest.mark.parametrize("found_as", ["a workspace", "an exported file"])
+def test_format_2(workspace, found_as):
+    analysis = unpacked(workspace, "format-2.ttt", found_as)
+    study, context = open_study(analysis.study), Context(analysis.folder)
+    assert study.name == "Simulated study of format 2"
+    assert (len(study.set_aside), study.load_atlas().n_nodes, study.choices.subgroups) == (
+        40,
+        12,
+        ("speed group",),
+    )
+    assert not changed_since(analysis)
+    result, expected = VerdictsTask().stored(context), pd.read_csv(STORED / "format-2-summary.csv")
+    pd.testing.assert_frame_equal(findings(result)[expected.columns], expected)
+    assert result.provenance.choices.covariates == ("age", "memory site")
+    assert result.sample.subgroups["speed group"].nunique() == 2
+
+    pair, scale = composites.all_saved(analysis.folder, result)
+    assert (pair.weights, scale.parts.tests) == ((("memory", 1), ("speed", 0.5)), result.tests)
+    assert PermutationTask(pair, 99).stored(context)["p"][0] == 0.01
+    assert find_confirmation(result, pair).confirmation.n_trained == 80
+    assert len(search_headlines(analysis.folder, result)) == 4 * 3
+    assert {"random", "whole-brain", "grid"} <= {
+        one.kind for one in finished_controls(analysis.folder, result)
+    }
+    assert MapTask.of("memory", "memory").stored(context)["pattern"].shape == (2, 30)
+    assert finished_replications(context)[0].headline.endswith("and 1 of 1 composite.")
+
+    delete_analysis(analysis)
+    again = load_result(analysed(study, repeats=2, folds=5).folder)
+    np.testing.assert_allclose(again.summary["r2"], expected["r2"], atol=1e-5)
+
+
+@pytest.mark.parametrize("found_as", ["a workspace", "an exported file"])
+def test_format_1(workspace, found_as):
+    analysis = unpacked(workspace, "format-1.ttt", found_as)
     study, folder, result = open_study(analysis.study), analysis.folder, load_result(analysis.folder)
     assert study.name == "Simulated study of format 1"
     assert (len(study.set_aside), study.load_atlas().n_nodes, study.networks[1].nodes) == (
@@ -112,10 +154,8 @@ def test_format_1_keeps_what_its_user_chose(column, groups):
 
 def test_what_format_1_saved_under_a_display_name_outlasts_that_name(workspace):
     """`memory` is made the label of a column `m1`, as that release would have stored it."""
-    zipfile.ZipFile(STORED / "format-1.ttt").extractall(workspace)
-    (workspace / "studies").mkdir()
-    (analysis,) = list_analyses()
-    folder = (workspace / "study").rename(workspace / "studies" / analysis.study)
+    analysis = unpacked(workspace, "format-1.ttt")
+    folder = workspace / "studies" / analysis.study
     stored = json.loads((folder / "study.json").read_text())
     setup = stored["setup"]
     setup["choices"]["tests"][0] = "m1"
