@@ -12,6 +12,7 @@ import ttt_core
 from docs.make_reference import PAGES, PART, generated_parts, regenerated
 from tests.dashboard import ROOT
 from ttt_core.cli import main
+from ttt_core.composites.splits import split_settings
 from ttt_core.demo import FIRST, SECOND
 
 RELEASE = "e370577"
@@ -46,10 +47,14 @@ def released_pages():
 
 @pytest.fixture
 def small_demo(monkeypatch):
-    """`ttt demo` writes the same tests, networks and files, of fewer people and runs."""
+    """`ttt demo` writes the same tests and files for fewer people and runs, and splits take one repeat."""
     first = replace(FIRST, participants=FIRST.participants[:80], runs=FIRST.runs[:3])
     second = replace(SECOND, participants=SECOND.participants[:60])
     monkeypatch.setattr("ttt_core.demo.study._PREFIXES", {"": first, "second_": second})
+    monkeypatch.setattr(
+        "ttt_core.composites.split_store.split_settings",
+        lambda result, repeats, scaling: split_settings(result, repeats or 1, scaling),
+    )
 
 
 def test_every_example_runs_and_so_do_those_of_the_last_release(small_demo, tmp_path, monkeypatch, subtests):
