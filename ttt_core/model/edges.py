@@ -82,8 +82,8 @@ def share_edges(networks: list[NDArray[np.intp]]) -> Iterator[tuple[tuple[int, .
     kind = np.zeros(max(columns.max() for columns in networks) + 1, dtype=np.intp)
     members: list[tuple[int, ...]] = [()]
     for network, columns in enumerate(networks):
-        before, within = np.unique(kind[columns], return_inverse=True)
-        kind[columns] = len(members) + within
+        met = np.bincount(own := kind[columns]) > 0
+        before, kind[columns] = np.flatnonzero(met), len(members) - 1 + met.cumsum()[own]
         members += [(*members[old], network) for old in before]
     used = np.flatnonzero(kind)
     used = used[np.argsort(kind[used], kind="stable")]
@@ -122,6 +122,8 @@ def prepare_blocks(
     everyone = np.ones(len(source.rows), dtype=bool)
 
     def scale(some: NDArray[np.floating]) -> Singles:
+        if not coefficients and (quick := _scaled_in_single(some, basis)) is not None:
+            return quick
         values = filled(some)
         scaled, sd = standardised_residuals(values, basis, everyone)
         if coefficients:
@@ -135,6 +137,23 @@ def prepare_blocks(
         return Block(owners[at], columns[at], np.hstack(pieces))
 
     return list(pool.map(block, range(len(columns))))
+
+
+def _scaled_in_single(raw: NDArray[np.floating], basis: Floats) -> Singles | None:
+    """participants × edges of standardised residuals, unless some edge needs double precision.
+
+    One does if it has missing values, an extreme scale, or so little left by the regression that it cancels.
+    """
+    directions = basis.astype(np.float32)
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = (raw - raw[:8].mean(axis=0)).astype(np.float32, copy=False)
+        fit = directions.T @ values
+        values -= directions @ fit
+        left, taken = np.einsum("pe,pe->e", values, values), np.einsum("ke,ke->e", fit, fit)
+    if not ((left > _TRUSTED_SHARE * taken + 1e-20) & (left < np.inf)).all():
+        return None
+    values *= np.sqrt((len(values) - 1) / left)
+    return values
 
 
 class FoldWeights:
