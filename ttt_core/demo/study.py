@@ -61,10 +61,10 @@ def write_demo_files(folder: Path) -> None:
         for name, text in texts.items():
             (staged / name).write_bytes(text.encode())
         for name, cohort in stacks.items():
-            _write_stack(cohort, staged / name)
+            write_stack(cohort, staged / name)
 
 
-def _write_stack(cohort: demo.SimulatedCohort, path: Path) -> None:
+def write_stack(cohort: demo.SimulatedCohort, path: Path) -> None:
     first, second = np.triu_indices(SHEN_NODES, 1)
     matrices = np.zeros((len(cohort.participants), len(cohort.runs), SHEN_NODES, SHEN_NODES), np.float32)
     for matrix, edges in zip(matrices, demo.demo_edges(cohort), strict=True):
