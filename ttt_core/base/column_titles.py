@@ -8,7 +8,7 @@ _TITLES = {
     **{"q_leader": "q against the leader", "tied_with_leader": "Cannot be told from the leader"},
     **{"found": "A finding", "p_published": "p, as published", "p_as_published": "p, as published"},
     **{"specific": "Beats random networks", "p_specific": "p against random networks"},
-    **{"detectable": "Detectable share", "sd": "SD", "step": "Step"},
+    **{"detectable": "Detectable share", "sd": "SD"},
     **{"between": "Mostly a difference in", "holds": "Clearly above 0", "level": "Group"},
     # A second cohort, and a second analysis
     **{"r_first": "r in the first cohort", "same_order": "Networks' rank correlation"},

@@ -1,7 +1,6 @@
 """Tables of MNI coordinates: as networks, and as an atlas's node centres."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -98,10 +97,9 @@ def read_centres(path: Path) -> Atlas:
     counted_from_zero = np.array_equal(distinct, np.arange(len(centres)))
     worded = [table.texts[column] for pattern in NAME_COLUMNS if (column := named(table, pattern))]
     names = next(filter(None, (own_names([texts[row] for row in rows], len(rows)) for texts in worded)), None)
-    atlas = Atlas(
-        path.name, str(path.absolute()), centres[rows], tuple((distinct + counted_from_zero).tolist())
-    )
-    return replace(atlas, names=names, networks=node_networks(table, rows.tolist(), names))
+    numbers = tuple((distinct + counted_from_zero).tolist())
+    networks = node_networks(table, rows.tolist(), names)
+    return Atlas(path.name, str(path.absolute()), centres[rows], numbers, names=names, networks=networks)
 
 
 def _axes(table: Table) -> list[str]:

@@ -75,12 +75,12 @@ def choose_files(source: str, files: list[File], options: ConnectomeOptions) -> 
     taken = _evident(source, candidates)
     content, own = taken[0].content, {kind.main.name for kind in taken}
     reasons = {file.name: "other output" for group in unopened for file in group.files}
-    for kind in kinds:
-        is_stray = kind in candidates and not kind.output
-        reason = f"other {content}" if kind.content == content else kind.content
-        reasons |= {
-            file.name: (not is_stray and reason) or _STRAY for file in kind.files if kind not in taken
-        }
+    for kind in (kind for kind in kinds if kind not in taken):
+        if not kind.content or (kind in candidates and not kind.output):
+            reason = _STRAY
+        else:
+            reason = f"other {content}" if kind.content == content else kind.content
+        reasons |= {file.name: reason for file in kind.files}
     version = ", ".join(part.strip("_/") for part in taken[0].main.version)
     return Choice(
         [file for file in files if file.name not in reasons],

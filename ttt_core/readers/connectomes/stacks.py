@@ -23,10 +23,9 @@ _STEP_VALUES = 2**19
 
 def is_stack(stored: Stored, options: ConnectomeOptions) -> bool:
     """Whether a lone file holds many connectomes."""
-    sides = [side for side in stored.shape if side > 1]
-    if options.axes or len(sides) > 2 or len(stored.shape) > 2:
+    if options.axes or len(stored.shape) > 2:
         return True
-    return len(sides) == 2 and _holds_edges(stored.shape, options)
+    return len(stored.shape) == 2 and min(stored.shape) > 1 and _holds_edges(stored.shape, options)
 
 
 def plan_stack(name: str, stored: Stored, options: ConnectomeOptions) -> ReadingPlan:

@@ -137,14 +137,13 @@ def _sessions_of_rows(joined: Joined, choices: Choices) -> dict[JoinedColumn, li
 
 def _sessions_of_runs(runs: Sequence[str], columns: Sequence[JoinedColumn]) -> dict[str, list[str]]:
     """Each session's runs. A run's name says its session, or holds a label that the tables use for one."""
-    labels = {key for column in columns for key in _keys(column) if not key.isdecimal()}
-    numbered = {key for column in columns for key in _keys(column) if key.isdecimal()}
+    labels = {key for column in columns for key in _keys(column)}
     sessions = defaultdict(list)
     for run in runs:
         # A bare number may be a run's as well as a session's, so it needs a letter, as in T1 or V2.
         parts = [part for part in (run, *run.split("_")) if not part.isdecimal()]
         found = [_session_key(one) for one in _SESSION.findall(run)]
-        found = [key for key in map(_session_key, parts) if key in labels | numbered] or found
+        found = [key for key in map(_session_key, parts) if key in labels] or found
         if found:
             sessions[found[0]].append(run)
     return dict(sessions)

@@ -35,16 +35,18 @@ def read_matlab(path: Path, options: TableOptions) -> Grid:
     if not _is_numeric(frame):
         return replace(grid, names=None, notes=tuple(notes))
     names = [f"column {place + 1}" for place in frame.columns]
+    if options.names_file is not None:
+        return replace(grid, names=names, notes=tuple(notes))
     lists = _text_lists(variables)
     fitting = [name for name, texts in lists.items() if len(texts) == frame.shape[1]]
-    if len(fitting) == 1 and len(frame) != frame.shape[1] and options.names_file is None:
+    if len(fitting) == 1 and len(frame) != frame.shape[1]:
         names = lists[fitting[0]]
         notes.append(f"the columns are named after '{fitting[0]}'.")
-    elif options.names_file is None:
+    else:
         notes.append("the columns have no names and are numbered. Give a file of column names to name them.")
     rows = grid.rows
     for name, texts in lists.items():
-        if len(texts) == len(frame) != frame.shape[1] and options.names_file is None:
+        if len(texts) == len(frame) != frame.shape[1]:
             names, rows = [*names, name], [[*row, text] for row, text in zip(rows, texts, strict=True)]
     return replace(grid, rows=rows, names=names, notes=tuple(notes))
 
