@@ -27,7 +27,7 @@ def connectomes_section(study: Study) -> None:
     connectomes = study.connectomes
     st.subheader("1. Connectomes", anchor=False)
     runs = remember("runs", study.revision, study.runs)
-    size = counted(len(connectomes.present), "participant"), counted(len(runs), "run")
+    size = counted(connectomes.n_participants, "participant"), counted(len(runs), "run")
     with st.expander(
         f"{', '.join(size)}, {connectomes.n_nodes:,} nodes{' (simulated)' if connectomes.simulated else ''}"
     ):

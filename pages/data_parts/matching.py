@@ -80,7 +80,7 @@ def _outcome(study: Study, joined: Joined) -> str:
     columns = listed(dict.fromkeys(joined.id_columns))
     how = "by the order of the rows" if study.choices.match_by_order else f"by {columns}"
     kept = " and ".join(joined.selection)
-    everyone = counted(len(study.connectomes.present), "participant")
+    everyone = counted(study.connectomes.n_participants, "participant")
     how += f", where {kept}" if kept else ""
     sentences = [f"Matched {len(joined.participants):,} of {everyone} {how}."]
     for rows in joined.rows:

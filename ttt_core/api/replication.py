@@ -90,7 +90,7 @@ def replicate(
     if options.get("covariates") is None:
         choices = with_same_covariates(choices, result, joined)
     second = build_cohort(connectomes, tables, replace(choices, tests=tuple(dict(tests).values())))
-    runs = same_runs(result.run_names, [connectomes.runs[run] for run in second.runs])
+    runs = same_runs(result.run_names, second.run_names)
     task = ReplicationTask(
         None,
         name or (Path(origin.path).name if origin and origin.path else "the second cohort"),

@@ -54,5 +54,5 @@ def run(options: Namespace) -> None:
         titles = listed(column.title for column in study.expected)
         note([f"{counted(len(study.expected), 'column')} must still be chosen, on the Data page: {titles}."])
     note(["Run `ttt` to open the study."])
-    size = len(study.connectomes.present), len(study.connectomes.runs)
+    size = study.connectomes.n_participants, len(study.connectomes.runs)
     show(pd.DataFrame([(study.id, study.name, *size)], columns=["id", "name", "participants", "runs"]))

@@ -92,7 +92,7 @@ def both_parts(study: Study, result: Result, tests: tuple[str, ...]) -> tuple[Co
         built = build_cohort(study.connectomes, tables, choices, excluded)
         return replace(built, scores=built.scores.set_axis(list(tests), axis=1))
 
-    training, everyone = cohort(study.set_aside), set(range(len(study.connectomes.present)))
+    training, everyone = cohort(study.set_aside), set(range(study.connectomes.n_participants))
     if not (
         np.array_equal(training.rows, sample.rows)
         and np.array_equal(training.scores, sample.scores[list(tests)], equal_nan=True)

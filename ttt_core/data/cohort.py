@@ -33,6 +33,10 @@ class Connectomes:
     node_names: tuple[str, ...] | None = None
     """The labels of the nodes as the files give them, be they names or numbers such as `#10`."""
 
+    @property
+    def n_participants(self) -> int:
+        return len(self.present)
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -109,6 +113,10 @@ class Cohort(Sample):
     """These two go into the `Provenance`."""
     copies: NDArray[np.int64] | None = None
     """As `find_copies` gave them, so that they are not looked for again."""
+
+    @property
+    def run_names(self) -> tuple[str, ...]:
+        return tuple(self.connectomes.runs[run] for run in self.runs)
 
     @property
     def sample(self) -> Sample:

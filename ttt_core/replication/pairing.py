@@ -110,7 +110,7 @@ def shared_edges(first: Cohort, second: Cohort, nodes: Alignment, runs: Pairs) -
     a, b = np.triu_indices(len(nodes.first), 1)
     sides, places, usable, notes = [], [], [], []
     for at, (cohort, own) in enumerate([(first, nodes.first), (second, nodes.second)]):
-        names, n = [cohort.connectomes.runs[run] for run in cohort.runs], cohort.connectomes.n_nodes
+        names, n = cohort.run_names, cohort.connectomes.n_nodes
         low, high = np.minimum(own[a], own[b]), np.maximum(own[a], own[b])
         edges = low * (2 * n - low - 1) // 2 + high - low - 1
         source, starts = edge_source(cohort), cohort.runs * cohort.usable_edges.shape[1]

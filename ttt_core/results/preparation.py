@@ -103,7 +103,7 @@ def _choices_used(choices: Choices, cohort: Cohort) -> Choices:
         fold_column=None if cohort.folds is None else str(cohort.folds.name),
         subgroups=() if cohort.subgroups is None else tuple(cohort.subgroups),
         new_sites=None if cohort.folds is None or not choices.new_sites else str(cohort.folds.name),
-        runs=tuple(cohort.connectomes.runs[run] for run in cohort.runs),
+        runs=cohort.run_names,
     )
 
 

@@ -29,7 +29,7 @@ EXCLUDED = "excluded by name"
 def join(connectomes: Connectomes, tables: Sequence[Table], choices: Choices) -> Joined:
     """Match and filter the tables' rows. It is quick, because it reads no edge."""
     return join_tables(
-        connectomes.participants, len(connectomes.present), tables, choices, connectomes.positions
+        connectomes.participants, connectomes.n_participants, tables, choices, connectomes.positions
     )
 
 

@@ -71,7 +71,7 @@ def _each(
     connectomes: Connectomes, progress: Progress, start: float
 ) -> Iterator[tuple[int, int, NDArray[np.float32], NDArray[np.bool_] | None]]:
     """Each connectome that has a value, with the mask of its values where it has not all."""
-    n_people = len(connectomes.present)
+    n_people = connectomes.n_participants
     for person, own in enumerate(each_row(connectomes.edges, range(n_people), kept_bytes=0)):
         progress(start + person / n_people / 2, "Checking the connectomes")
         for run in np.flatnonzero(connectomes.present[person]).tolist():

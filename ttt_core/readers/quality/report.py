@@ -196,7 +196,7 @@ def _relevant_copies(copies: NDArray[np.int64], runs: NDArray[np.intp]) -> NDArr
 
 
 def _names(connectomes: Connectomes) -> list[str]:
-    return list(connectomes.participants or (f"number {n + 1}" for n in range(len(connectomes.present))))
+    return list(connectomes.participants or (f"number {n + 1}" for n in range(connectomes.n_participants)))
 
 
 def _empty_nodes(summary: EdgeSummary) -> tuple[NDArray[np.int64], NDArray[np.object_]]:
