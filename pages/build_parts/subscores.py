@@ -61,7 +61,7 @@ def compared(_result: Result, key: str, simulated: bool, _scale: Scale, describe
     return compare_subscores(_result, _scale)
 
 
-def verdict_table(found: Subscores) -> pd.DataFrame:
+def what_parts_add(found: Subscores) -> pd.DataFrame:
     verdicts = found.verdicts
     words = verdicts["verdict"].replace({"noise": "looks like noise"})
     cells = verdicts.assign(cell=words + verdicts["adds"].map(" ({:+z.3f})".format))
@@ -115,7 +115,7 @@ def show_subscores(opened: Opened) -> None:
         f"**Star:** {star}. " + md(" ".join([f"Formula: {formula(scale.parts)}.", *subscore_notes(found)]))
     )
     st.subheader("What each part adds to R², in every network", anchor=False)
-    st.dataframe(verdict_table(found))
+    st.dataframe(what_parts_add(found))
     link("build", "Open the formula in the builder", network=network, **address_of(opened, scale.parts))
     table = found.table.drop(columns=[] if published else ["p_as_published"])
     numbers(table, "subscores", result.simulated, difference="Difference from whole")

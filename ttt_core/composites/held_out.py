@@ -18,9 +18,9 @@ from ttt_core.stats.power import Array, power, r2_influence
 WIDENING = 1.5
 """Of the usual standard error, because those held out in one split also steer the choice in the others."""
 
-Rule = Callable[[Subsample], Array]
-"""A search: weights from one part's participants alone. All 0 where it finds nothing."""
-Scored = tuple[Array, Array]
+Search = Callable[[Subsample], Array]
+"""Weights from one part's participants alone. All 0 where it finds nothing."""
+Outcomes = tuple[Array, Array]
 """Observed and predicted values, repeats × a held-out part's people."""
 
 
@@ -96,14 +96,14 @@ class _Pair:
         return _Pair(self.have, self.r2 * [1, 0], self.influence * [[1], [0]])
 
 
-def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) -> Verdict:
-    """Where the rule finds nothing, the best single test stands in, as it would in practice.
+def judge(splits: Splits, network: int, search: Search, single: Search | None = None) -> Verdict:
+    """Where the search finds nothing, the best single test stands in, as it would in practice.
 
     A user may require a test because it did well in everyone. That must not pass for a gain, so the best
     required test is the one to beat wherever it is the harder.
     """
     single = single or (lambda part: part.unit_weights(part.ranking(network)[:1]))
-    singles, found = (np.array([choose(part) for part in splits.discovery]) for choose in (single, rule))
+    singles, found = (np.array([choose(part) for part in splits.discovery]) for choose in (single, search))
     chosen = np.where(found.any(axis=1, keepdims=True), found, singles)
     for part, weights in zip(splits.discovery, chosen, strict=True):
         tests, turned = part.oriented(np.arange(len(weights)), weights, network)
@@ -124,7 +124,7 @@ def judge(splits: Splits, network: int, rule: Rule, single: Rule | None = None) 
 
     gain, pairs = max(map(against, rivals), key=lambda one: one_sided(one[0]))
     r2 = np.array([pair.r2 if pair else (np.nan, np.nan) for pair in pairs])
-    composite = as_composite(splits, rule(splits.everyone), network)
+    composite = as_composite(splits, search(splits.everyone), network)
     return Verdict(
         network=splits.result.network_names[network],
         composite=composite,
@@ -155,7 +155,7 @@ def as_composite(splits: Splits, weights: Array, network: int) -> Composite | No
     return Composite(members) if members else None
 
 
-def _paired(first: Scored, second: Scored) -> _Pair | None:
+def _paired(first: Outcomes, second: Outcomes) -> _Pair | None:
     """None where the participants are too few, or a composite is empty."""
     have = ~np.isnan(first[0][0])
     if have.sum() < FEWEST_SCORED or not (first[0][:, have].any() and second[0][:, have].any()):
@@ -165,7 +165,7 @@ def _paired(first: Scored, second: Scored) -> _Pair | None:
     return None if np.isnan(r2).any() else _Pair(have, r2, influence)
 
 
-def difference_over_splits(splits: Splits, pairs: Sequence[tuple[Scored, Scored]]) -> Difference:
+def difference_over_splits(splits: Splits, pairs: Sequence[tuple[Outcomes, Outcomes]]) -> Difference:
     """The mean over splits of the first's R² less the second's. Both must be on the same participants.
 
     Splits overlap, so their spread says nothing about the sample. Each participant's influences are added

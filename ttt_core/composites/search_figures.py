@@ -11,7 +11,7 @@ from ttt_core.composites.composite import Composite
 from ttt_core.composites.forward import ForwardCurve, State
 from ttt_core.composites.held_out import Verdict, over_splits
 from ttt_core.composites.sentences import members_text
-from ttt_core.composites.specific import PooledPairs, Step
+from ttt_core.composites.specific import PooledPairs, Stage
 from ttt_core.figures import marks
 from ttt_core.figures.marks import LEGEND, axis
 from ttt_core.figures.style import ACCENT, CONTRAST, GREY, figure, plain
@@ -104,7 +104,7 @@ def _pair_text(row: Any) -> str:
     return members_text(Composite(((row.first, row.first_weight), (row.second, row.second_weight))))
 
 
-def growth_figure(result: Result, path: list[Step]) -> go.Figure:
+def growth_figure(result: Result, path: list[Stage]) -> go.Figure:
     """A pair's members, the pair and what it grew to: in discovery, held out, and isolated."""
     names = [step.composite.tests[0] for step in path[:2]] + ["Both"]
     for smaller, larger in pairwise(path[2:]):

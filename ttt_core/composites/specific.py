@@ -58,7 +58,7 @@ class Specific:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Stage:
     """A composite of the pooled list. Arrays have one value a split."""
 
     composite: Composite
@@ -77,7 +77,7 @@ class PooledPairs:
     """Pairs, best first: `first`, `second`, `r2`, `isolated_difference`, `CRITERIA`, `qualifies`, and the
     signs in `first_weight` and `second_weight`."""
     failed: str | None
-    paths: list[list[Step]]
+    paths: list[list[Stage]]
     """For the best qualifying pairs: both members, the pair, and what it grew to."""
 
 
@@ -207,8 +207,8 @@ def _with_best(weights: Array, signs: Array, gain: Array, allowed: NDArray[np.bo
     return weights + signs * (np.arange(len(weights)) == best)
 
 
-def _path(splits: Splits, parts: list[Subsample], network: int, pair: NDArray[np.intp]) -> list[Step]:
-    def step(weights: Array, smaller: Array | None) -> Step:
+def _path(splits: Splits, parts: list[Subsample], network: int, pair: NDArray[np.intp]) -> list[Stage]:
+    def step(weights: Array, smaller: Array | None) -> Stage:
         composite = as_composite(splits, weights, network)
         assert composite
         held_out = held_out_r2(splits, weights).T
@@ -217,7 +217,7 @@ def _path(splits: Splits, parts: list[Subsample], network: int, pair: NDArray[np
             before = np.array([part.r2(smaller[None], network, weights[None])[0] for part in splits.held_out])
             p = float(published_rise(held_out[network] - before))
         discovery = np.array([part.r2(weights[None], network)[0] for part in parts])
-        return Step(composite, discovery, held_out[network], isolated(held_out, network), p)
+        return Stage(composite, discovery, held_out[network], isolated(held_out, network), p)
 
     everyone = splits.everyone
     ranked = pair[np.argsort(over_splits(np.array([part.singles[network, pair] for part in parts])))]

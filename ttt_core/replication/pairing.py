@@ -77,7 +77,7 @@ def check_pairs(pairs: Pairs, noun: str) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class CohortEdges:
     """One cohort's edges. `columns` is paired runs × shared edges, in the same order on both sides."""
 
     source: EdgeSource
@@ -86,8 +86,8 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class SharedEdges:
-    first: Side
-    second: Side
+    first: CohortEdges
+    second: CohortEdges
     edges: NDArray[np.intp]
     """Each shared edge's place among one run's edges in the first cohort."""
     usable: NDArray[np.bool_]
@@ -117,12 +117,12 @@ def shared_edges(first: Cohort, second: Cohort, nodes: Alignment, runs: Pairs) -
         which = f"The {('first', 'second')[at]} cohort"
         if runs:
             chosen = [names.index(find_name(names, pair[at], which, "run")) for pair in runs]
-            sides.append(Side(source, starts[chosen, None] + edges))
+            sides.append(CohortEdges(source, starts[chosen, None] + edges))
             usable.append(cohort.usable_edges[chosen][:, edges])
             if unused := [name for place, name in enumerate(names) if place not in chosen]:
                 notes.append(f"{which}'s runs {listed(unused, 12)} have no partner, and were not used.")
         else:
-            sides.append(Side(AveragedRuns(source.values, source.rows, starts), edges[None]))
+            sides.append(CohortEdges(AveragedRuns(source.values, source.rows, starts), edges[None]))
             usable.append(np.atleast_2d(cohort.usable_edges[:, edges].any(axis=0)))
             if len(names) > 1:
                 notes.append(f"{which}'s runs {listed(names, 12)} were averaged.")

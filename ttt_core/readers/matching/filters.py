@@ -21,7 +21,7 @@ from ttt_core.readers.tables.spelling import has_two_readings, level_key, read_t
 from ttt_core.readers.tables.table import Table
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-Verdicts = list[bool | None]
+Meets = list[bool | None]
 """For each row of a table: whether it meets a rule, or None where it has no value to judge."""
 
 
@@ -32,26 +32,26 @@ class Filter:
     column: str
     operator: str
     values: tuple[str, ...]
-    verdicts: dict[Table, Verdicts]
+    meets: dict[Table, Meets]
     """For each table that has the column."""
 
     def passing(self, table: Table, positions: Sequence[int]) -> list[int]:
         """A missing value is not the one that `!=` names, but it meets no other rule."""
-        if table not in self.verdicts:
+        if table not in self.meets:
             return list(positions)
         accepted = (True, None) if self.operator == "!=" else (True,)
-        return [position for position in positions if self.verdicts[table][position] in accepted]
+        return [position for position in positions if self.meets[table][position] in accepted]
 
     def has_value(self, place: int, matched: Sequence[TableRows]) -> bool:
         return any(
-            self.verdicts[rows.table][rows.positions[place]] is not None
+            self.meets[rows.table][rows.positions[place]] is not None
             for rows in matched
-            if rows.table in self.verdicts and place in rows.positions
+            if rows.table in self.meets and place in rows.positions
         )
 
     def wording(self, matched: Sequence[TableRows], gap: str = "") -> str:
         """`site=A or B`, or the column's name alone where the values could be someone's ID."""
-        if any(self._could_identify(rows) for rows in matched if rows.table in self.verdicts):
+        if any(self._could_identify(rows) for rows in matched if rows.table in self.meets):
             return self.column
         values = (" and " if self.operator == "!=" else " or ").join(self.values)
         return gap.join([self.column, self.operator, values])
@@ -100,12 +100,12 @@ def first_failure(
     """
     remaining = {rows.table: rows.unfiltered.get(place, []) for rows in matched}
     for one in filters:
-        said = {verdicts[row] for table, verdicts in one.verdicts.items() for row in remaining[table]}
+        said = {meets[row] for table, meets in one.meets.items() for row in remaining[table]}
         remaining = {table: one.passing(table, rows) for table, rows in remaining.items()}
         if one.operator == "!=":
             passes = True in said or False not in said
         else:
-            passes = any(remaining[table] for table in one.verdicts)
+            passes = any(remaining[table] for table in one.meets)
         if not passes:
             return one, one.operator != "=" and False not in said
     return None
@@ -118,12 +118,12 @@ def _read_filter(tables: Sequence[Table], rules: Sequence[Rule], source: str) ->
         find_name((column for table in tables for column in table.texts), rule.column, source)
     if rule.operator in _COMPARISONS:
         values = [rule.value]
-        verdicts = {table: _compare(table, column, rule) for table, column in holders.items()}
+        meets = {table: _compare(table, column, rule) for table, column in holders.items()}
     else:
         held = {text for table, column in holders.items() for text in table.texts[column]}
         values = list(dict.fromkeys(value for one in rules for value in _named_values(one, held, source)))
-        verdicts = {table: _equal(table, column, rule, values) for table, column in holders.items()}
-    return Filter(next(iter(holders.values())), rule.operator, tuple(values), verdicts)
+        meets = {table: _equal(table, column, rule, values) for table, column in holders.items()}
+    return Filter(next(iter(holders.values())), rule.operator, tuple(values), meets)
 
 
 def _named_values(rule: Rule, held: set[str], source: str) -> Sequence[str]:
@@ -137,7 +137,7 @@ def _named_values(rule: Rule, held: set[str], source: str) -> Sequence[str]:
     return values
 
 
-def _equal(table: Table, column: str, rule: Rule, values: Sequence[str]) -> Verdicts:
+def _equal(table: Table, column: str, rule: Rule, values: Sequence[str]) -> Meets:
     named = set(map(level_key, values))
     is_named = {text: level_key(text) in named for text in set(table.texts[column])}
     return [
@@ -146,7 +146,7 @@ def _equal(table: Table, column: str, rule: Rule, values: Sequence[str]) -> Verd
     ]
 
 
-def _compare(table: Table, column: str, rule: Rule) -> Verdicts:
+def _compare(table: Table, column: str, rule: Rule) -> Meets:
     threshold = read_typed_number(rule.value)
     if threshold is None or ("," in rule.value and has_two_readings(rule.value)):
         raise InputError(
@@ -158,5 +158,7 @@ def _compare(table: Table, column: str, rule: Rule) -> Verdicts:
             f"{table.name}: the filter '{rule}' needs numbers, which '{column}' does not hold. Use = or !=."
         )
     ask(read.questions)
-    meets = _COMPARISONS[rule.operator](read.values, threshold).tolist()
-    return [None if is_missing else one for one, is_missing in zip(meets, np.isnan(read.values), strict=True)]
+    passes = _COMPARISONS[rule.operator](read.values, threshold).tolist()
+    return [
+        None if is_missing else one for one, is_missing in zip(passes, np.isnan(read.values), strict=True)
+    ]
