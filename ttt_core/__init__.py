@@ -33,6 +33,7 @@ _PUBLIC = {
     "write_report": "report.writing",
     "Result": "results.result",
     "Settings": "data.settings",
+    "ConnectomeOptions": "data.options",
     "Measure": "data.choices",
     "Network": "data.network",
     "InputError": "base.errors",

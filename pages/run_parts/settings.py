@@ -26,7 +26,7 @@ _NUMBERS = {
     "folds": ("Folds", "Each split has this many parts, and each part is predicted from the others."),
     "permutations": (
         "Permutations",
-        "Shuffles of the scores that show what chance gives. With 0 there are no stars.",
+        "Shuffles of the scores that show what chance gives. With 0 there are no verdicts.",
     ),
     "sigma": ("Kernel scale σ", "Higher values make a prediction rest on the most similar participants."),
     "ridge": ("Ridge λ", "Higher values pull predictions towards the average."),

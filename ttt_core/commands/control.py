@@ -62,6 +62,8 @@ def run(options: Namespace) -> None:
     elif kind == "missed":
         show(missed_most(result))
     else:
+        if kind == "random" and options.repeats:
+            note(["Random networks are scored without repeats, so --repeats changes nothing."])
         given = {name: getattr(options, name) for name in _OPTIONS[kind]}
         control = run_control(options.folder, kind, **given, progress=progress_lines())
         note([control.reading, control.settings])

@@ -11,7 +11,7 @@ from ttt_core.base.progress import Progress
 from ttt_core.base.wording import counted
 from ttt_core.controls.figures import paired_figure, runs_figure
 from ttt_core.controls.options import ControlOptions, quick_sentence
-from ttt_core.controls.record import Control, rank_correlation
+from ttt_core.controls.record import Control
 from ttt_core.data.cohort import Cohort
 from ttt_core.data.network import Network
 from ttt_core.results.problem import network_columns, quick_problem
@@ -19,6 +19,7 @@ from ttt_core.results.repeats import run_repeats
 from ttt_core.results.result import Result
 from ttt_core.stats.chance import LEVEL, fdr
 from ttt_core.stats.differences import difference
+from ttt_core.stats.power import rank_correlation
 from ttt_core.workspace.cache import cache_for
 from ttt_core.workspace.tasks import Arrays, Step, afresh
 

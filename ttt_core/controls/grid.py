@@ -11,7 +11,7 @@ from ttt_core.base.progress import Progress
 from ttt_core.base.threads import threads
 from ttt_core.controls.figures import grid_figure
 from ttt_core.controls.options import ControlOptions, quick_sentence
-from ttt_core.controls.record import Control, rank_correlation
+from ttt_core.controls.record import Control
 from ttt_core.data.cohort import Cohort
 from ttt_core.model.covariates import Floats
 from ttt_core.model.crossval import FoldFitter
@@ -21,7 +21,7 @@ from ttt_core.model.tuning import grid_kernels
 from ttt_core.results.problem import quick_problem
 from ttt_core.results.result import Result
 from ttt_core.results.sentences import model_words
-from ttt_core.stats.power import power
+from ttt_core.stats.power import power, rank_correlation
 from ttt_core.workspace.tasks import Arrays, Step, afresh
 
 _ALIKE = 0.8  # a rank correlation

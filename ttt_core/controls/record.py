@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
-
-from ttt_core.stats.power import Array, power
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -35,9 +32,3 @@ class Control:
     @property
     def title(self) -> str:
         return TITLES[self.kind]
-
-
-def rank_correlation(a: Array, b: Array) -> Array:
-    """Spearman's ρ along the last axis. NaN with fewer than three values, which make no ranking."""
-    ranks = [one.argsort(axis=-1).argsort(axis=-1).astype(np.float64) for one in (a, b)]
-    return power(*ranks)[1] * (1 if a.shape[-1] > 2 else np.nan)

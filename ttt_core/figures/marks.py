@@ -179,7 +179,11 @@ def forest(
     hover = [f"{SYMBOLS[metric]} {with_interval(*values)}" for values in ends.to_numpy().tolist()]
     trace = intervals(ends, ends.index, hover, **filled_where(np.asarray(claimed)[ends.index]))
     reach = [0, 0.25, *ends.to_numpy().ravel(), *(x for one in more for x in one["x"])]
-    scale = axis(METRICS[metric], range=[max(min(reach), -1) - 0.03, max(reach) + 0.03], fixedrange=True)
+    scale = axis(
+        f"Prediction ({SYMBOLS[metric]})",
+        range=[max(min(reach), -1) - 0.03, max(reach) + 0.03],
+        fixedrange=True,
+    )
     return row_figure([trace, *more], rows, scale, simulated, hovermode="y")
 
 

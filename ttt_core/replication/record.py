@@ -13,12 +13,13 @@ from ttt_core.figures import marks
 from ttt_core.figures.style import CONTRAST
 from ttt_core.results.result import Result
 from ttt_core.results.verdicts import by_precedence, findings
+from ttt_core.stats.power import rank_correlation
 from ttt_core.workspace.tasks import Arrays
 
 COLUMNS = ["network", "test", "n", "r", "r_low", "r_high", "r2", "p", "q", "r_first", "finding", "replicates"]
 LEGEND = (
-    "Points are r in the second cohort, with 95% intervals. A filled point is a finding that replicates. An "
-    "orange tick is r in the first cohort."
+    "Points are r, the correlation of predicted with observed scores, in the second cohort, with 95% "
+    "intervals. A filled point is a finding that replicates. An orange tick is r in the first cohort."
 )
 METHOD = (
     "Each cohort had its own covariates removed and was standardised on itself. Models were trained on all "
@@ -131,7 +132,7 @@ class Replication:
     @property
     def summary(self) -> pd.DataFrame:
         """The `leading` rows, with the rank correlation between the two cohorts' orders of the networks."""
-        proper = self.table[~self.table["network"].isin(self.result.references)]
+        proper = self.table[~self.table["network"].isin(self.result.references)].dropna(subset="r")
         order = {test: _agreement(rows) for test, rows in proper.groupby("test") if len(rows) > 2}
         rows = self.leading[["test", "network", "n", "r_first", "r", "r_low", "r_high", "q", "replicates"]]
         return rows.assign(same_order=rows["test"].map(order).astype(float))
@@ -153,4 +154,4 @@ class Replication:
 
 
 def _agreement(rows: pd.DataFrame) -> float:
-    return float(rows["r"].rank().corr(rows["r_first"].rank()))
+    return float(rank_correlation(*rows[["r", "r_first"]].to_numpy().T))

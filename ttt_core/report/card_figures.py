@@ -22,7 +22,8 @@ FIT_LEGEND = (
     "left to right where a network predicts a test. On the dashed line, observed equals predicted."
 )
 LEVELS_LEGEND = (
-    "Lines are 95% intervals. A filled point is clearly above 0, allowing for the number of groups."
+    "r is the correlation of predicted with observed scores, and lines are 95% intervals. A filled point is "
+    "clearly above 0, allowing for the number of groups."
 )
 BY_LEVEL_LEGEND = (
     "Large points are means of a group's participants with similar predictions. Where a finding holds within "

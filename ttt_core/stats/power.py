@@ -58,3 +58,9 @@ def _standardised(values: Array) -> Array:
 
 def _mean(values: Array) -> Array:
     return np.mean(values, axis=-1, keepdims=True, where=~np.isnan(values))
+
+
+def rank_correlation(a: Array, b: Array) -> Array:
+    """Spearman's ρ along the last axis. NaN with fewer than three values, which make no ranking."""
+    ranks = [one.argsort(axis=-1).argsort(axis=-1).astype(np.float64) for one in (a, b)]
+    return power(*ranks)[1] * (1 if a.shape[-1] > 2 else np.nan)
