@@ -108,7 +108,7 @@ def _show(opened: Opened, found: Replication) -> None:
         st.caption(f"{LEGEND} {METHOD}")
     with right:
         st.subheader("Do the networks come in the same order?", anchor=False)
-        names = list(dict.fromkeys(found.table["test"]))
+        names = list(dict.fromkeys([*found.leading["test"], *found.table["test"]]))
         row = choose("Test or composite", "row", names, width=320)
         say(*found.sentences(row))
         chart(found.figure(row), "networks in the second cohort", row)

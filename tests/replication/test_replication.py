@@ -18,7 +18,9 @@ from ttt_core.cli import main
 from ttt_core.commands.worker import carry_out
 from ttt_core.composites.saved import save_composite
 from ttt_core.replication import judging
+from ttt_core.replication.record import Replication
 from ttt_core.replication.task import ReplicationTask, finished_replications
+from ttt_core.results.verdicts import findings
 from ttt_core.workspace.removal import delete_study
 from ttt_core.workspace.tasks import Context
 
@@ -212,3 +214,14 @@ def test_deleting_either_study_deletes_the_replication(workspace, deleted):
     delete_study(studies[deleted].id)
     assert not list(workspace.rglob("replication-*"))
     assert analysis.folder.exists() == bool(deleted)
+
+
+def test_a_lesser_finding_that_replicates_is_named_where_the_leading_one_fails():
+    result = simulate().rank(repeats=1)
+    first, second = findings(result).query("test == 'memory'").sort_values("r2", ascending=False)["network"]
+    rows = {"network": [first, second], "test": "memory", "q": [0.4, 0.01], "replicates": [False, True]}
+    found = Replication(result, "Berlin", pd.DataFrame(rows).assign(finding=True), (), ())
+    assert found.failures == [
+        "The leading finding was not shown to replicate for 'memory'.",
+        f"These did replicate: memory from {second}.",
+    ]

@@ -79,10 +79,17 @@ class Replication:
 
     @property
     def failures(self) -> list[str]:
-        """A sentence on the tests and composites whose leading finding was tested, and did not replicate."""
+        """The tests and composites whose leading finding did not replicate, and their others that did."""
         rows = self.leading.dropna(subset="q")
         failed = rows.loc[~rows["replicates"], "test"].tolist()
-        return [f"The leading finding was not shown to replicate for {listed(failed, 12)}."] if failed else []
+        if not failed:
+            return []
+        others = self.table[self.table["replicates"] & self.table["test"].isin(failed)]
+        pairs = listed(others["test"] + " from " + others["network"], quote=False)
+        return [
+            f"The leading finding was not shown to replicate for {listed(failed, 12)}.",
+            *([f"These did replicate: {pairs}."] if pairs else []),
+        ]
 
     @property
     def leading(self) -> pd.DataFrame:
