@@ -79,9 +79,9 @@ def test_each_rule_is_counted_and_missing_values_pass_no_limit(cohort, run_to_fo
     rules = "--where", "fd<0.45", "--where", "qc!=fail", "--exclude", "5,SUB-006", "--exclude", "sub-011"
     result = ttt_core.load_result(run_to_folder(cohort, *rules, "--covariates", "age,fd"))
     assert reasons(result) == {
-        "filtered out by fd<0.45": 12,
+        "did not meet fd<0.45": 12,
         "no value for the filter fd<0.45": 2,
-        "filtered out by qc!=fail": 7,
+        "did not meet qc!=fail": 7,
         "excluded by name": 3,
     }
     assert "The filter fd < 0.45 left out 12, and 2 more who have no value." in result.notes
@@ -110,8 +110,8 @@ def test_rules_reach_across_tables(cohort):
         options = {"participants": cohort.table["id"], "where": where, "repeats": 1, "permutations": 0}
         return reasons(ttt_core.rank_tests(cohort.matrices, tables, NETWORKS, **options))
 
-    assert left_out("fd<0.5") == {"no value for the filter fd<0.5": 10, "filtered out by fd<0.5": 5}
-    assert left_out("qc!=fail") == {"filtered out by qc!=fail": 7}
+    assert left_out("fd<0.5") == {"no value for the filter fd<0.5": 10, "did not meet fd<0.5": 5}
+    assert left_out("qc!=fail") == {"did not meet qc!=fail": 7}
 
 
 def test_a_persons_id_excludes_all_their_scans(cohort):

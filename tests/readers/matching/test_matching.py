@@ -91,7 +91,7 @@ def test_everyone_left_out_has_a_reason():
         "sub-03": "missing covariate age",
         "sub-04": "missing group family",
         "sub-05": "missing fold fold",
-        "sub-06": "filtered out by dx=Yes",
+        "sub-06": "did not meet dx=Yes",
         "sub-07": "over 20% of edges missing in run rest",
         "sub-40": "no connectome",
     }
@@ -215,7 +215,7 @@ def test_matching_by_order_needs_a_yes_and_equal_counts():
 def test_a_filter_does_not_shift_the_order():
     cohort = build(scores(dx=[0, 1] * 6), source=connectomes(None), match_by_order=True, where=(("dx", "1"),))
     assert cohort.rows.tolist() == [1, 3, 5, 7, 9, 11]
-    assert reasons(cohort)["sub-03"] == "filtered out by dx=1"
+    assert reasons(cohort)["sub-03"] == "did not meet dx=1"
 
 
 @pytest.mark.parametrize(

@@ -163,9 +163,7 @@ def _apply_filters(
         if has_row and (failure := first_failure(place, matched, filters)):
             failures[failure] += 1
             one, lacks_value = failure
-            reasons[place] = (
-                f"{'no value for the filter' if lacks_value else 'filtered out by'} {wordings[one]}"
-            )
+            reasons[place] = f"{'no value for the filter' if lacks_value else 'did not meet'} {wordings[one]}"
     notes = []
     for one in filters:
         note = f"The filter {one.wording(matched, ' ')} left out {failures[one, False]:,}"
