@@ -17,10 +17,6 @@ def csv_text(table: pd.DataFrame) -> str:
     safe = table.rename(columns=_defused(table.columns))
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].replace(_defused(safe[column]))
-    for place, (_, values) in enumerate(table.items()):
-        if values.dtype == float:  # as `float_format` would, in a fraction of the time
-            texts = ["" if math.isnan(value) else f"{value:.8g}" for value in values.tolist()]
-            safe.isetitem(place, pd.Series(texts, safe.index, dtype=object))
     return safe.to_csv(index=False, float_format="%.8g", lineterminator="\n")
 
 
