@@ -62,9 +62,19 @@ def test_the_cluster_gives_the_local_result_even_if_a_worker_dies(cluster, tmp_p
         return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
     before = tasks_run()
-    files = [*cohort.save(tmp_path), "--covariates", "age,site", "--out", str(tmp_path / "out")]
+    files = [
+        *cohort.save(tmp_path),
+        "--covariates",
+        "age,site",
+        "--folds",
+        "3",
+        "--out",
+        str(tmp_path / "out"),
+    ]
     assert main(["run", *files, "--repeats", "2", "--permutations", "0", "--scheduler", address]) == 0
-    pd.testing.assert_frame_equal(load_result(tmp_path / "out").summary, cohort.rank().summary, atol=1e-6)
+    pd.testing.assert_frame_equal(
+        load_result(tmp_path / "out").summary, cohort.rank(folds=3).summary, atol=1e-6
+    )
     assert tasks_run() > before
 
     def cancel(share, step):

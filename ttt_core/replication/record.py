@@ -1,6 +1,7 @@
 """What a second cohort showed, as a table, in words and as figures."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,7 @@ class Replication:
             *([f"These did replicate: {pairs}."] if pairs else []),
         ]
 
-    @property
+    @cached_property
     def leading(self) -> pd.DataFrame:
         """For each test with a finding, the row that its verdict leads with; and each composite's."""
         cells = by_precedence(self.result, findings(self.result)).reset_index(drop=True).reset_index()

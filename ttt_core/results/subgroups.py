@@ -32,21 +32,26 @@ class ByLevel:
     def table(self) -> pd.DataFrame:
         """The levels that have the score, and then `WITHIN`."""
         columns = {"level": [*self.names, WITHIN], **self.levels.columns, "holds": self.levels.holds}
-        return pd.DataFrame(columns).query("n > 0").reset_index(drop=True)
+        table = pd.DataFrame(columns)
+        return table[table["n"] > 0].reset_index(drop=True)
 
 
 def subgroup_columns(sample: Sample) -> list[str]:
     """The subgroups and category covariates in which the participants differ."""
-    return [str(name) for name, values in sample.categories.items() if values[values != ""].nunique() > 1]
+    return [str(name) for name, values in sample.categories.items() if len(_names(values)) > 1]
 
 
 def level_codes(sample: Sample, column: str) -> tuple[NDArray[np.intp], list[str]]:
     """Each participant's level as its place among the names, or −1 where it is not known."""
-    if column not in (known := subgroup_columns(sample)):
-        raise InputError(f"'{column}' is not a subgroup of this analysis. It has {listed(known) or 'none'}.")
-    values = sample.categories[column]
-    names = sorted(set(values) - {""}, key=id_order)
+    values = sample.categories.get(column)
+    if values is None or len(names := sorted(_names(values), key=id_order)) < 2:
+        known = listed(subgroup_columns(sample)) or "none"
+        raise InputError(f"'{column}' is not a subgroup of this analysis. It has {known}.")
     return pd.Index(names).get_indexer(pd.Index(values)), names
+
+
+def _names(values: pd.Series) -> set[str]:
+    return set(values.tolist()) - {""}
 
 
 def by_level(sample: Sample, column: str, observed: Array, predicted: Array) -> ByLevel:

@@ -81,6 +81,11 @@ def verdict_table(result: Result) -> pd.DataFrame:
     networks; or `untested`. R² is the best network's, and `detectable` holds for every
     network. Whole brain counts for neither, unless it stands alone. `between` is that of the leading cell.
     """
+    return _verdict_table(result).copy()
+
+
+@once_per_result
+def _verdict_table(result: Result) -> pd.DataFrame:
     table = findings(result).sort_values("r2", ascending=False, kind="stable")
     proper = table[~table["network"].isin(result.references)]
     proper = (proper if len(proper) else table).set_index("test")
