@@ -46,7 +46,7 @@ INTERACTIONS = {
 }
 # These parts of a page are opened in turn, and get the page's interaction again.
 SECTIONS = {
-    "test": ("Where in the brain", "Against another test"),
+    "test": ("Within groups", "Where in the brain", "Against another test"),
     "build": ("Compare", "Take a published total apart"),
     "find": ("Tests specific to one network", "The best weights", "The best battery for the time"),
 }
@@ -67,7 +67,7 @@ def prepared(name, n_tests, networks):
     """A study of the demo's edges, analysed, with its verdicts, searches, two checks and some maps."""
     source, table, rng = demo_study(), demo.demo_table(), np.random.default_rng(0)
     own = table[list(demo.MEASURES)].to_numpy()
-    extra = {f"Test {at + 1}": own[:, at % 16] + rng.normal(0, 8, len(own)) for at in range(21, n_tests)}
+    extra = {f"Test {at + 1}": own[:, at % 16] + rng.normal(0, 8, len(own)) for at in range(22, n_tests)}
     table = pd.concat([table, pd.DataFrame(extra).round(1)], axis=1)
 
     def read(path):
@@ -76,7 +76,9 @@ def prepared(name, n_tests, networks):
 
     def finish(study, folder):
         file = TableFile(keep_file(folder, "scores.csv", table.to_csv(index=False).encode()))
-        choices = Choices(tests=(*demo.MEASURES, *extra), covariates=demo.COVARIATES)
+        choices = Choices(
+            tests=(*demo.MEASURES, *extra), covariates=demo.COVARIATES, subgroups=demo.DIAGNOSIS
+        )
         return replace(study, tables=(file,), choices=choices, networks=networks, measures=demo.MEASURES)
 
     if known := [one for one in list_analyses() if one.name.startswith(name)]:
@@ -165,11 +167,11 @@ def main(workspace):
         if not workspace.exists():
             cold_start(browser, workspace, targets)
         paper, large = (
-            prepared("Paper", 21, builtin_networks("constructs", 268)),
+            prepared("Paper", 22, builtin_networks("constructs", 268)),
             prepared("Large", 146, many),
         )
         for name, analysis, limit in (
-            ("21 × 6", paper, 300),
+            ("22 × 6", paper, 300),
             ("146 × 17", large, 1000),
             ("with a job", paper, 1000),
         ):

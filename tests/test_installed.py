@@ -69,7 +69,7 @@ def test_an_installed_package_runs_anywhere(source, installed, tmp_path, page):
 
     command = installed / "ttt", "open", "out", "--no-browser", "--port"
     with serve(tmp_path / "log", command, cwd=tmp_path, env=home) as server:
-        page.goto(server.link("test?more=brain"))
+        page.goto(server.link("test?more=brain&draw=networks"))
         expect(page.locator(".boxlayer path").first).to_be_attached()
         settle(page)
         expect(page.get_by_text("sagittal")).to_be_visible()

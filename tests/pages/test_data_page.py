@@ -208,7 +208,7 @@ def test_abide_from_its_files_to_the_glass_brain(page, real_data, workspace):
         press(page, "Run the analysis")
         page.wait_for_url("**/overview*")
         expect(page.locator(".ytick text")).to_have_text([re.compile("[FV]IQ")] * 2)
-        page.goto(f"{server.url}/test?more=brain")
+        page.goto(f"{server.url}/test?more=brain&draw=networks")
         expect(page.locator(".ytick", has_text="yeo7")).to_have_count(7)
         expect(page.locator(".annotation", has_text="sagittal")).to_be_visible()
         expect(page.locator(".legendtext", has_text="yeo7")).to_have_count(7)

@@ -72,7 +72,7 @@ def test_five_sessions_during_a_job_keep_their_own_choices(demo_analysis, worksp
                 expect(page.get_by_role("button", name="Cancel")).to_be_visible()
                 if not number:
                     expect(page.get_by_text(re.compile(r"Partial: \d+ of 1000 repeats"))).to_be_visible()
-                    expect(page.locator(".boxlayer path.box")).to_have_count(21)
+                    expect(page.locator(".boxlayer path.box")).to_have_count(22)
                 page.get_by_role("link", name="Set up another analysis").click()
                 expect(page.get_by_text(f"{11 + number} × 10-fold")).to_be_visible()
                 settle(page)
