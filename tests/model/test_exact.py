@@ -118,6 +118,7 @@ AWKWARD = [constant_edges, lone_edge, large_mean, outliers, missing_scores, all_
 @pytest.mark.parametrize("model", [{}, {"ridge": 0.01}, {"kernel": "linear"}, {"folds": 2}], ids=str)
 def test_kernels_of_several_panels_in_either_precision(monkeypatch, spoil, model):
     monkeypatch.setattr("ttt_core.model.kernels.PANEL", 7)
+    monkeypatch.setattr("ttt_core.model.fold_kernels._STACKED_VALUES", 1)
     monkeypatch.setattr("ttt_core.model.solvers._SAMPLED_ROWS", 9)
     cohort = simulate()
     assert_matches_plain(cohort, repeats=1, answers=spoil(cohort, np.random.default_rng(1)), **model)
@@ -130,7 +131,9 @@ def test_single_precision_keeps_five_digits_in_a_large_cohort(columns):
     solver = Solver(have, train)
     edges, have = rng.normal(size=(n, 400)), have[:, solver.order[:1350]]
     kernel, scores = rbf_kernel(edges, gamma=0.2 / 400), rng.normal(size=(3, 2, 1350)) * have[:, None]
-    predicted = solver.fit(np.triu(kernel).astype(np.float32), 1.0, columns)(scores.astype(np.float32))
+    predicted = solver.fit(np.triu(kernel)[None].astype(np.float32), 1.0, columns)(scores.astype(np.float32))[
+        0
+    ]
     for ours, own, rows in zip(predicted, scores, map(np.flatnonzero, have), strict=True):
         model = KernelRidge(kernel="precomputed").fit(kernel[np.ix_(rows, rows)], own[:, rows].T)
         np.testing.assert_allclose(ours, model.predict(kernel[1350:, rows]).T, atol=8e-6)

@@ -36,9 +36,12 @@ class _GridFitter(FoldFitter):
     ) -> Iterable[Predictor]:
         settings = self._problem.settings
         points = (
-            point for argument in arguments for point in grid_kernels(argument, settings, settings.grid)
+            point
+            for stack in arguments
+            for argument in stack
+            for point in grid_kernels(argument, settings, settings.grid)
         )
-        return (solver.fit(kernel, ridge, columns) for _, ridge, kernel in points)
+        return (solver.fit(kernel[None], ridge, columns) for _, ridge, kernel in points)
 
 
 def compute(

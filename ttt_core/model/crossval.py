@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases, unseen_levels
 from ttt_core.model.edges import Singles
 from ttt_core.model.fold_kernels import FoldGrams, FoldKernels
-from ttt_core.model.kernels import Values, precision, square_kernel
+from ttt_core.model.kernels import Values, precision, square_kernels
 from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.model.problem import Problem
 from ttt_core.model.solvers import Predictor, Solver
@@ -19,7 +19,7 @@ from ttt_core.model.tuning import Tuner
 from ttt_core.stats.power import moments, power_from
 
 Arguments = Callable[[NDArray[np.intp]], Iterable[Values]]
-"""Given an order of the participants, one fold's kernel argument for each network."""
+"""Given an order of the participants, one fold's kernel arguments, in stacks of a few networks."""
 
 _FIRST_BATCHES = (40, 160)  # folds; small, so that there is soon something to show
 _ONE_BATCH = 100  # folds; so few are soon done anyway
@@ -121,16 +121,16 @@ class FoldFitter:
     def predictors(
         self, solver: Solver, arguments: Iterable[Values], columns: int | None
     ) -> Iterable[Predictor]:
-        """One for each kernel argument, which is overwritten. `columns` is as `Solver.fit` takes it."""
+        """For stacks of kernel arguments, which are overwritten. `columns` is as `Solver.fit` takes it."""
         settings, n = self._problem.settings, solver.n_train
         if not settings.tune:
-            return (solver.fit(square_kernel(one, settings), settings.ridge, columns) for one in arguments)
+            return (solver.fit(square_kernels(one, settings), settings.ridge, columns) for one in arguments)
         tuner = Tuner(self._have[:, solver.order[:n]], self._problem.design[solver.order[:n]], settings)
 
         def tuned(argument: Floats, observed: Floats) -> Floats:
-            return tuner.fit(argument[:n, :n], observed).predict(argument[:n, n:].T, settings)
+            return tuner.fit(argument[:n, :n], observed).predict(argument[:n, n:].T, settings)[None]
 
-        return (partial(tuned, argument) for argument in arguments)
+        return (partial(tuned, argument) for stack in arguments for argument in stack)
 
     def __call__(self, repeat: int, training: NDArray[np.bool_], arguments: Arguments) -> FoldResult:
         settings = self._problem.settings
@@ -151,7 +151,7 @@ class FoldFitter:
             seen = np.multiply(observed[:, :, :n_train], train[:, None, :n_train], dtype=precision(settings))
             observed, predicted = (
                 observed[:, :, n_train:],
-                np.array([predict(seen) for predict in predictors], np.float64),
+                np.concatenate([predict(seen) for predict in predictors], dtype=np.float64),
             )
             for test, unseen in centring.items():
                 observed[test] -= observed[test] @ unseen @ unseen.T

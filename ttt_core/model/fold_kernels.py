@@ -14,6 +14,7 @@ from ttt_core.model.kernels import Values, gram_factor, panels, precision, resid
 from ttt_core.model.problem import Problem
 
 BATCH_BYTES = 600e6
+_STACKED_VALUES = 800_000  # small kernels are made together, or the threads would mostly wait for the GIL
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +83,9 @@ class FoldKernels:
         ]
 
     def arguments(self, fold: FoldGrams, order: NDArray[np.intp]) -> Iterator[Values]:
-        """For each network, the kernel's argument between the participants, taken in `order`.
+        """The networks' kernel arguments between the participants, taken in `order`, a few at a time.
 
-        Without tuning, each takes the place of the one before.
+        Without tuning, each stack takes the place of the one before.
         """
         n, k = self._taken.shape
         train, basis, taken = fold.train[order], fold.basis[order], self._taken[order]
@@ -96,16 +97,24 @@ class FoldKernels:
         unseen = unseen_levels(self._levels, fold.train, ~fold.train)
         rows = np.concatenate([order, n + np.arange(k)])
         places = [packed_places(rows[first], rows[second], n + k) for first, second in panels(n + k)]
-        room: Values = np.zeros((n + k, n + k), precision(self._settings))
-        for packed, size, omitted in zip(fold.grams, self._sizes, fold.ill_conditioned, strict=True):
-            factor = gram_factor(self._settings, size)
-            gram = np.zeros(room.shape) if len(omitted) or self._settings.tune else room
+        step = min(max(_STACKED_VALUES // (n + k) ** 2, 1), len(self._sizes))
+        room: Values = np.zeros((step, n + k, n + k), precision(self._settings))
+        for start in range(0, len(self._sizes), step):
+            some = slice(start, start + step)
+            packed, omitted = fold.grams[some], fold.ill_conditioned[some]
+            grams = room[: len(packed)]
+            if self._settings.tune or any(map(len, omitted)):
+                grams = np.zeros(grams.shape)
+            factors = np.array([gram_factor(self._settings, size) for size in self._sizes[some]], grams.dtype)
             for panel, place in zip(panels(n + k), places, strict=True):
-                np.multiply(packed.take(place, mode="clip"), factor, out=gram[panel], dtype=gram.dtype)
-            if len(omitted):
-                # These are the fold's residuals already, which its regression leaves as they are.
-                stretches = (values[:, order] for _, values in self._source.stretches(omitted))
-                more = gram_matrix(standardised_residuals(one, basis, train)[0] for one in stretches)
-                for panel in panels(n):
-                    gram[panel] += factor * more[panel]
-            yield residual_argument(gram, left, right, unseen[order], self._settings)
+                np.multiply(
+                    packed.take(place, axis=1, mode="clip"), factors[:, None, None], out=grams[:, *panel]
+                )
+            for gram, factor, columns in zip(grams, factors, omitted, strict=True):
+                if len(columns):
+                    # These are the fold's residuals already, which its regression leaves as they are.
+                    stretches = (values[:, order] for _, values in self._source.stretches(columns))
+                    more = gram_matrix(standardised_residuals(one, basis, train)[0] for one in stretches)
+                    for panel in panels(n):
+                        gram[panel] += factor * more[panel]
+            yield residual_argument(grams, left, right, unseen[order], self._settings)

@@ -59,4 +59,4 @@ def _arguments(
         gram = whole.take(index, mode="clip") * gram_factor(problem.settings, 1)
         for rows, _ in panels(len(gram)):
             gram[rows.stop :, rows] = 0
-        yield residual_argument(gram, -basis, fitting, unseen, problem.settings)
+        yield residual_argument(gram[None], -basis, fitting, unseen, problem.settings)

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats
-from ttt_core.model.lapack import add_product
 
 Values = NDArray[Any]
 """In single or double precision, which is kept."""
@@ -52,11 +51,11 @@ def kernel_argument(
 
 
 def residual_argument(
-    gram: Values, left: Floats, right: Floats, unseen: Floats, settings: Settings
+    grams: Values, left: Floats, right: Floats, unseen: Floats, settings: Settings
 ) -> Values:
     """`kernel_argument` among the first n rows of (I + left · rightᵀ) · X, from gram = X · Xᵀ alone.
 
-    It takes the place of the `panels` of `gram`.
+    grams: kernels × rows × rows, whose `panels` it overwrites.
     left: n × k. right: rows × k. With H = gram · right + left · (rightᵀ · gram · right) / 2, the new Gram
     matrix is gram + left · Hᵀ + H · leftᵀ, so everything but `gram` itself is one product of low rank.
     unseen: n × levels, from `unseen_levels`. Those levels are then centred, which only adds to the factors.
@@ -65,26 +64,29 @@ def residual_argument(
     if unseen.size:
         left = np.hstack([left - unseen @ (unseen.T @ left), -unseen])
         right = np.hstack([right, np.pad(unseen, ((0, len(right) - n), (0, 0)))])
-    factor, through = right.astype(gram.dtype, order="C"), np.zeros(right.shape)
-    for rows, columns in panels(len(gram)):
-        through[rows] += gram[rows, columns] @ factor[columns]
-        through[rows.stop :] += gram[rows, rows.stop :].T @ factor[rows]
-    half = through[:n] + left @ (right.T @ through) / 2
-    first, second = [left, half], [half, left]
+    left, right = (np.ascontiguousarray(one, grams.dtype) for one in (left, right))
+    through = np.zeros((len(grams), *right.shape), grams.dtype)
+    for rows, columns in panels(len(right)):
+        through[:, rows] += grams[:, rows, columns] @ right[columns]
+        if rows.stop < len(right):
+            through[:, rows.stop :] += grams[:, rows, rows.stop :].mT @ right[rows]
+    half = through[:, :n] + left @ (right.T @ through) / 2
+    lefts = np.broadcast_to(left, half.shape)
+    first, second = [lefts, half], [half, lefts]
     if settings.kernel == "gaussian":
-        own, ones = -gram.diagonal()[:n, None] / 2 - (left * half).sum(axis=1, keepdims=True), np.ones((n, 1))
-        first, second = [*first, own, ones], [*second, ones, own]
-    a, b = (np.ascontiguousarray(np.hstack(parts), gram.dtype) for parts in (first, second))
+        own = -(grams.diagonal(axis1=1, axis2=2)[:, :n] / 2 + np.vecdot(left, half))[..., None]
+        first, second = [*first, own, np.ones_like(own)], [*second, np.ones_like(own), own]
+    a, b = (np.concatenate(parts, axis=2) for parts in (first, second))
     for rows, columns in panels(n):
-        add_product(gram[rows, columns], a[rows], b[columns])
-    return gram[:n, :n]
+        grams[:, rows, columns] += a[:, rows] @ b[:, columns].mT
+    return grams[:, :n, :n]
 
 
-def square_kernel(argument: Values, settings: Settings) -> Values:
-    """`kernel_matrix` in the place of a symmetric argument's `panels`."""
-    for panel in panels(len(argument)):
-        kernel_matrix(argument[panel], settings)
-    return argument
+def square_kernels(arguments: Values, settings: Settings) -> Values:
+    """`kernel_matrix` in the place of symmetric arguments' `panels`."""
+    for panel in panels(arguments.shape[1]):
+        kernel_matrix(arguments[:, *panel], settings)
+    return arguments
 
 
 def kernel_matrix(argument: Values, settings: Settings, sigma: float | None = None) -> Values:

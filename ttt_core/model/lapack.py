@@ -29,7 +29,6 @@ _LETTERS = (4, "s"), (8, "d")
 _POTRF = {size: _routine(cython_lapack, f"{letter}potrf", 5) for size, letter in _LETTERS}
 _TRTRI = {size: _routine(cython_lapack, f"{letter}trtri", 6) for size, letter in _LETTERS}
 _TRSM = {size: _routine(cython_blas, f"{letter}trsm", 11) for size, letter in _LETTERS}
-_GEMM = {size: _routine(cython_blas, f"{letter}gemm", 13) for size, letter in _LETTERS}
 _SYR = {size: _routine(cython_blas, f"{letter}syr", 7) for size, letter in _LETTERS}
 
 
@@ -51,14 +50,6 @@ def solve_triangular(rows: Array, upper: Array, transposed: bool) -> None:
     sizes, how = map(_number, rows.shape[::-1]), b"T" if transposed else b"N"
     if rows.size:
         _TRSM[_size(rows, upper)](b"L", b"L", how, b"N", *sizes, _real(1, rows), *_view(upper), *_view(rows))
-
-
-def add_product(matrix: Array, first: Array, second: Array) -> None:
-    """matrix += first · secondᵀ."""
-    sizes, one = map(_number, (len(second), *first.shape)), _real(1, matrix)
-    _GEMM[_size(matrix, first, second)](
-        b"T", b"N", *sizes, one, *_view(second), *_view(first), one, *_view(matrix)
-    )
 
 
 def subtract_square(matrix: Array, vector: Array) -> None:

@@ -76,7 +76,7 @@ class Tuner:
         best = DualWeights(np.zeros(observed.shape), np.full(least.shape, settings.sigma))
         grid = settings.grid if settings.tune else [(settings.sigma, settings.ridge)]
         for sigma, ridge, kernel in grid_kernels(argument, settings, grid):
-            inverse, _ = Inverse(kernel, ridge, n).last_rows(n)
+            inverse = Inverse(kernel[None], ridge, n).last_rows(n)[0][0]
             weights = (observed.reshape(-1, n) @ inverse).reshape(observed.shape)
             for pattern in self._patterns:
                 own, error = _leave_one_out(pattern, inverse, observed[pattern.tests], weights[pattern.tests])
