@@ -1,4 +1,5 @@
 import ctypes
+import gc
 import os
 import shutil
 import socket
@@ -20,8 +21,19 @@ from ttt_core.workspace.analyses import list_analyses
 os.environ["TTT_ATLAS_URL"] = "http://"  # no test may reach the atlas's real address
 os.environ["TTT_COHORT_URL"] = "http://"  # nor the public cohorts'
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every job and server would compile the package again
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the workers share the cores, and idle BLAS threads spin
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+# A page lives for seconds, so optimising its scripts costs more than it saves.
+CHROMIUM_FLAGS = [
+    "--disable-quic",
+    "--enable-unsafe-swiftshader",
+    "--js-flags=--no-opt --no-maglev",
+]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each of the many collections would walk through every imported library
 
 
 def pytest_runtest_setup(item):
@@ -93,9 +105,7 @@ def chromium():
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium on PATH or in TTT_CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-quic", "--enable-unsafe-swiftshader"]
-        )
+        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture

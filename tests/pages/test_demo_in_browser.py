@@ -5,15 +5,17 @@ import re
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard import pick, serve, settle
+from tests.dashboard import pick, serve, settle, wait_until
 from ttt_core import Settings, load_result
 from ttt_core.cli import main
 from ttt_core.demo.study import demo_study
 from ttt_core.workspace import jobs
-from ttt_core.workspace.analyses import analysis_request, list_analyses
+from ttt_core.workspace.analyses import analysis_request, list_analyses, partial_folder
+from ttt_core.workspace.results import RESULT_FILE
 
 pytestmark = pytest.mark.browser
 
@@ -56,8 +58,10 @@ def test_from_one_click_to_the_verdicts(workspace, page):
 
 def test_five_sessions_during_a_job_keep_their_own_choices(demo_analysis, workspace, new_page):
     with serve(workspace) as server:
-        job = jobs.submit(analysis_request(demo_study(), Settings(repeats=1000)))
+        job = jobs.submit(analysis_request(demo_study(), Settings(repeats=1000, edge_scaling="cohort")))
         try:
+            wait_until((partial_folder(job.analysis) / RESULT_FILE).exists)
+            psutil.Process(job.pid).suspend()  # it is still running, but leaves the cores to other tests
             pages = [new_page() for _ in range(5)]
             for page in pages:
                 page.goto(server.link("run?study=demo"))
@@ -78,6 +82,7 @@ def test_five_sessions_during_a_job_keep_their_own_choices(demo_analysis, worksp
                 settle(page)
             assert jobs.find_job(job.id).state == "running"
         finally:
+            psutil.Process(job.pid).resume()
             jobs.cancel(job.id)
     assert 'File "' not in server.log.read_text()
 
