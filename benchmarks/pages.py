@@ -22,7 +22,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.measure import Targets
 from pages.widgets.links import PAGES
 from tests.cohorts import analysed
-from tests.dashboard import serve, settle
+from tests.dashboard import serve, settle, wait_until
 from ttt_core import Settings, card, demo, load_result, verdicts
 from ttt_core.brain_map import run_brain_map
 from ttt_core.composites.split_store import open_splits
@@ -106,10 +106,14 @@ def timed(page, target):
 def interact(page, what, turn):
     if what.startswith("["):
         return timed(page, page.locator(what).first)
-    page.get_by_role("combobox", name=what).last.click()
     options = page.get_by_role("option", selected=False)
-    options.first.wait_for()
-    page.wait_for_timeout(200)
+
+    def opened():  # a list closes again if the page is still scrolling to its box
+        page.get_by_role("combobox", name=what).last.click()
+        page.wait_for_timeout(400)
+        return options.count()
+
+    wait_until(opened, 30)
     return timed(page, options.nth(turn % options.count()))
 
 
