@@ -4,6 +4,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -123,6 +124,14 @@ ctypes.windll.kernel32.GetConsoleProcessList(sharing := (ctypes.c_ulong * 64)(),
 assert os.getpid() in sharing and job.pid not in sharing, list(sharing)
 """
     subprocess.run([sys.executable, "-c", dashboard], check=True, creationflags=subprocess.CREATE_NO_WINDOW)
+
+
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="cores are not shared by session")
+def test_a_job_gives_way_to_the_pages_in_other_sessions_too():
+    job = jobs.submit(analysis_request(simulate().study(), LONG))
+    wait_until(lambda: jobs.find_job(job.id).state == "running")
+    assert psutil.Process(job.pid).nice() >= 10
+    assert Path(f"/proc/{job.pid}/autogroup").read_text().split()[-1] == "10"
 
 
 def test_partial_plots_are_hidden_once_their_people_are_set_aside(signed_in):

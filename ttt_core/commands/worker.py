@@ -28,6 +28,7 @@ TASKS = {
     "fetch": "public_cohorts.task:FetchTask",
 }
 """Where each task's class is. It is imported when its turn comes, so a waiting job takes little memory."""
+_NICENESS = 10  # the pages come first
 
 
 def carry_out(request: Request, progress: Progress = silent) -> None:
@@ -84,7 +85,9 @@ def _unexpected(error: Exception) -> str:
 if __name__ == "__main__":
     os.umask(0o077)
     if hasattr(os, "nice"):
-        os.nice(10)  # the pages come first
+        os.nice(_NICENESS)
+        with suppress(OSError):  # Linux first shares the cores between sessions, and a job has its own
+            Path("/proc/self/autogroup").write_text(str(_NICENESS))
     with FileLock(area("locks") / "jobs"):  # `submit` holds it until the job is on file
         own = find_job(sys.argv[1])
     if own and own.pid in (os.getpid(), os.getppid()):  # a virtual environment on Windows adds a process
