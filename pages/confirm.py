@@ -50,7 +50,7 @@ def sample_step(study: Study) -> None:
     )
     require_sign_in()
     if study.set_aside:
-        st.success(f"{len(study.set_aside)} participants are set aside.")
+        st.success(f"A random third is set aside (n = {len(study.set_aside):,}).")
         warn(study)
         link("run", "Analyse the others", study=study.id)
         confirmed_button(
@@ -131,7 +131,7 @@ def confirm_step(opened: Opened) -> None:
             width=360,
         )
         say(
-            f"This trains on the {len(result.sample.rows)} analysed participants and tests on the "
+            f"This trains on the {len(result.sample.rows)} analysed {result.sample.unit}s and tests on the "
             f"{len(study.set_aside)} set aside. Every look goes on record for good, and each further one "
             "weakens the others, so choose first."
         )

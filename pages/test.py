@@ -48,7 +48,7 @@ with left:
     ranking(result, "test", test, view)
 with right:
     chart(fit_figure(result, network, test, participants=True), "observed against predicted", test, network)
-    st.caption(f"Grey points are participants. {FIT_LEGEND}")
+    st.caption(f"Grey points are {result.sample.unit}s. {FIT_LEGEND}")
     link(
         "network", md(f"All that {network} predicts"), analysis=opened.analysis.id, network=network, test=test
     )

@@ -35,7 +35,7 @@ def headline(evaluation: Evaluation, advice: Advice) -> None:
         "Gain over best member": shown(advice.gain, "add a second test"),
         "Lead over other networks": shown(advice.isolated, "there is one network"),
         "Minutes": (f"{minutes:g}", "to give") if minutes else ("–", "a test's time is not set"),
-        "Participants": (str(evaluation.n), f"of {len(evaluation.have)}"),
+        f"{evaluation.result.sample.unit.title()}s": (str(evaluation.n), f"of {len(evaluation.have)}"),
     }
     cells = "".join(
         f"<div><small>{label}</small><div style='font-size:1.7rem;line-height:1.2'>{value}</div>"

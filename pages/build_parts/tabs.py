@@ -55,7 +55,7 @@ def steps(opened: Opened, evaluation: Evaluation, advice: Advice) -> None:
             0,
             change,
             ACCENT if action == "add" else CONTRAST,
-            f"{change:+z.3f}" + (f" ({n} participants)" if n != evaluation.n else ""),
+            f"{change:+z.3f}" + (f" (n = {n:,})" if n != evaluation.n else ""),
         )
         for test, action, n, _, change in drawn.itertuples(index=False)
     ]

@@ -168,6 +168,13 @@ def test_every_draw_release_and_look_is_on_record():
     )
 
 
+def test_repeated_scans_are_not_counted_as_participants():
+    cohort = simulate(n=150)
+    cohort.table["person_id"] = [f"p{row // 2}" for row in range(150)]
+    found = confirm(result_of(set_aside(cohort.study().id)), PAIR, "front").confirmation
+    assert "in 50 set-aside scans, from" in confirmation_sentences(found)[1]
+
+
 def test_a_look_that_cannot_be_recorded_is_not_given(monkeypatch):
     result = result_of(simulate(n=90).study(set_aside=ASIDE))
 

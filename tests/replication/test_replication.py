@@ -159,7 +159,8 @@ def test_the_command_pairs_columns_and_tests_saved_composites(first, tmp_path, c
     said = capsys.readouterr()
     table = pd.read_csv(io.StringIO(said.out))
     assert ",".join(table).startswith("network,test,n,r,r_low,r_high,r2,p,q")
-    assert table.query("replicates")["test"].tolist() == ["memory", "Pair (composite)"]
+    said_of = table.dropna(subset="replicates")[["test", "replicates"]].to_numpy().tolist()
+    assert said_of == [["memory", True], ["Pair (composite)", True]]
     assert "no column for them: 'speed'" in said.err
     assert "Removed from the second cohort: 'age' and 'site'" in said.err.replace(", ", " and ")
     assert "Replicated in 'Berlin': 1 of 1 finding and 1 of 1 composite." in said.err

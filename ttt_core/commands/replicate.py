@@ -37,7 +37,8 @@ def run(options: Namespace) -> None:
     note_if_simulated(found.result.simulated)
     note([*found.notes, found.headline])
     note(f"Warning: {warning}" for warning in found.warnings)
-    show(found.table)
+    untested = found.table["q"].isna()  # where False would read as a failure
+    show(found.table.assign(replicates=found.table["replicates"].mask(untested)))
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -107,7 +107,7 @@ def check_composite(result: Result, composite: Composite) -> None:
     complete = scores[have.all(axis=1)]
     if len(complete) < MIN_PARTICIPANTS:
         raise InputError(
-            f"These tests have only {counted(len(complete), 'participant')} in common, and "
+            f"These tests have only {counted(len(complete), result.sample.unit)} in common, and "
             f"{MIN_PARTICIPANTS} are needed. Leave out '{composite.tests[have.sum(axis=0).argmin()]}', "
             "which the fewest have."
         )

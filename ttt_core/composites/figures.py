@@ -74,7 +74,5 @@ def _subscore_panel(found: Subscores, network: str, starred_by: str) -> Panel:
 def _intervals(table: pd.DataFrame, y: ArrayLike, labels: Iterable[str], **marker: Any) -> marks.Trace:
     r2 = table[marks.R2_INTERVAL]
     each = zip(labels, r2.to_numpy(), table["n"], strict=True)
-    hover = [
-        f"<b>{plain(name)}</b><br>R² {with_interval(*ends)}<br>{n} participants" for name, ends, n in each
-    ]
+    hover = [f"<b>{plain(name)}</b><br>R² {with_interval(*ends)}<br>n {n}" for name, ends, n in each]
     return marks.intervals(r2, y, hover, **marker)

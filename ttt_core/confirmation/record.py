@@ -32,6 +32,8 @@ class Confirmation:
     n_trained: int
     columns: dict[str, list[Any]]
     notes: tuple[str, ...]
+    unit: str = "participant"
+    """What `n` and `n_trained` count."""
 
     @property
     def table(self) -> pd.DataFrame:

@@ -27,7 +27,7 @@ def confirmation_sentences(found: Confirmation) -> list[str]:
         verdict = f"Confirmed: {found.network} predicts {found.composite.name} better than chance"
     sentences = [
         f"{verdict}.",
-        f"R² {r2}, {p_text(row['p'])}, in {row['n']} set-aside participants, from models trained on the "
+        f"R² {r2}, {p_text(row['p'])}, in {row['n']} set-aside {found.unit}s, from models trained on the "
         f"other {found.n_trained}.",
     ]
     if "gain" in row:

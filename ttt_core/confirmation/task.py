@@ -48,7 +48,9 @@ class ConfirmationTask(Task[Event]):
         if lacking := len(aside.rows) - table["n"][0]:
             notes.append(f"Left out for lack of a member's score: {lacking} of those set aside.")
         columns = {"network": list(result.network_names), **table.to_dict("list"), "best_member": best}
-        found = Confirmation(composite, network, result.key, len(training.rows), columns, tuple(notes))
+        found = Confirmation(
+            composite, network, result.key, len(training.rows), columns, tuple(notes), aside.unit
+        )
         return Event.now("look", study, confirmation=found)
 
     def store(self, context: Context, output: Event) -> None:
@@ -109,7 +111,7 @@ def both_parts(study: Study, result: Result, tests: tuple[str, ...]) -> tuple[Co
                 f"Everyone set aside shares a '{aside.groups.name}' with those analysed. Release the sample "
                 "and draw it again, which will keep groups whole."
             )
-        shared = counted(int(related.sum()), "set-aside participant")
+        shared = counted(int(related.sum()), f"set-aside {aside.unit}")
         notes.append(f"Left out for sharing a '{aside.groups.name}' with those analysed: {shared}.")
         aside = aside.subset(~related)
     return training, aside, notes

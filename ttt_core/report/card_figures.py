@@ -67,7 +67,7 @@ def fit_figure(
 def _means(people: pd.DataFrame, count: int, colour: str, symbol: str, named: marks.Trace) -> marks.Trace:
     bins = people.sort_values("x")[["x", "y"]].groupby(np.arange(len(people)) * count // len(people))
     means, errors = bins.mean().round(3), (Z_95 * bins["y"].sem()).round(3)
-    hover = [f"Mean of {size} participants" for size in bins.size()]
+    hover = [f"Mean, n {size}" for size in bins.size()]
     bars = {"array": errors.tolist(), "color": colour, "thickness": 1.5, "width": 3}
     marker = {"color": colour, "size": 9, "symbol": symbol}
     return marks.scatter(means["x"], means["y"], hover, marker=marker, error_y=bars, **named)

@@ -96,7 +96,8 @@ def pair_sentences(result: Result, between: Between, pair: pd.Series, n_pairs: i
     if np.isnan(gap):
         return [
             f"{a} and {b} cannot be compared.",
-            f"That needs {MIN_SHARED} participants with both, and scores that vary; {pair['n']} have both.",
+            f"That needs {MIN_SHARED} {result.sample.unit}s with both, and scores that vary; "
+            f"{pair['n']} have both.",
         ]
     high, low = (a, b) if gap > 0 else (b, a)
     if pair["q"] >= LEVEL:
