@@ -38,6 +38,7 @@ def simulated(seed, n, tests, networks, signal, **settings):
     table = pd.DataFrame(scores).add_prefix("test ").assign(age=rng.uniform(18, 70, n))
     sets = [Network(f"network {k}", tuple(range(6 * k + 1, 6 * k + 7)), "within") for k in range(networks)]
     options = {"match_by_order": True, "covariates": ["age"], "edge_scaling": "cohort", "cache": False}
+    options["true_values"] = [f"{test}={value}" for test in table for value in table[test].nlargest(3)]
     result = ttt_core.rank_tests(upper + upper.mT, table, sets, **options, **settings)
     return replace(result, centres=rng.normal(0, 25, (nodes, 3)), simulated=True)
 

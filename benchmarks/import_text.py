@@ -4,7 +4,6 @@ The matrices are simulated. Each import runs in a fresh process, so its peak mem
 """
 
 import argparse
-import io
 import os
 import sys
 import tempfile
@@ -23,23 +22,20 @@ from ttt_core.workspace.studies import open_study, study_names
 from ttt_core.workspace.study_tables import add_tables
 
 PARTICIPANTS, RUNS, NODES, TESTS = 302, 8, 268, 16
-DISTINCT = 16  # formatting text takes longer than reading it, so the files repeat a few matrices
 EDGE_GIGABYTES = PARTICIPANTS * RUNS * NODES * (NODES - 1) / 2 * 4 / 1e9
 
 
 def write_cohort(folder: Path, number_format: str) -> None:
-    noise = np.random.default_rng(0).normal(0.1, 0.2, (DISTINCT, NODES, NODES))
-    matrices = noise + noise.transpose(0, 2, 1)
-    texts = []
-    for matrix in matrices:
-        np.fill_diagonal(matrix, 6.103)
-        text = io.BytesIO()
-        np.savetxt(text, matrix, number_format, "\t", newline="\t\n")  # as BioImage Suite writes them
-        texts.append(text.getvalue())
+    """Formatting text takes longer than reading it, so each file is one matrix with its nodes shuffled."""
+    rng = np.random.default_rng(0)
+    noise = rng.normal(0.1, 0.2, (NODES, NODES))
+    np.fill_diagonal(matrix := noise + noise.T, 6.103)
+    cells = np.char.mod(number_format, matrix).astype(object)
     (folder / "text").mkdir()
-    chosen = np.arange(PARTICIPANTS * RUNS).reshape(PARTICIPANTS, RUNS) % DISTINCT
-    for (person, run), index in np.ndenumerate(chosen):
-        (folder / "text" / f"sub-{person:04}_task-t{run}_matrix.tsv").write_bytes(texts[index])
+    for person, run in np.ndindex(PARTICIPANTS, RUNS):
+        order = rng.permutation(NODES)
+        lines = ("\t".join(row) + "\t\n" for row in cells[order][:, order].tolist())  # as BioImage Suite's
+        (folder / "text" / f"sub-{person:04}_task-t{run}_matrix.tsv").write_text("".join(lines), "ascii")
     scores = pd.DataFrame(np.random.default_rng(1).normal(size=(PARTICIPANTS, TESTS))).add_prefix("test ")
     scores.insert(0, "participant_id", [f"sub-{person:04}" for person in range(PARTICIPANTS)])
     scores.to_csv(folder / "scores.csv", index=False)
