@@ -2,7 +2,8 @@
 
 8 runs × 268 nodes from an .npz file, 6 networks, 16 tests, 5 linear covariates, 10 repeats, 1,000
 permutations and quick scaling, import included. 3,020 people are also run by the last release, which
-solves in double precision. 10,000 get one repeat, and need 35 GB of free disk.
+solves in double precision. They then get their verdicts.
+10,000 get one repeat, and need 35 GB of free disk.
 """
 
 import sys
@@ -83,6 +84,8 @@ def main():
             )
             if n == 3020:
                 against_the_last_release(targets, folder, cost)
+                verdicts = whole_process([*TTT, "verdicts", folder / "out"], folder / "workspace-out")
+                print(f"Its verdicts, with 200 random sets: {verdicts}", flush=True)
         if n == 10_000:
             targets.check("10,000 participants", cost, cost.gigabytes < 12, "12 GB")
     targets.finish()

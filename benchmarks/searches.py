@@ -1,7 +1,7 @@
 """The split job and the searches at the paper's size: python -m benchmarks.searches
 
 Every score lacks 3 to 8 participants, the harder case. Searches are timed as whole commands, for all
-six networks, and the battery tries all 65,535 subsets.
+six networks, and the battery tries all 65,535 subsets. Then the split job on an atlas of 1,000 nodes.
 """
 
 import tempfile
@@ -10,9 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.measure import TTT, Targets, whole_process
 from benchmarks.paper_job import run_job, write_inputs
+from ttt_core import demo
 from ttt_core.composites.searches import SEARCHES
 from ttt_core.composites.split_store import open_splits
 from ttt_core.composites.splits import Splits
@@ -40,8 +42,28 @@ def widened(splits, n_tests=146, n_networks=17):
     return Splits(result, splits.settings, *sides, part(splits.everyone))
 
 
+def fine_atlas(targets, folder):
+    """302 people with two runs, 16 tests, and seven networks that hold every node. Quick scaling."""
+    rng, ids = np.random.default_rng(0), [f"sim-{number:03}" for number in range(302)]
+    halves = (0.1 * rng.standard_normal((2, 1000, 1000), np.float32) for _ in ids)
+    matrices = [half + half.mT for half in halves]
+    np.savez(folder / "connectomes.npz", connectomes=matrices, participants=ids, simulated=True)
+    table = pd.DataFrame(rng.normal(size=(302, 16)), ids).add_prefix("test ")
+    table[list(demo.COVARIATES)] = rng.normal(size=(302, len(demo.COVARIATES)))
+    table.to_csv(folder / "scores.csv", index_label="participant_id")
+    nodes = pd.DataFrame({"network": np.resize([*"ABCDEFG"], 1000), "node": np.arange(1, 1001)})
+    nodes.to_csv(networks := folder / "networks.csv", index=False)
+    job = run_job(folder, "fine", "scores.csv", "--networks", networks, "--edge-scaling", "cohort")
+    search = [*TTT, "search", folder / "out-fine", "--kind", "forward"]
+    cost = whole_process(search, folder / "workspace-fine")
+    shown, ratio = f"{cost}, against {job}", cost.seconds / job.seconds
+    targets.check("split job at 1,000 nodes", shown, ratio <= 1.5, "1.5 times the main job")
+
+
 def main():
     targets = Targets()
+    with tempfile.TemporaryDirectory() as name:
+        fine_atlas(targets, Path(name))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)

@@ -6,8 +6,13 @@ import pandas as pd
 import pytest
 from scipy.optimize import minimize
 from scipy.stats import ttest_rel
+from sklearn.kernel_ridge import KernelRidge
 
+from tests import plain
+from tests.cohorts import COVARIATES, analysed
+from tests.cohorts import simulate as simulate_sites
 from tests.search_cohorts import NETWORKS, battery, simulate, split
+from ttt_core import open_splits
 from ttt_core.base.errors import InputError
 from ttt_core.composites import subsets, weights
 from ttt_core.composites.battery import battery_curve, best_batteries
@@ -21,6 +26,7 @@ from ttt_core.composites.sheet import apply_sheet, scoring_sheet
 from ttt_core.composites.specific import pooled_pairs, specific_search
 from ttt_core.composites.splits import draw_split
 from ttt_core.data.choices import Measure
+from ttt_core.model.folds import draw_folds
 from ttt_core.stats.differences import difference
 from ttt_core.stats.power import power
 
@@ -54,6 +60,28 @@ def test_a_part_is_an_analysis_of_its_participants_alone(cohort, splits):
     alone = split(matrices[people], table.iloc[people]).everyone
     assert np.array_equal(alone.have, splits.discovery[3].have)
     np.testing.assert_allclose(alone.errors, splits.discovery[3].errors, atol=1e-5)
+
+
+def test_a_quick_part_takes_only_the_edges_sds_from_the_other_participants():
+    """Its knots, regressions and folds are its own, and they remove a strong curve and a rare site."""
+    cohort = simulate_sites(n=90, confound=3)
+    cohort.matrices += np.sin(cohort.table["age"].to_numpy() / 8)[:, None, None, None] * (1 - np.eye(12))
+    cohort.table.loc[:1, "site"], cohort.table.loc[::11, "memory"] = "rare", np.nan
+    folder = analysed(cohort.study(), repeats=1, folds=3, permutations=0, edge_scaling="cohort").folder
+    found, covariates = open_splits(folder, 1), cohort.table[COVARIATES]
+    edges = plain.network_edges(cohort.matrices, (1, 2, 3))
+    edges /= plain.residuals(edges, plain.curved(covariates), np.ones(90, dtype=bool)).std(axis=0, ddof=1)
+    for part in (*found.discovery[:3], *found.held_out[:3]):
+        own, have = plain.curved(covariates.iloc[part.people]), part.have[0]
+        score = cohort.table["memory"].to_numpy()[part.people]
+        folds = draw_folds(np.arange(len(own)), 3, 0, 0)
+        for fold in range(3):
+            fit, test = (folds != fold) & have, (folds == fold) & have
+            kernel = plain.kernel_of(plain.residuals(edges[part.people], own, folds != fold), "gaussian", 0.2)
+            y = plain.standardised(np.nan_to_num(score)[:, None], own, fit)[:, 0]
+            model = KernelRidge(kernel="precomputed").fit(kernel[np.ix_(fit, fit)], y[fit])
+            expected = y[test] - model.predict(kernel[np.ix_(test, fit)])
+            np.testing.assert_allclose(part.errors[0, 0, 0, test], expected, atol=1e-4)
 
 
 def test_splits_are_two_to_one_and_keep_groups_whole(splits):

@@ -23,9 +23,10 @@ MIXED = (
 )
 
 
-@pytest.mark.parametrize(("room_for_nodes", "groups"), [(1e9, None), (0, None), (1e9, "family")])
+@pytest.mark.parametrize(("room_for_nodes", "groups"), [(12, None), (2, None), (0, None), (12, "family")])
 def test_each_random_set_scores_what_leaving_each_out_in_turn_gives(monkeypatch, room_for_nodes, groups):
-    monkeypatch.setattr(random_sets, "_NODE_GRAM_BYTES", room_for_nodes)
+    kernels, room = random_sets._Kernels, room_for_nodes * 2 * 60**2
+    monkeypatch.setattr(random_sets, "_Kernels", lambda *given: kernels(*given[:3], room, *given[4:]))
     cohort, everyone = simulate(), np.ones(60, dtype=bool)
     cohort.table["family"] = units = np.arange(60) // 3 if groups else np.arange(60)
     cohort.table.loc[:24, "speed"] = np.nan

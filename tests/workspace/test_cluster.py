@@ -85,13 +85,14 @@ def test_the_cluster_gives_the_local_result_even_if_a_worker_dies(cluster, tmp_p
     with pytest.raises(KeyboardInterrupt):
         open_splits(out, 1, scheduler=address, progress=cancel)
     assert len(list(out.glob(f"{DERIVED}/.splits*/part-*.npz"))) > 20
-    for command, *words in ("verdicts",), ("search", "--kind", "forward", "--repeats", "1"):
+    search = "search", "--kind", "forward", "--repeats", "1"
+    for command, *words in ("verdicts",), search, (*search, "--edge-scaling", "cohort"):
         before = tasks_run()
         assert main([command, str(out), *words, "--scheduler", address]) == 0
         assert tasks_run() > before
         assert main([command, str(twin), *words]) == 0
     stored = list(twin.glob(f"{DERIVED}/*.npz"))
-    assert len(stored) == 3
+    assert len(stored) == 4
     for path in stored:
         with np.load(path) as here, np.load(out / DERIVED / path.name) as there:
             np.testing.assert_equal(dict(there), dict(here))

@@ -1,6 +1,5 @@
 """The Haufe pattern, and how well it repeats in separate halves of the sample."""
 
-from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -13,11 +12,11 @@ from ttt_core.base.threads import threads
 from ttt_core.composites.composite import Composite, composite_arrays
 from ttt_core.data.cohort import Cohort
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.model.crossval import FoldFitter
+from ttt_core.model.crossval import FoldFitter, predict_repeat
 from ttt_core.model.edges import Singles
+from ttt_core.model.fold_kernels import scaled_blocks, with_grams
 from ttt_core.model.folds import draw_folds
-from ttt_core.model.from_grams import predict_repeat, scaled_edges
-from ttt_core.model.gram import gram_matrix
+from ttt_core.model.memory import size_of, threads_that_fit
 from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.model.problem import Problem
 from ttt_core.results.problem import MIN_PARTICIPANTS, quick_problem
@@ -42,29 +41,25 @@ def compute(
     have = ~np.isnan(observed[0])
     observed, predicted = observed[:, have].mean(axis=0), predicted[:, network, have].mean(axis=0)
     whole = quick_problem(cohort, result, 1)
-    people = replace(whole, settings=replace(whole.settings, folds=_MOST_FOLDS)).subset(have)
     columns, n_edges = whole.networks[network], cohort.usable_edges.shape[1]
-    runs = np.searchsorted(cohort.runs, columns // n_edges)
-    edges, places, counts = np.unique(columns % n_edges, return_inverse=True, return_counts=True)
+    whole = replace(whole, networks=[columns], settings=replace(whole.settings, folds=_MOST_FOLDS))
+    edges, counts = np.unique(columns % n_edges, return_counts=True)
 
-    weights = _weights(predicted[None] / observed.std(ddof=1), people.design)[0]
+    weights = _weights(predicted[None] / observed.std(ddof=1), whole.design[have])[0]
     pattern = np.full((len(cohort.runs), len(edges)), np.nan)
     over_runs = np.zeros((len(edges), have.sum()), dtype=np.float32)
-
-    def mapped() -> Iterator[Singles]:
-        """The edges for the Gram matrix, which fill in the pattern on their way, to be read only once."""
-        for stretch, values in scaled_edges(whole, columns):
-            values = values[:, have]
-            pattern[runs[stretch], places[stretch]] = values @ weights
-            for run in np.unique(runs[stretch]):
-                own = runs[stretch] == run
-                over_runs[places[stretch][own]] += values[own]
-            yield values
-
-    gram = gram_matrix(mapped())
-    over_runs /= counts[:, None]
-    people = replace(people, scores=_with_shuffles(observed, people))
-    in_halves = _in_halves(people, gram / len(columns), over_runs, progress, step)
+    with threads(threads_that_fit(size_of(whole), whole.settings, None)) as pool:
+        blocks, taken = scaled_blocks(whole, pool)
+        people = with_grams(whole, blocks, taken, pool).subset(have)
+        while blocks:
+            values = (block := blocks.pop()).values[np.flatnonzero(have)].T
+            runs, places = map(np.searchsorted, (cohort.runs, edges), np.divmod(block.columns, n_edges))
+            pattern[runs, places] = values @ weights
+            for run in np.unique(runs):
+                over_runs[places[runs == run]] += values[runs == run]
+        over_runs /= counts[:, None]
+        people = replace(people, scores=_with_shuffles(observed, people))
+        in_halves = _in_halves(people, over_runs, pool, progress, step)
     overall = over_runs @ _weights(over_runs.mean(axis=0)[None], people.design)[0].astype(np.float32)
     return {"edges": edges, "pattern": pattern, "overall": overall} | in_halves
 
@@ -86,7 +81,7 @@ def _with_shuffles(score: Floats, people: Problem) -> Floats:
     return np.vstack([residuals, residuals[donors(orders, people.groups, everyone)]])
 
 
-def _in_halves(people: Problem, gram: Floats, edges: Singles, progress: Progress, step: Step) -> Arrays:
+def _in_halves(people: Problem, edges: Singles, pool: Executor, progress: Progress, step: Step) -> Arrays:
     """Each half fits its own models, so that the two maps share no score.
 
     They still share the edges' own covariance, which can make maps of noise alike or opposite. The shuffled
@@ -96,27 +91,26 @@ def _in_halves(people: Problem, gram: Floats, edges: Singles, progress: Progress
     halves = [half for first in splits for half in (first, ~first)]
     if any(half.sum() < MIN_PARTICIPANTS or len(set(people.groups[half])) < 2 for half in halves):
         return {"agreement": np.empty(0), "halves": np.empty(0)}
+
+    def correlate(split: int) -> Arrays:
+        sides = splits[split], ~splits[split]
+        first, second = (_half_maps(people, half, edges, split, pool) for half in sides)
+        return {"maps": np.stack([first[0], second[0]]), "r": np.vecdot(_unit(first), _unit(second))}
+
     done = []
-    with threads(None) as pool:
-
-        def correlate(split: int) -> Arrays:
-            sides = splits[split], ~splits[split]
-            first, second = (_half_maps(people, half, gram, edges, split, pool) for half in sides)
-            return {"maps": np.stack([first[0], second[0]]), "r": np.vecdot(_unit(first), _unit(second))}
-
-        for split in range(SPLITS):
-            progress(0.2 + 0.8 * split / SPLITS, f"{split} of {SPLITS} splits into halves finished")
-            done.append(step(f"split-{split}", partial(correlate, split)))
+    for split in range(SPLITS):
+        progress(0.2 + 0.8 * split / SPLITS, f"{split} of {SPLITS} splits into halves finished")
+        done.append(step(f"split-{split}", partial(correlate, split)))
     agreement = np.stack([split["r"] for split in done]).mean(axis=0, dtype=np.float64)
     return {"agreement": agreement, "halves": np.stack([split["maps"] for split in done])}
 
 
 def _half_maps(
-    people: Problem, half: NDArray[np.bool_], gram: Floats, edges: Singles, split: int, pool: Executor
+    people: Problem, half: NDArray[np.bool_], edges: Singles, split: int, pool: Executor
 ) -> Singles:
     """scores × edges. A score that does not vary in some fold gets zeros."""
     part = people.subset(half)
-    repeat = predict_repeat(part, FoldFitter(part), [gram[np.ix_(half, half)]], split, pool)
+    repeat = predict_repeat(part, FoldFitter(part), split, pool)
     weights = _weights(np.nan_to_num(repeat.predicted[0]).astype(np.float64), part.design)
     return weights.astype(np.float32) @ edges[:, half].T
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from ttt_core.base.progress import Progress, silent
 from ttt_core.composites.saved import declared_scales
 from ttt_core.composites.splits import (
-    REPEATS,
     SPLITS,
     Splits,
     check_splittable,
@@ -37,11 +36,8 @@ class SplitsTask(DerivedTask):
         result = context.result
         settings = split_settings(result, self.repeats, self.edge_scaling)
         check_splittable(result, settings)
-        # Caching each repeat would add a tenth to a quick job's time, so that keeps only whole parts.
-        # So does a cluster, which computes a part at a time.
-        by_parts = context.scheduler or (self.edge_scaling != "fold" and self.repeats <= REPEATS)
-        cache = None if by_parts else cache_for(context.cohort.connectomes)
-        step = self.steps(context) if by_parts else afresh
+        uncached = context.scheduler or self.edge_scaling == "cohort"
+        cache, step = cache_for(context.cohort.connectomes), self.steps(context) if uncached else afresh
         splits = run_splits(
             result, context.cohort, settings, context.jobs, cache, context.progress, step, context.scheduler
         )

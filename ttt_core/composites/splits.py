@@ -20,8 +20,11 @@ from ttt_core.composites.totals import totals_of
 from ttt_core.data.cohort import Cohort, Sample
 from ttt_core.data.settings import EdgeScaling, Settings
 from ttt_core.model.cluster import compact, map_on, on_one_core
+from ttt_core.model.covariates import Floats
 from ttt_core.model.crossval import Repeat
+from ttt_core.model.fold_kernels import scaled_blocks, with_grams
 from ttt_core.model.folds import draw_folds
+from ttt_core.model.memory import size_of, threads_that_fit
 from ttt_core.model.problem import Problem
 from ttt_core.results.problem import build_problem, problem_alone
 from ttt_core.results.repeats import OpenCache, run_repeats
@@ -188,15 +191,21 @@ def run_splits(
     step: Step = afresh,
     scheduler: str | None = None,
 ) -> Splits:
-    """`cohort` is the result's own, and `settings` come from `split_settings`. A cluster uses no `cache`."""
+    """`cohort` is the result's own, and `settings` come from `split_settings`.
+
+    Quick scaling divides each edge by its SD in the whole sample, so all parts share its Gram matrices. Such
+    a part is not quite an analysis by itself, so it uses no `cache`, and neither does a cluster.
+    """
     # Given folds are the whole sample's. Each part draws its own.
     whole = build_problem(replace(cohort, folds=None), result.networks, result.tests, settings)
     held_out = [draw_split(result.sample, settings.seed, split) for split in range(SPLITS)]
     members = [np.flatnonzero(side) for held in held_out for side in (~held, held)]
-    whole = compact(whole) if scheduler else whole
+    if settings.edge_scaling == "cohort":
+        with threads(threads_that_fit(size_of(whole), settings, jobs)) as pool:
+            whole, cache = with_grams(whole, *scaled_blocks(whole, pool), pool), None
     problems = [problem_alone(whole, cohort, people) for people in members]
     if scheduler:
-        found = _cross_validate_on(scheduler, whole, problems, progress, step)
+        found = _cross_validate_on(scheduler, whole, members, problems, progress, step)
     else:
         found = _cross_validate_all(problems, cache, jobs, progress, step)
     parts = [Subsample.of(people, *found.pop(0), directions_of(result)) for people in members]
@@ -238,21 +247,28 @@ def _cross_validate_all(
 
 
 def _cross_validate_on(
-    scheduler: str, whole: Problem, problems: list[Problem], progress: Progress, step: Step
+    scheduler: str,
+    whole: Problem,
+    members: list[NDArray[np.intp]],
+    problems: list[Problem],
+    progress: Progress,
+    step: Step,
 ) -> list[tuple[Array, Array]]:
     """The same on a cluster. The edges go there once, with the whole problem, and the parts without them."""
-    no_edges = whole.edges.values[:0]
-    parts = (replace(one, edges=replace(one.edges, values=no_edges), networks=[]) for one in problems)
+    parts = ((people, one.design, one.levels) for people, one in zip(members, problems, strict=True))
 
     def advance(done: int) -> None:
         progress(done / len(problems), f"Split {done // 2 + 1} of {SPLITS}")
 
-    found = dict(map_on(scheduler, _fit_part, whole, parts, advance, lambda at, fit: step(f"part-{at}", fit)))
+    found = dict(
+        map_on(scheduler, _fit_part, compact(whole), parts, advance, lambda at, fit: step(f"part-{at}", fit))
+    )
     return [(found[at]["observed"], found[at]["predicted"]) for at in range(len(problems))]
 
 
-def _fit_part(whole: Problem, part: Problem) -> Arrays:
-    part = replace(part, edges=replace(part.edges, values=whole.edges.values), networks=whole.networks)
+def _fit_part(whole: Problem, own: tuple[NDArray[np.intp], Floats, NDArray[np.bool_] | None]) -> Arrays:
+    people, design, levels = own
+    part = replace(whole.subset(people), design=design, levels=levels)
     return _stacked([repeat for _, repeat in on_one_core(part, range(part.settings.repeats))])
 
 

@@ -13,9 +13,9 @@ from ttt_core.controls.figures import grid_figure
 from ttt_core.controls.options import ControlOptions, quick_sentence
 from ttt_core.controls.record import Control
 from ttt_core.data.cohort import Cohort
-from ttt_core.model.covariates import Floats
-from ttt_core.model.crossval import FoldFitter
-from ttt_core.model.from_grams import mean_gram, predict_repeat
+from ttt_core.model.crossval import FoldFitter, predict_repeat
+from ttt_core.model.fold_kernels import scaled_blocks, with_grams
+from ttt_core.model.kernels import Values, precision
 from ttt_core.model.solvers import Predictor, Solver
 from ttt_core.model.tuning import grid_kernels
 from ttt_core.results.problem import quick_problem
@@ -32,16 +32,16 @@ class _GridFitter(FoldFitter):
     """Fits the whole grid to each network's kernel."""
 
     def predictors(
-        self, solver: Solver, arguments: Iterable[Floats], columns: int | None
+        self, solver: Solver, arguments: Iterable[Values], columns: int | None
     ) -> Iterable[Predictor]:
         settings = self._problem.settings
-        points = (
-            point
+        exact = {ridge: precision(replace(settings, ridge=ridge)) for ridge in settings.ridge_grid}
+        return (
+            solver.fit(kernel[None].astype(exact[ridge], copy=False), ridge, columns)
             for stack in arguments
             for argument in stack
-            for point in grid_kernels(argument, settings, settings.grid)
+            for _, ridge, kernel in grid_kernels(argument, settings, settings.grid)
         )
-        return (solver.fit(kernel[None], ridge, columns) for _, ridge, kernel in points)
 
 
 def compute(
@@ -52,16 +52,16 @@ def compute(
     fitter, r2 = _GridFitter(problem), []
     with threads(None) as pool:
         progress(0, "Preparing the connections")
-        grams = list(pool.map(partial(mean_gram, problem), problem.networks))
+        problem = with_grams(problem, *scaled_blocks(problem, pool), pool)
 
         def fit(number: int) -> Arrays:
-            repeat = predict_repeat(problem, fitter, grams, number, pool)
+            repeat = predict_repeat(problem, fitter, number, pool)
             return {"r2": power(repeat.observed, repeat.predicted)[0]}
 
         for number in range(options.repeats):
             progress(0.1 + 0.9 * number / options.repeats, f"{number} of {options.repeats} repeats finished")
             r2.append(step(f"repeat-{number}", partial(fit, number))["r2"])
-    return {"r2": np.mean(r2, axis=0).reshape(len(grams), -1, len(result.tests)).swapaxes(0, 1)}
+    return {"r2": np.mean(r2, axis=0).reshape(len(result.networks), -1, len(result.tests)).swapaxes(0, 1)}
 
 
 def describe(result: Result, options: ControlOptions, arrays: Arrays) -> Control:

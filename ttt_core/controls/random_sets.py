@@ -18,11 +18,12 @@ from ttt_core.controls.figures import cell_figure
 from ttt_core.controls.options import ControlOptions
 from ttt_core.controls.record import Control
 from ttt_core.data.cohort import Cohort
-from ttt_core.data.network import Network
+from ttt_core.data.network import EdgeRule, Network
 from ttt_core.figures.style import plain
-from ttt_core.model.closed_form import LeaveOneOut, kernel_of, residual_blocks
+from ttt_core.model.closed_form import LeaveOneOut, kernel_of
 from ttt_core.model.cluster import map_on
 from ttt_core.model.edges import Singles
+from ttt_core.model.fold_kernels import scaled_blocks
 from ttt_core.model.gram import gram_matrix
 from ttt_core.model.memory import check_memory, memory_free
 from ttt_core.model.problem import Problem
@@ -34,7 +35,7 @@ from ttt_core.stats.power import Array
 from ttt_core.workspace.tasks import Arrays, Step, afresh
 
 _STREAM = 20
-_NODE_GRAM_BYTES = 1.5e9
+_MOST_SENT = 1.5e9  # bytes of the nodes' Gram matrices that go to a cluster
 _DRAWS_IN_STEP = 5
 _STRETCH = 4096  # edges
 
@@ -91,8 +92,8 @@ def compute(
         return step(f"sets-{number * _DRAWS_IN_STEP}", fit)
 
     with threads(None) as pool:
-        room = min(_NODE_GRAM_BYTES, (memory_free() - held) / 2)
-        model = LeaveOneOut(problem), _Kernels(cohort, problem, result, room, pool)
+        room = min((memory_free() - held) / 2, _MOST_SENT if scheduler else np.inf)
+        model = LeaveOneOut(problem), _Kernels(cohort, problem, result, room, pool, progress)
         if scheduler:
             found = dict(map_on(scheduler, _fit, model, parts, advance, keep))
         else:
@@ -165,40 +166,55 @@ class _Kernels:
     """Any network's kernel, from the residuals of all edges, which are held in memory.
 
     The edges that touch a set are those of each of its nodes, less the few inside it, which were counted
-    twice. So one Gram matrix for each node, where they fit in `room` bytes, saves most of the multiplying.
+    twice. So a Gram matrix for each node, as far as they fit in `room` bytes, saves most of the multiplying.
     """
 
-    def __init__(self, cohort: Cohort, problem: Problem, result: Result, room: float, pool: Executor) -> None:
+    def __init__(
+        self,
+        cohort: Cohort,
+        problem: Problem,
+        result: Result,
+        room: float,
+        pool: Executor,
+        progress: Progress,
+    ) -> None:
         self._n_nodes, self._settings, n = result.n_nodes, result.settings, len(cohort.rows)
         nodes = range(1, result.n_nodes + 1)
         columns = network_columns(cohort, Network("", tuple(nodes)))
         # Each edge's runs lie side by side, so that any set's edges are quickly picked. Unusable ones stay 0.
         self._n_runs = cohort.usable_edges.sum(axis=0)
         self._edges = np.zeros((len(self._n_runs), len(cohort.runs), n), dtype=np.float32)
-        blocks = residual_blocks(problem, [columns], pool)
+        blocks, _ = scaled_blocks(replace(problem, networks=[columns]), pool, coefficients=False)
         while blocks:
             runs, edges = np.divmod((block := blocks.pop()).columns, len(self._n_runs))
             self._edges[edges, np.searchsorted(cohort.runs, runs)] = block.values.T
-        self._upper, self._of_node = np.triu(np.ones((n, n), dtype=bool)), []
-        if any(map(_touches, result.networks)) and 2 * n * n * len(nodes) <= room:
-            self._of_node = list(pool.map(lambda node: self._gram(Network("", (node,)))[self._upper], nodes))
+        self._upper = np.triu(np.ones((n, n), dtype=bool))
+        kept = nodes[: max(0, int(room / (2 * n * n))) if any(map(_touches, result.networks)) else 0]
+        self._of_node: list[Singles] = []
+        for packed in pool.map(lambda node: self._gram(self._mask([node]))[self._upper], kept):
+            self._of_node.append(packed)
+            progress(0.1 * len(self._of_node) / len(kept), "Preparing the connections")
 
     def __call__(self, network: Network) -> Singles:
-        if self._of_node and _touches(network):
-            gram = self._gram(replace(network, rule="within"))
+        own = network.edge_mask(self._n_nodes)
+        summed = [node for node in sorted(set(network.nodes)) if node <= len(self._of_node)]
+        if summed and _touches(network):
+            gram = self._gram(self._mask(summed, "within"))
             packed = -gram[self._upper]
-            for node in set(network.nodes):
+            for node in summed:
                 packed += self._of_node[node - 1]
+            if (rest := own & ~self._mask(summed)).any():
+                packed += self._gram(rest)[self._upper]
             gram[self._upper] = packed
-            gram *= self._upper
         else:
-            gram = self._gram(network)
-        return kernel_of(
-            gram, max(1, int(self._n_runs[network.edge_mask(self._n_nodes)].sum())), self._settings
-        )
+            gram = self._gram(own)
+        return kernel_of(gram, max(1, int(self._n_runs[own].sum())), self._settings)
 
-    def _gram(self, network: Network) -> Singles:
-        edges, (_, n_runs, n) = np.flatnonzero(network.edge_mask(self._n_nodes)), self._edges.shape
+    def _mask(self, nodes: list[int], rule: EdgeRule = "touching") -> NDArray[np.bool_]:
+        return Network("", tuple(nodes), rule).edge_mask(self._n_nodes)
+
+    def _gram(self, mask: NDArray[np.bool_]) -> Singles:
+        edges, (_, n_runs, n) = np.flatnonzero(mask), self._edges.shape
         stretches = np.array_split(edges, 1 + len(edges) * n_runs // _STRETCH)
         return gram_matrix((self._edges[some].reshape(-1, n) for some in stretches), precision=np.float32)
 

@@ -53,4 +53,4 @@ class Network:
             matrix = np.zeros((n_nodes, n_nodes), dtype=bool)
             first, second = np.array(self.pairs, dtype=np.intp).reshape(-1, 2).T - 1
             matrix[first, second] = matrix[second, first] = True
-        return matrix[np.triu_indices(n_nodes, 1)]
+        return matrix[~np.tri(n_nodes, dtype=bool)]

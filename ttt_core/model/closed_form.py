@@ -7,23 +7,16 @@ the R² is close to an analysis's but not the same. It serves where like is comp
 """
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
-from ttt_core.model.edges import Block, Singles, prepare_blocks
-from ttt_core.model.kernels import gram_factor, kernel_argument, kernel_matrix
+from ttt_core.model.edges import Singles
+from ttt_core.model.kernels import gram_factor, kernel_argument, kernel_matrix, panels
 from ttt_core.model.lapack import cholesky, invert_triangular
 from ttt_core.model.problem import Problem
-
-
-def residual_blocks(problem: Problem, networks: list[NDArray[np.intp]], pool: Executor) -> list[Block]:
-    """These networks' edges as standardised residuals of the whole sample."""
-    basis = training_bases(problem.design, np.ones((1, len(problem.design)), dtype=bool))[0]
-    return prepare_blocks(problem.edges, networks, basis, False, pool)
 
 
 def residual_scores(scores: Floats, design: Floats) -> Singles:
@@ -35,8 +28,12 @@ def residual_scores(scores: Floats, design: Floats) -> Singles:
 
 def kernel_of(gram: Singles, n_edges: int, settings: Settings) -> Singles:
     """From the Gram matrix of so many edges, which is overwritten. Only the upper triangles count."""
-    gram *= gram_factor(settings, n_edges)
-    return kernel_matrix(kernel_argument(gram, gram.diagonal(), gram.diagonal(), settings), settings)
+    factor = gram_factor(settings, n_edges)
+    own = factor * gram.diagonal()
+    for rows, columns in panels(len(gram)):
+        argument = kernel_argument(factor * gram[rows, columns], own[rows], own[columns], settings)
+        gram[rows, columns] = kernel_matrix(argument, settings)
+    return gram
 
 
 def inverse_root(kernel: Singles, rows: NDArray[np.intp], ridge: float) -> Singles:

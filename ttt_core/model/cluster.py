@@ -89,6 +89,9 @@ def cross_validate_on(
 
 def compact(problem: Problem) -> Problem:
     """With only the participants and edges that are used, in memory."""
+    if problem.grams is not None:
+        n = len(problem.groups)
+        return replace(problem, edges=EdgeSource(np.empty((n, 0)), np.arange(n)))
     source, columns = problem.edges, np.unique(np.concatenate(problem.networks))
     values = np.empty((len(source.rows), len(columns)), source.values.dtype)
     for place, row in enumerate(each_row(source.values, source.rows)):

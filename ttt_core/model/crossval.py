@@ -80,6 +80,17 @@ def cross_validate(
         done += len(batch)
 
 
+def predict_repeat(problem: Problem, fitter: "FoldFitter", repeat: int, pool: Executor) -> Repeat:
+    """Any one repeat, which costs little where the problem has its `grams`."""
+    train = problem.training_sets(repeat)
+    kernels = FoldKernels(problem, train, pool)
+
+    def fit(fold: FoldGrams) -> FoldResult:
+        return fitter(repeat, fold.train, partial(kernels.arguments, fold))
+
+    return fitter.join(list(pool.map(fit, kernels.batch(train, lambda _: None))))
+
+
 def _batches(n_folds: int, limit: int) -> list[NDArray[np.intp]]:
     if n_folds <= min(limit, _ONE_BATCH):
         return [np.arange(n_folds)]

@@ -10,12 +10,12 @@ from ttt_core.model.closed_form import (
     Folds,
     inverse_root,
     kernel_of,
-    residual_blocks,
     residual_scores,
     samples_of,
 )
 from ttt_core.model.covariates import Floats
 from ttt_core.model.edges import Singles
+from ttt_core.model.fold_kernels import scaled_blocks
 from ttt_core.model.gram import gram_matrix
 from ttt_core.model.problem import Problem
 from ttt_core.stats.chance import LEVEL
@@ -35,10 +35,8 @@ def detectable_shares(problem: Problem, pool: Executor) -> Floats:
     network's edges. A test that nine in ten have takes everyone's figure, scaled to its own number.
     """
     have, settings = ~np.isnan(problem.scores), problem.settings
-    blocks, shares = (
-        residual_blocks(problem, problem.networks, pool),
-        np.empty((len(problem.networks), len(have))),
-    )
+    blocks, _ = scaled_blocks(problem, pool, coefficients=False)
+    shares = np.empty((len(problem.networks), len(have)))
     folds = [
         problem.training_sets(repeat).argmin(axis=0) for repeat in range(min(_REPEATS, settings.repeats))
     ]

@@ -107,53 +107,56 @@ def prepare_blocks(
     away, which a fold needs if its training rows cannot estimate every covariate.
     """
     owners, columns = zip(*share_edges(networks), strict=True)
-    raw = {
-        at: np.empty((len(source.rows), len(part)), source.values.dtype) for at, part in enumerate(columns)
-    }
+    n, stored = len(source.rows), np.promote_types(source.values.dtype, np.float32)
+    rows = n + basis.shape[1] - 1 if coefficients else n
+    raw = {at: np.empty((rows, len(part)), stored) for at, part in enumerate(columns)}
     wanted, spans = np.concatenate(columns), list(pairwise(np.cumsum([0, *map(len, columns)]).tolist()))
 
     def read(first: int) -> None:
-        some = slice(first, first + _READ_TOGETHER)
+        some = slice(first, min(first + _READ_TOGETHER, n))
         taken = np.array([values.take(wanted) for values in each_row(source.values, source.rows[some])])
         for at, (start, stop) in enumerate(spans):
             raw[at][some] = taken[:, start:stop]
 
-    list(pool.map(read, range(0, len(source.rows), _READ_TOGETHER)))
-    everyone = np.ones(len(source.rows), dtype=bool)
+    list(pool.map(read, range(0, n, _READ_TOGETHER)))
+    everyone = np.ones(n, dtype=bool)
 
-    def scale(some: NDArray[np.floating]) -> Singles:
-        if not coefficients and (quick := _scaled_in_single(some, basis)) is not None:
-            return quick
+    def scale(some: NDArray[np.floating]) -> NDArray[np.floating]:
+        if (quick := _scaled_in_single(some, basis)) is not None:
+            return quick[:rows]
         values = filled(some)
         scaled, sd = standardised_residuals(values, basis, everyone)
         if coefficients:
             taken = (values - values[:, :1]) @ basis[:, 1:]
             scaled = np.hstack([scaled, taken / np.where(sd > 0, sd, np.inf)[:, None]])
-        return np.ascontiguousarray(scaled.T, dtype=np.float32)
+        return scaled.T
 
     def block(at: int) -> Block:
-        values, width = raw.pop(at), max(64, _IN_CACHE // len(everyone))
-        pieces = [scale(values[:, start : start + width]) for start in range(0, values.shape[1], width)]
-        return Block(owners[at], columns[at], np.hstack(pieces))
+        values, width = raw.pop(at), max(64, _IN_CACHE // n)
+        for start in range(0, values.shape[1], width):
+            values[:, start : start + width] = scale(values[:n, start : start + width])
+        return Block(owners[at], columns[at], values.astype(np.float32, copy=False))
 
     return list(pool.map(block, range(len(columns))))
 
 
 def _scaled_in_single(raw: NDArray[np.floating], basis: Floats) -> Singles | None:
-    """participants × edges of standardised residuals, unless some edge needs double precision.
+    """A block's values, with the coefficients, unless some edge needs double precision.
 
     One does if it has missing values, an extreme scale, or so little left by the regression that it cancels.
     """
-    directions = basis.astype(np.float32)
+    directions, (n, k) = basis.astype(np.float32), basis.shape
+    rows = np.empty((n + k - 1, raw.shape[1]), dtype=np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
-        values = (raw - raw[:8].mean(axis=0)).astype(np.float32, copy=False)
+        values = np.subtract(raw, raw[:8].mean(axis=0), out=rows[:n])
         fit = directions.T @ values
         values -= directions @ fit
         left, taken = np.einsum("pe,pe->e", values, values), np.einsum("ke,ke->e", fit, fit)
     if not ((left > _TRUSTED_SHARE * taken + 1e-20) & (left < np.inf)).all():
         return None
-    values *= np.sqrt((len(values) - 1) / left)
-    return values
+    rows[n:] = fit[1:]
+    rows *= np.sqrt((n - 1) / left)
+    return rows
 
 
 class FoldWeights:

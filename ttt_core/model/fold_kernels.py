@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases, unseen_levels
-from ttt_core.model.edges import FoldWeights, Singles, prepare_blocks
-from ttt_core.model.gram import gram_matrix, packed_places, weighted_grams
+from ttt_core.model.edges import Block, FoldWeights, Singles, prepare_blocks
+from ttt_core.model.gram import CohortGrams, gram_matrix, packed_places, weighted_grams
 from ttt_core.model.kernels import Values, gram_factor, panels, precision, residual_argument
 from ttt_core.model.problem import Problem
 
@@ -29,28 +29,49 @@ class FoldGrams:
     """For each network, the columns that `grams` leaves out, because they need double precision."""
 
 
+def scaled_blocks(problem: Problem, pool: Executor, coefficients: bool = True) -> tuple[list[Block], Floats]:
+    """The networks' edges, and participants × k: the covariates whose coefficients the blocks keep."""
+    whole = training_bases(problem.design, np.ones((1, len(problem.design)), dtype=bool))[0]
+    blocks = prepare_blocks(problem.edges, problem.networks, whole, coefficients, pool)
+    return blocks, whole[:, 1:] if coefficients else whole[:, :0]
+
+
+def with_grams(problem: Problem, blocks: list[Block], taken: Floats, pool: Executor) -> Problem:
+    """For quick scaling, from `scaled_blocks`. With the coefficients, a subset may have any design."""
+    ones = [np.ones((1, len(block.columns)), dtype=np.float32) for block in blocks]
+    packed = weighted_grams(blocks, ones, len(problem.networks), pool, lambda _: None)[:, 0]
+    return replace(problem, grams=CohortGrams(packed, taken, np.arange(len(taken))))
+
+
+def _estimates_all(design: Floats, training_sets: NDArray[np.bool_]) -> bool:
+    """Whether each training set can estimate every covariate that the whole sample can."""
+    sets = np.vstack([np.ones(len(design), dtype=bool), training_sets])
+    ranks = [
+        training_bases(design, sets[at : at + 10]).any(axis=1).sum(axis=1) for at in range(0, len(sets), 10)
+    ]
+    return bool(np.concatenate(ranks).min() == ranks[0][0])
+
+
 class FoldKernels:
     """Each network's kernel argument, after each fold's own covariate regression and scaling."""
 
     def __init__(self, problem: Problem, training_sets: NDArray[np.bool_], pool: Executor) -> None:
         """training_sets: folds × participants, all that will be asked for."""
-        source, networks, design = problem.edges, problem.networks, problem.design
-        self._source, self._design, self._settings, self._pool = source, design, problem.settings, pool
-        self._sizes, self._levels = [len(columns) for columns in networks], problem.levels
-        whole = training_bases(design, np.ones((1, len(design)), dtype=bool))[0]
-        ranks = (
-            training_bases(design, training_sets[start : start + 10]).any(axis=1).sum(axis=1).min()
-            for start in range(0, len(training_sets), 10)
-        )
-        short = bool(min(ranks) < whole.any(axis=0).sum())
-        self._taken = whole[:, 1:] if short else whole[:, :0]
-        self._blocks = prepare_blocks(source, networks, whole, short, pool)
-        self._rows = len(self._blocks[0].values)
-        self._shared = None
-        if problem.settings.edge_scaling == "cohort":
-            ones = [np.ones((1, len(block.columns)), dtype=np.float32) for block in self._blocks]
-            self._shared = weighted_grams(self._blocks, ones, len(networks), pool, lambda _: None)[:, 0]
+        self._source, self._design, self._settings = problem.edges, problem.design, problem.settings
+        self._sizes, self._levels, self._pool = list(map(len, problem.networks)), problem.levels, pool
+        shared = problem.grams
+        if shared is None:
+            self._blocks, taken = scaled_blocks(
+                problem, pool, not _estimates_all(self._design, training_sets)
+            )
+            if self._settings.edge_scaling == "cohort":
+                shared = with_grams(problem, self._blocks, taken, pool).grams
+        if shared is None:
+            self._shared, self._taken, self._people = None, taken, np.arange(len(taken))
+        else:
+            self._shared, self._taken, self._people = shared.packed, shared.taken, shared.people
             self._blocks = []
+        self._rows = sum(self._taken.shape)
 
     @property
     def batch_limit(self) -> int:
@@ -87,16 +108,16 @@ class FoldKernels:
 
         Without tuning, each stack takes the place of the one before.
         """
-        n, k = self._taken.shape
-        train, basis, taken = fold.train[order], fold.basis[order], self._taken[order]
+        n, k, people = len(order), self._taken.shape[1], self._people[order]
+        train, basis, taken = fold.train[order], fold.basis[order], self._taken[people]
         # The fold's residuals are (identity + left @ right.T) @ block. The second half of each factor puts
         # back what the whole-sample regression took away and this fold's cannot.
         fitting = basis * train[:, None]
         left = np.hstack([-basis, taken - basis @ (fitting.T @ taken)])
         right = np.block([[fitting, np.zeros((n, k))], [np.zeros((k, basis.shape[1])), np.eye(k)]])
         unseen = unseen_levels(self._levels, fold.train, ~fold.train)
-        rows = np.concatenate([order, n + np.arange(k)])
-        places = [packed_places(rows[first], rows[second], n + k) for first, second in panels(n + k)]
+        rows = np.concatenate([people, np.arange(self._rows - k, self._rows)])
+        places = [packed_places(rows[first], rows[second], self._rows) for first, second in panels(n + k)]
         step = min(max(_STACKED_VALUES // (n + k) ** 2, 1), len(self._sizes))
         room: Values = np.zeros((step, n + k, n + k), precision(self._settings))
         for start in range(0, len(self._sizes), step):

@@ -5,16 +5,30 @@ A weighted Gram matrix is stored packed: the upper triangle with its diagonal, r
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ttt_core.model.covariates import Floats
 from ttt_core.model.edges import BLOCK, Block, Singles
 
 _PAIRS_FROM = 40  # folds; with fewer, forming the pairs' products does not pay
 _TILE = 1024  # pairs
+
+
+@dataclass(frozen=True, eq=False)
+class CohortGrams:
+    """The Gram matrices of quick scaling. Made once on a whole sample, they serve any fold of any part."""
+
+    packed: Singles
+    """networks × packed, of the rows of that sample's blocks."""
+    taken: Floats
+    """That sample × k: the covariates whose coefficients are the blocks' last k rows."""
+    people: NDArray[np.intp]
+    """The places in that sample of those who are cross-validated."""
 
 
 def gram_matrix(stretches: Iterable[NDArray[np.floating]], precision: type = np.float64) -> NDArray[Any]:
@@ -32,7 +46,7 @@ def packed_places(first: NDArray[np.intp], second: NDArray[np.intp], rows: int) 
     def start(row: NDArray[np.intp]) -> NDArray[np.intp]:
         return row * (2 * rows - row - 1) // 2
 
-    # The smaller row has the smaller start.
+    # An entry is at start(smaller row) + larger row, which is never more than the sum the other way round.
     return np.minimum(start(first)[:, None] + second, start(second) + first[:, None])
 
 

@@ -10,6 +10,7 @@ from ttt_core.data.settings import Settings
 from ttt_core.model.covariates import Floats
 from ttt_core.model.edges import EdgeSource
 from ttt_core.model.folds import draw_folds
+from ttt_core.model.gram import CohortGrams
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,8 @@ class Problem:
     fixed_folds: NDArray[np.intp] | None = None
     levels: NDArray[np.bool_] | None = None
     """participants × levels: those that a fold centres on themselves if its training rows lack them."""
+    grams: CohortGrams | None = None
+    """From `with_grams`, for exactly these networks. Cross-validation then reads no edge."""
 
     def training_sets(self, repeat: int) -> NDArray[np.bool_]:
         """folds × participants."""
@@ -49,4 +52,5 @@ class Problem:
             settings=replace(self.settings, folds=max(2, min(self.settings.folds, groups.max() + 1))),
             fixed_folds=None,
             levels=None if self.levels is None else self.levels[rows],
+            grams=self.grams and replace(self.grams, people=self.grams.people[rows]),
         )

@@ -118,6 +118,8 @@ class Inverse:
 
     def last_rows(self, count: int) -> tuple[Values, Values]:
         """kernels × count × training rows of A; and those times K[train, held out]."""
+        if not count:
+            return self._uppers[:, :0], self._cross[:, :0]
         rows, along = self._times(self._uppers[:, :0], count)
         return rows, self._held_out(rows, along)
 
