@@ -9,6 +9,7 @@ import pytest
 
 import ttt_core
 from tests.cohorts import NETWORKS, simulate
+from ttt_core.cli import main
 from ttt_core.workspace import cache, kept_edges
 from ttt_core.workspace.analyses import add_analysis
 from ttt_core.workspace.removal import delete_analysis
@@ -113,6 +114,15 @@ def test_nothing_is_kept(reads, folder, workspace, monkeypatch, tmp_path, reason
     ttt_core.write_outputs(rank(folder, cache=reason != "no cache"), tmp_path / "out")
     ttt_core.detectable_effects(tmp_path / "out")
     assert not copies(workspace)
+
+
+@pytest.mark.parametrize("words", [[], ["--no-cache"]])
+def test_the_command_can_leave_nothing_in_the_workspace(reads, workspace, tmp_path, words):
+    files = COHORT.save(tmp_path)
+    time.sleep(0.03)
+    options = "--tests", "memory", "--repeats", "1", "--permutations", "0", "--out", str(tmp_path / "out")
+    assert main(["run", *files, *options, *words]) == 0
+    assert {path.suffix for path in workspace.rglob("*.*")} == (set() if words else {".npy", ".npz", ".db"})
 
 
 def test_a_copy_pushes_out_older_ones(reads, folder, workspace, monkeypatch):

@@ -127,7 +127,7 @@ def read_inputs(
     options: Mapping[str, Any],
     jobs: int | None,
     progress: Progress,
-    cache: bool = True,
+    cache: bool,
 ) -> Prepared:
     """The first half of `rank_tests`, after which the command reports what it understood."""
     choices, on_networks = gather(Choices, options), gather(NetworkOptions, options)

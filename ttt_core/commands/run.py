@@ -39,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add_jobs(add)
     add("--quality", action="store_true", help="make the full quality report, and write DIR/quality.csv")
+    add("--no-cache", dest="cache", action="store_false", help="keep no edges or repeats in the workspace")
     add_scheduler(add, "the analysis")
 
     add = add_cohort_options(parser, "none")
@@ -63,7 +64,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     settings, progress = gather(Settings, vars(options)), progress_lines()
     inputs = options.connectomes, options.scores, options.networks or DEFAULT_SET, options.atlas
-    prepared = read_inputs(*inputs, options.measures, vars(options), options.jobs, progress)
+    prepared = read_inputs(*inputs, options.measures, vars(options), options.jobs, progress, options.cache)
     note(prepared.provenance.notes)
     check_output_folder(options.out, options.quality)
     findings, warnings = None, prepared.provenance.warnings
@@ -75,7 +76,7 @@ def run(options: Namespace) -> None:
         note([f"Who is concerned will stand in {options.out / 'quality.csv'}."])
     elif warns_of_individuals(prepared.cohort):
         note(["Add --quality to see who is concerned, and to check the connectomes further."])
-    cache = cache_for(prepared.cohort.connectomes)
+    cache = cache_for(prepared.cohort.connectomes) if options.cache else None
     result = analyse(
         prepared, settings, jobs=options.jobs, scheduler=options.scheduler, cache=cache, progress=progress
     )
