@@ -16,6 +16,9 @@ from ttt_core.cli import main
 from ttt_core.commands.worker import carry_out
 from ttt_core.composites.sentences import between_notes
 from ttt_core.data.choices import Choices
+from ttt_core.report.card_figures import fit_figure, levels_figure
+from ttt_core.results.subgroup_sentences import level_sentences
+from ttt_core.results.subgroups import by_level, cell_arrays
 from ttt_core.results.verdicts import verdict_table
 from ttt_core.stats.levels import within_levels
 from ttt_core.workspace.analyses import open_analysis, request_without
@@ -145,3 +148,14 @@ def test_on_abide_srs_is_the_diagnosis_and_verbal_iq_is_not(real_data, abide_con
     within = ttt_core.subgroups(result).query("column == 'DX_GROUP' and level == '(within)'")
     np.testing.assert_allclose(result.summary["r"], [0.37, 0.29], atol=0.03)
     np.testing.assert_allclose(within["r"], [0.04, 0.25], atol=0.03)
+
+
+def test_a_coded_level_is_shown_with_its_column():
+    cohort = simulate(n=160, signal=2)
+    cohort.table["DX_GROUP"] = np.arange(160) % 2 + 1
+    result = cohort.rank(subgroups="DX_GROUP")
+    found = by_level(result.sample, "DX_GROUP", *cell_arrays(result, "front", "memory"))
+    assert "It was shown on its own in 'DX_GROUP 1' and 'DX_GROUP 2'." in level_sentences(found, True)
+    assert levels_figure(found, True, False).layout.yaxis.ticktext[0] == "DX_GROUP 1 (n = 80)"
+    assert fit_figure(result, "front", "memory", False, "DX_GROUP").data[-1].name == "DX_GROUP 2"
+    assert fit_figure(result, "front", "memory", False, "site").data[-1].name == "west"

@@ -12,7 +12,7 @@ from ttt_core.figures.style import ACCENT, GREY, colours, figure, plain
 from ttt_core.report.comparisons import clear
 from ttt_core.results.ranking import place_of
 from ttt_core.results.result import Result
-from ttt_core.results.subgroups import ByLevel, cell_arrays, level_codes
+from ttt_core.results.subgroups import ByLevel, cell_arrays, level_codes, level_label
 from ttt_core.stats.intervals import Z_95
 
 LEAST_IN_BIN, _MOST_BINS = 10, 10
@@ -47,7 +47,9 @@ def fit_figure(
     points, means = [], []
     for place, (level, own) in enumerate(people.groupby("level")):
         colour = shades.get(str(level), GREY)
-        named = {"name": plain(str(level) or "not known", 24), "legendgroup": place} if column else {}
+        named: marks.Trace = {}
+        if column:
+            named = {"name": plain(level_label(column, str(level)) or "not known", 24), "legendgroup": place}
         if participants:
             faint = {"color": colour if column else GREY, "size": 5, "opacity": 0.45}
             hover = map(plain, own.index)
@@ -76,7 +78,7 @@ def _means(people: pd.DataFrame, count: int, colour: str, symbol: str, named: ma
 def levels_figure(found: ByLevel, is_finding: bool, simulated: bool) -> go.Figure:
     """A forest plot, with a row for each level and one for all of them pooled."""
     table = found.table
-    names = [*table["level"][:-1], "Within all groups"]
+    names = [*(level_label(found.column, level) for level in table["level"][:-1]), "Within all groups"]
     rows = [f"{name} (n = {n:,})" for name, n in zip(names, table["n"], strict=True)]
     return marks.forest(table, rows, table["holds"] & is_finding, "r", simulated)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ttt_core.base.wording import counted, interval_text, listed, number
 from ttt_core.data.cohort import Sample
-from ttt_core.results.subgroups import ByLevel, by_level, subgroup_columns
+from ttt_core.results.subgroups import ByLevel, by_level, level_label, subgroup_columns
 from ttt_core.stats.chance import LEVEL
 from ttt_core.stats.intervals import Z_95
 from ttt_core.stats.levels import FEWEST_IN_LEVEL
@@ -42,6 +42,7 @@ def within_sentence(found: ByLevel, new_sites: bool = False) -> str:
 def level_sentences(found: ByLevel, is_finding: bool, new_sites: bool = False) -> list[str]:
     """The answer, and then what qualifies it. Nothing is claimed of what is no finding."""
     each = found.table.iloc[:-1]
+    each = each.assign(level=[level_label(found.column, level) for level in each["level"]])
     sentences = ["There is no finding here, so these figures only describe the groups."]
     if is_finding:
         sentences = [within_sentence(found, new_sites)]
@@ -78,7 +79,7 @@ def _unequal(found: ByLevel) -> list[str]:
     else:
         figures += f" at most, p {p:.2g}"
     if p < LEVEL:
-        names = found.names[best], found.names[worst]
+        names = [level_label(found.column, found.names[place]) for place in (best, worst)]
         return [
             f"It predicts some groups better than others: '{names[0]}' best, '{names[1]}' worst ({figures})."
         ]

@@ -36,6 +36,11 @@ class ByLevel:
         return table[table["n"] > 0].reset_index(drop=True)
 
 
+def level_label(column: str, level: str) -> str:
+    """A code such as 2 says nothing without its column."""
+    return f"{column} {level}" if level.lstrip("-").replace(".", "").isdigit() else level
+
+
 def subgroup_columns(sample: Sample) -> list[str]:
     """The subgroups and category covariates in which the participants differ."""
     return [str(name) for name, values in sample.categories.items() if len(_names(values)) > 1]
