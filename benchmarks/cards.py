@@ -1,4 +1,4 @@
-"""How quick the Test and Network pages' contents and the report are, and how often noise has a finding.
+"""How quick the Test and Network pages' contents, the report and `compare` are, and how often noise is found.
 
 python -m benchmarks.cards
 
@@ -78,6 +78,19 @@ def speed(targets, workspace):
         targets.check(f"ttt report, {size}", shown, cost.seconds < report_limit, f"{report_limit} s")
 
 
+def comparisons(targets):
+    """Every pair at the limits, against an analysis that is as cheap as can be: 10 repeats, tiny networks."""
+    start = time.perf_counter()
+    result = simulated(0, 302, 160, 60, 0.6, repeats=10)
+    analysis = time.perf_counter() - start
+    for between in "tests", "networks":
+        start = time.perf_counter()
+        pairs = len(ttt_core.compare(result, between))
+        took = time.perf_counter() - start
+        name, shown = f"compare {between}, 160 tests × 60 networks", f"{took:.1f} s, {pairs:,} pairs"
+        targets.check(name, shown, took < analysis, f"the analysis's {analysis:.1f} s")
+
+
 def honesty(targets):
     quick = {"n": 100, "tests": 8, "networks": 4, "repeats": 3, "jobs": 1}
     noise = (simulated(seed, signal=0, permutations=199, **quick) for seed in range(COHORTS))
@@ -94,6 +107,7 @@ def main():
     with tempfile.TemporaryDirectory() as workspace:
         os.environ["TTT_WORKSPACE"] = workspace
         speed(targets, workspace)
+        comparisons(targets)
         honesty(targets)
     targets.finish()
 

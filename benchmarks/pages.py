@@ -55,7 +55,9 @@ WATCH = """() => {
     addEventListener('pointerdown', () => clock.start = performance.now(), {capture: true, once: true});
     window.watcher?.disconnect();
     window.watcher = new MutationObserver(changes => {
-        if (changes.some(one => one.target.closest?.('[data-testid=stMain]'))) clock.last = performance.now();
+        // A table is a canvas, whose hidden text for screen readers follows 200 ms after it is drawn.
+        const seen = one => one.target.closest?.('[data-testid=stMain]') && !one.target.closest('canvas');
+        if (changes.some(seen)) clock.last = performance.now();
     });
     watcher.observe(document.body, {subtree: true, childList: true, characterData: true});
 }"""

@@ -36,7 +36,7 @@ def show_subgroups(opened: Opened, test: str, network: str) -> None:
     with right:
         chart(fit_figure(result, network, test, True, column), f"predicted by {column}", test, network)
         st.caption(BY_LEVEL_LEGEND)
-    numbers(found.table.drop(columns="holds"), f"{test} within {column}", result.simulated, folded=False)
+    numbers(found.table.drop(columns="holds"), f"{test} within {column}", result.simulated)
 
 
 def _link_to_roles(opened: Opened) -> None:

@@ -18,3 +18,13 @@ Storage.prototype.setItem = function (key, value) {
   if (version) PATHS.forEach((path) => store.call(this, `stActiveTheme-/${path}${version}`, value));
   store.call(this, key, value);
 };
+
+// A page writes its choices into the address one by one, and Streamlit makes each a step of the history.
+// Back should undo a whole click, so only the first change after one gets a step.
+let acted = false;
+for (const kind of ["pointerdown", "keydown"]) addEventListener(kind, () => (acted = true), { capture: true });
+const push = history.pushState.bind(history);
+history.pushState = (...step) => {
+  acted ? push(...step) : history.replaceState(...step);
+  acted = false;
+};

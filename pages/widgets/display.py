@@ -80,14 +80,17 @@ def chart(
     from ttt_core.figures.style import CONFIG
 
     title = f"{', '.join(of)}: {name}" if of else name[0].upper() + name[1:]
-    figure.layout.meta = meta = saving_meta(figure, title)
+    meta = saving_meta(figure, title)
     large = 1.1 if "xaxis3" in figure.layout else 1.35  # three panels abreast have little room for names
     zoom = large if st.session_state.get(_LARGE_TYPE) else 1
     figure.layout.font.size = 13 * zoom
+    # Streamlit mounts a changed figure anew, and at once hands Plotly a copy. Plotly draws that again if it
+    # has no revision, or holds an object that Plotly compares by identity.
+    figure.layout.datarevision, figure.layout.template, figure.layout.meta = 1, None, list(meta)
     if zoom > 1 and (label := figure.layout.xaxis.title.text):
         # Plotly would clip it where the figure has half of the page.
         figure.layout.xaxis.title.text = "<br>".join(textwrap.wrap(label, 30, break_long_words=False))
-    figure.layout.height = height = round(meta["height"] * zoom)
+    figure.layout.height = height = round(meta.height * zoom)
     shown: dict[str, Any] = {"theme": None, "key": f"chart.{name}{key}", "config": CONFIG, "height": height}
     if on_click:
         shown["on_select"] = lambda: on_click(st.session_state[shown["key"]]["selection"]["points"])

@@ -129,7 +129,7 @@ def test_from_setting_aside_to_a_recorded_look(signed_in, monkeypatch):
     analysed(study)
     test = app_test("confirm", study=study.id)
     assert "has been analysed already" in text_of(test)
-    assert "50 participants are set aside" in press(test, "Set a random third aside")
+    assert "is set aside (n = 50)" in press(test, "Set a random third aside")
     analysed(open_study(study.id))
     save(app_test("build", tests="memory"), "Recall")
     monkeypatch.setattr("ttt_core.workspace.jobs.submit", lambda request, **_: carry_out(request))

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from pages.widgets.links import PAGES
-from tests.dashboard import serve, settle
+from tests.dashboard import pick, serve, settle
 
 pytestmark = pytest.mark.browser
 
@@ -102,3 +102,22 @@ def test_large_type_fits_a_projector(demo_analysis, workspace, new_page):
             visit(page, server.link(f"{name}{'&' if '?' in name else '?'}type=large"))
             crowded[name] = page.evaluate(CROWDED)
     assert not {name: texts for name, texts in crowded.items() if texts}
+
+
+def test_back_undoes_one_click(demo_analysis, workspace, page):
+    def shown():
+        return page.locator(".js-plotly-plot .annotation-text").first
+
+    with serve(workspace) as server:
+        visit(page, server.link())
+        page.get_by_role("button", name="Results", exact=True).click()
+        page.get_by_role("menuitem", name="Test", exact=True).click()
+        expect(shown()).to_have_text("Picture naming")
+        settle(page)
+        pick(page, "Test", "Digit ordering")
+        expect(shown()).to_have_text("Digit ordering")
+        settle(page)
+        page.go_back()
+        expect(shown()).to_have_text("Picture naming")
+        page.go_back()
+        expect(page.locator("h1")).to_have_text("Testing the Tests")

@@ -98,7 +98,7 @@ def test_a_deleted_study_never_gives_way_to_another(page, workspace):
     aside = tuple(range(0, 90, 3))
     other, shown, listed = (simulate(n=90).study(name, set_aside=aside) for name in "YXW")
     with serve(workspace) as server:
-        visit(page, server.link(f"confirm?study={shown.id}"), "30 participants are set aside")
+        visit(page, server.link(f"confirm?study={shown.id}"), "is set aside (n = 30)")
         press(page, "Release them")
         delete_study(shown.id)
         press(page, "Release, and record it")

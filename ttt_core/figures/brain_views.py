@@ -90,8 +90,9 @@ def _lines(kind: str, points: NDArray[Any], main: bool) -> Trace:
     return {"type": kind, **_coordinates(points), **style}
 
 
-def _coordinates(points: NDArray[Any]) -> dict[str, NDArray[np.float32]]:
-    return dict(zip("xyz", np.ascontiguousarray(points.T, dtype=np.float32), strict=False))
+def _coordinates(points: NDArray[Any]) -> dict[str, list[float]]:
+    """Lists, because Plotly takes any copy of a binary array for new data, and draws it again."""
+    return dict(zip("xyz", points.T.astype(np.float64).round(1).tolist(), strict=False))
 
 
 def _for_each_view(style: dict[str, Any]) -> dict[str, Any]:

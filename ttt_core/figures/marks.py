@@ -142,7 +142,8 @@ def name_axis(names: Collection[str], width: int, title: str = "", **style: Any)
     """An axis with the names at 0, 1, …, each shortened to `width` characters."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name, width) for name in names]}
     fixed = {"range": [-0.55, len(names) - 0.45], "showgrid": False, "zeroline": False, "fixedrange": True}
-    return axis(title) | ticks | fixed | style
+    # The margin grows to fit the names, so Plotly need not measure each to see whether it must be hidden.
+    return axis(title, ticklabeloverflow="allow") | ticks | fixed | style
 
 
 def row_axis(names: Collection[str], width: int = 40, title: str = "", **style: Any) -> dict[str, Any]:

@@ -1,5 +1,5 @@
 // Saving a figure at a journal's column width, for the dashboard and the report alike.
-// A figure's `layout.meta` gives its `title` and `file` name, from `saving.py`, and its usual `height`.
+const metaOf = ({ layout: { meta: [, title, file, height] } }) => ({ title, file, height }); // as in `saving.py`
 const COLUMNS = { "Single column": 89, "Double column": 183 }; // millimetres
 const PIXELS_PER_MM = 5, TYPE = 12; // 12 of these pixels are 6.8 points
 const DPI = 600, MOST_PIXELS = 30000; // a browser's canvas can be little longer than this
@@ -10,7 +10,7 @@ function offerSaving(plot) {
   const add = (parent, tag, textContent, style) =>
     Object.assign(parent.appendChild(document.createElement(tag)), { textContent, style });
   dialog.style = `max-width:28em;border:1px solid #888;border-radius:8px;font:1rem ${FONT}`;
-  add(dialog, "strong", `Save “${plot.layout.meta.title}”`, "");
+  add(dialog, "strong", `Save “${metaOf(plot).title}”`, "");
   const button = (parent, text) => add(parent, "button", text, "margin-left:.6em;padding:.2em .8em;font:inherit");
   for (const [name, mm] of Object.entries(COLUMNS)) {
     const row = add(dialog, "p", "", "display:flex;align-items:center;margin:.8em 0");
@@ -34,7 +34,7 @@ function isWide(layout) {
 }
 
 async function saveFigure(plot, mm, format) {
-  const { title, file } = plot.layout.meta;
+  const { title, file } = metaOf(plot);
   const figure = { ...forPrint(plot, mm * PIXELS_PER_MM), config: { plotGlPixelRatio: 4 } };
   const drawn = await Plotly.toImage(figure, { format: "svg", imageDataOnly: true });
   const svg = new DOMParser().parseFromString(drawn, "image/svg+xml").documentElement;
@@ -51,7 +51,7 @@ async function saveFigure(plot, mm, format) {
 // The figure is laid out again at its printed width, so that its type does not shrink with it.
 function forPrint(plot, width) {
   const data = structuredClone(plot.data);
-  const layout = { ...structuredClone(plot.layout), width, height: plot.layout.meta.height, paper_bgcolor: "#fff" };
+  const layout = { ...structuredClone(plot.layout), width, height: metaOf(plot).height, paper_bgcolor: "#fff" };
   layout.font = { family: FONT, size: TYPE, color: "#222" };
   const { xaxis, yaxis } = layout;
   // A brain keeps its shape, so its height and its nodes follow the width. Its legend stands below it.

@@ -25,17 +25,8 @@ CONFIG: dict[str, Any] = {
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
 }
 
-# A template of our own keeps figures small, and keeps Streamlit's placeholder colours out of exports.
-_AXIS = {"gridcolor": GRID, "zerolinecolor": GREY, "automargin": True, "title": {"standoff": 8}}
+_AXIS = {"gridcolor": GRID, "zerolinecolor": GREY, "automargin": True}
 _CLEAR = "rgba(0,0,0,0)"
-_TEMPLATE = {
-    "layout": {
-        "xaxis": _AXIS,
-        "yaxis": _AXIS | {"ticklabelstandoff": 4},
-        "colorway": list(PALETTE),
-        "legend": {"bgcolor": _CLEAR},
-    }
-}
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
@@ -68,14 +59,29 @@ def figure(traces: Sequence[dict[str, Any]], *, simulated: bool, **layout: Any) 
             | ({"xanchor": "left", "xshift": -16} if beside else {})
         )
     defaults = {
-        "template": _TEMPLATE,
+        "template": {},  # Plotly's is large, and Streamlit's would put placeholder colours into exports
+        "colorway": list(PALETTE),
         "paper_bgcolor": _CLEAR,
         "plot_bgcolor": _CLEAR,
-        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "margin": {
+            "l": _room(layout.get("yaxis"), 60),
+            "r": 10,
+            "t": 30,
+            "b": _room(layout.get("xaxis"), 48),
+        },
         "showlegend": False,
         "modebar": {"bgcolor": _CLEAR, "color": GREY, "activecolor": ACCENT},
         "hoverlabel": {"align": "left"},
         "annotations": notes,
-        "meta": {"simulated": simulated},
+        "meta": [simulated],
     }
+    layout["legend"] = {"bgcolor": _CLEAR} | layout.get("legend", {})
+    for name in ["xaxis", "yaxis", *(name for name in layout if name[1:5] == "axis")]:
+        own = _AXIS | ({"ticklabelstandoff": 4} if name[0] == "y" else {}) | layout.get(name, {})
+        layout[name] = own | {"title": {"standoff": 8} | own.get("title", {})}
     return go.Figure({"data": list(traces), "layout": defaults | layout}, _validate=False)
+
+
+def _room(axis: dict[str, Any] | None, pixels: int) -> int:
+    """A titled axis's margin. Plotly widens one that is too narrow, but draws the figure twice to do so."""
+    return pixels if axis and "title" in axis and "side" not in axis else 10

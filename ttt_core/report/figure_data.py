@@ -23,14 +23,14 @@ class Figures:
         """The figure's number and its height in pixels. A saved image and its file bear the `title`."""
         content = figure.to_dict()
         meta = saving_meta(figure, title)
-        height = height or meta["height"]
+        height = height or meta.height
         places = []
         for trace in content["data"]:
             if not hover:
                 trace = {key: value for key, value in trace.items() if key not in ("hovertext", "customdata")}
                 trace["hoverinfo"] = "skip"
             places.append(self._traces.setdefault(to_json_plotly(trace), len(self._traces)))
-        layout = content["layout"] | {"height": height, "meta": meta}
+        layout = content["layout"] | {"height": height, "meta": list(meta)}
         self._figures.append({"traces": places, "layout": layout})
         return {"number": len(self._figures) - 1, "height": height}
 
