@@ -106,6 +106,17 @@ def multiply_rate():
     return 2 * len(a) ** 3 / min(times)
 
 
+def by_turns(folder, name, options, released_options):
+    """The best of three times, now and in the last release. By turns, as the computer's speed drifts."""
+    release, times = last_release(folder), []
+    for turn in range(3):
+        ours = run_job(folder, f"{name}-{turn}", "complete.csv", *options)
+        theirs = run_job(folder, f"{name}-{turn}-released", "complete.csv", *released_options, cwd=release)
+        print(f"  now {ours}; the last release {theirs}", flush=True)
+        times.append((ours.seconds, theirs.seconds))
+    return np.min(times, axis=0)
+
+
 def main():
     targets = Targets()
     with tempfile.TemporaryDirectory() as name:
@@ -129,11 +140,9 @@ def main():
             targets.check(
                 f"{name}, 3 to 8 missing in each score", f"{gappy}, {more:+.0%}", more <= 0.25, "+25%"
             )
-            before = run_job(folder, f"{name}-released", "complete.csv", *scaling, cwd=last_release(folder))
-            more = complete.seconds / before.seconds - 1
-            targets.check(
-                f"{name}, against the last release", f"{before}, {more:+.0%}", more <= 0.05, "+5%, for noise"
-            )
+            ours, theirs = by_turns(folder, name, options, scaling)
+            more, shown = ours / theirs - 1, f"{ours:.1f} s against {theirs:.1f} s"
+            targets.check(f"{name}, against the last release", f"{shown}, {more:+.0%}", more <= 0, "+0%")
             curved = run_job(folder, f"{name}-curved", "complete.csv", *scaling)
             more = curved.seconds / complete.seconds - 1
             targets.check(f"{name}, curved covariates", f"{curved}, {more:+.0%}", more <= 0.15, "+15%")
