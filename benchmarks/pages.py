@@ -32,7 +32,7 @@ from ttt_core.demo.study import demo_study
 from ttt_core.networks.builtin import builtin_networks
 from ttt_core.workspace import jobs
 from ttt_core.workspace.analyses import analysis_request, list_analyses
-from ttt_core.workspace.studies import TableFile, create_study, keep_file
+from ttt_core.workspace.studies import TableFile, create_study, keep_file, open_study
 
 # A selectbox's label, or else a selector for the things to click in turn.
 BUTTON = "[data-testid=stButtonGroup] button[aria-checked=false]"
@@ -183,7 +183,11 @@ def main(workspace):
         ):
             with serve(workspace) as server:
                 busy = Settings(repeats=1000, seed=int(time.time()))
-                job = jobs.submit(analysis_request(demo_study(), busy)) if name == "with a job" else None
+                job = (
+                    jobs.submit(analysis_request(open_study(paper.study), busy))
+                    if name == "with a job"
+                    else None
+                )
                 try:
                     table = time_pages(browser, server, analysis)
                 finally:

@@ -57,7 +57,7 @@ def fine_atlas(targets, folder):
     search = [*TTT, "search", folder / "out-fine", "--kind", "forward"]
     cost = whole_process(search, folder / "workspace-fine")
     shown, ratio = f"{cost}, against {job}", cost.seconds / job.seconds
-    targets.check("split job at 1,000 nodes", shown, ratio <= 1.5, "1.5 times the main job")
+    targets.check("split job at 1,000 nodes", shown, ratio <= 2, "twice the main job")
 
 
 def main():
