@@ -12,6 +12,7 @@ from ttt_core.networks import shen as shen_files
 from ttt_core.networks.atlas import load_atlas, match_atlas, node_image
 from ttt_core.networks.files import read_networks
 from ttt_core.networks.options import NetworkOptions
+from ttt_core.workspace.files import patiently
 
 CONTENT = b"a stand-in for the volume"
 
@@ -37,7 +38,7 @@ def test_the_volume_is_downloaded_once_and_again_if_damaged(published, workspace
     assert kept.parent.samefile(workspace / "atlases")
     kept.write_bytes(b"damaged")
     assert shen_files.fetch_shen_volume().read_bytes() == CONTENT
-    published.unlink()
+    patiently(published.unlink)
     assert shen_files.fetch_shen_volume().read_bytes() == CONTENT
 
 
@@ -45,7 +46,7 @@ def test_a_failed_download_keeps_nothing_and_offers_node_centres(published, work
     published.write_bytes(b"something else")
     with pytest.raises(NeedsAnswer, match="its checksum was wrong"):
         shen_files.fetch_shen_volume()
-    published.unlink()
+    patiently(published.unlink)
     with pytest.raises(NeedsAnswer, match="could not supply it") as asked:
         shen_files.fetch_shen_volume()
     assert asked.value.option == "by_centres"

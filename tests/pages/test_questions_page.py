@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import numpy as np
 from playwright.sync_api import expect
 
@@ -55,6 +57,7 @@ def test_those_set_aside_are_asked_about_only_on_confirming(signed_in):
 
 
 def test_a_table_to_be_scored_asks_for_its_decimal_mark(signed_in):
+    import_module("python_calamine")  # which Wine lacks; the page would hide that from the rule that skips
     analysis = analysed(simulate().study(), repeats=1, permutations=0)
     save_composite(analysis.folder, load_result(analysis.folder), Composite((("memory", 1.0),)), "One")
     test = app_test("confirm", step="sheet", analysis=analysis.id)

@@ -126,6 +126,7 @@ assert os.getpid() in sharing and job.pid not in sharing, list(sharing)
     subprocess.run([sys.executable, "-c", dashboard], check=True, creationflags=subprocess.CREATE_NO_WINDOW)
 
 
+@pytest.mark.posix("sessions")
 @pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="cores are not shared by session")
 def test_a_job_gives_way_to_the_pages_in_other_sessions_too():
     job = jobs.submit(analysis_request(simulate().study(), LONG))

@@ -1,5 +1,6 @@
 """The cache's copy of the edges: files are read once, and never stand for other files."""
 
+import gc
 import os
 import stat
 import time
@@ -39,6 +40,12 @@ def folder(tmp_path):
     return folder
 
 
+def let_go():
+    """Windows keeps a file, and its name, while a finished analysis's garbage still maps it."""
+    if os.name == "nt":
+        gc.collect()
+
+
 def rank(path, **options):
     time.sleep(0.03)
     return ttt_core.rank_tests(
@@ -47,6 +54,7 @@ def rank(path, **options):
 
 
 def copies(workspace):
+    let_go()
     return sorted(workspace.glob("results-cache/*/*.np[yz]"))
 
 
@@ -63,7 +71,14 @@ def test_files_are_read_once_and_their_copy_is_private_and_deleted(reads, folder
 
 
 @pytest.mark.parametrize(
-    "change", [pytest.param("disguised", marks=pytest.mark.posix), "changed", "added", "removed", "renamed"]
+    "change",
+    [
+        pytest.param("disguised", marks=pytest.mark.posix("a time of last change")),
+        "changed",
+        "added",
+        "removed",
+        "renamed",
+    ],
 )
 def test_other_files_are_read_afresh_and_the_old_copy_goes(reads, folder, workspace, change):
     before, file = rank(folder), folder / "sub-003.txt"
@@ -122,6 +137,7 @@ def test_the_command_can_leave_nothing_in_the_workspace(reads, workspace, tmp_pa
     time.sleep(0.03)
     options = "--tests", "memory", "--repeats", "1", "--permutations", "0", "--out", str(tmp_path / "out")
     assert main(["run", *files, *options, *words]) == 0
+    let_go()
     assert {path.suffix for path in workspace.rglob("*.*")} == (set() if words else {".npy", ".npz", ".db"})
 
 
