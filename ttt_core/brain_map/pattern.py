@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttt_core.base.progress import Progress
-from ttt_core.base.threads import threads
 from ttt_core.composites.composite import Composite, composite_arrays
 from ttt_core.data.cohort import Cohort
 from ttt_core.model.covariates import Floats, standardised_residuals, training_bases
@@ -16,7 +15,7 @@ from ttt_core.model.crossval import FoldFitter, predict_repeat
 from ttt_core.model.edges import Singles
 from ttt_core.model.fold_kernels import scaled_blocks, with_grams
 from ttt_core.model.folds import draw_folds
-from ttt_core.model.memory import size_of, threads_that_fit
+from ttt_core.model.memory import threads_for
 from ttt_core.model.permutations import donors, draw_orders
 from ttt_core.model.problem import Problem
 from ttt_core.results.problem import MIN_PARTICIPANTS, quick_problem
@@ -48,7 +47,7 @@ def compute(
     weights = _weights(predicted[None] / observed.std(ddof=1), whole.design[have])[0]
     pattern = np.full((len(cohort.runs), len(edges)), np.nan)
     over_runs = np.zeros((len(edges), have.sum()), dtype=np.float32)
-    with threads(threads_that_fit(size_of(whole), whole.settings, None)) as pool:
+    with threads_for(whole, None) as pool:
         blocks, taken = scaled_blocks(whole, pool)
         people = with_grams(whole, blocks, taken, pool).subset(have)
         while blocks:

@@ -24,7 +24,7 @@ from ttt_core.model.covariates import Floats
 from ttt_core.model.crossval import Repeat
 from ttt_core.model.fold_kernels import scaled_blocks, with_grams
 from ttt_core.model.folds import draw_folds
-from ttt_core.model.memory import size_of, threads_that_fit
+from ttt_core.model.memory import threads_for
 from ttt_core.model.problem import Problem
 from ttt_core.results.problem import build_problem, problem_alone
 from ttt_core.results.repeats import OpenCache, run_repeats
@@ -201,7 +201,7 @@ def run_splits(
     held_out = [draw_split(result.sample, settings.seed, split) for split in range(SPLITS)]
     members = [np.flatnonzero(side) for held in held_out for side in (~held, held)]
     if settings.edge_scaling == "cohort":
-        with threads(threads_that_fit(size_of(whole), settings, jobs)) as pool:
+        with threads_for(whole, jobs) as pool:
             whole, cache = with_grams(whole, *scaled_blocks(whole, pool), pool), None
     problems = [problem_alone(whole, cohort, people) for people in members]
     if scheduler:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ttt_core.base.progress import Progress
-from ttt_core.base.threads import threads
 from ttt_core.controls.figures import grid_figure
 from ttt_core.controls.options import ControlOptions, quick_sentence
 from ttt_core.controls.record import Control
@@ -16,6 +15,7 @@ from ttt_core.data.cohort import Cohort
 from ttt_core.model.crossval import FoldFitter, predict_repeat
 from ttt_core.model.fold_kernels import scaled_blocks, with_grams
 from ttt_core.model.kernels import Values, precision
+from ttt_core.model.memory import threads_for
 from ttt_core.model.solvers import Predictor, Solver
 from ttt_core.model.tuning import grid_kernels
 from ttt_core.results.problem import quick_problem
@@ -50,7 +50,7 @@ def compute(
     """`r2` is grid points × networks × tests, with λ changing fastest."""
     problem = quick_problem(cohort, result, options.repeats)
     fitter, r2 = _GridFitter(problem), []
-    with threads(None) as pool:
+    with threads_for(problem, None) as pool:
         progress(0, "Preparing the connections")
         problem = with_grams(problem, *scaled_blocks(problem, pool), pool)
 

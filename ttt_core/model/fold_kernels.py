@@ -59,17 +59,14 @@ class FoldKernels:
         """training_sets: folds × participants, all that will be asked for."""
         self._source, self._design, self._settings = problem.edges, problem.design, problem.settings
         self._sizes, self._levels, self._pool = list(map(len, problem.networks)), problem.levels, pool
-        shared = problem.grams
-        if shared is None:
-            self._blocks, taken = scaled_blocks(
-                problem, pool, not _estimates_all(self._design, training_sets)
-            )
-            if self._settings.edge_scaling == "cohort":
-                shared = with_grams(problem, self._blocks, taken, pool).grams
-        if shared is None:
-            self._shared, self._taken, self._people = None, taken, np.arange(len(taken))
-        else:
-            self._shared, self._taken, self._people = shared.packed, shared.taken, shared.people
+        if (grams := problem.grams) is None:
+            coefficients = not _estimates_all(problem.design, training_sets)
+            self._blocks, self._taken = scaled_blocks(problem, pool, coefficients)
+            if problem.settings.edge_scaling == "cohort":
+                grams = with_grams(problem, self._blocks, self._taken, pool).grams
+        self._shared, self._people = None, np.arange(len(problem.design))
+        if grams is not None:
+            self._shared, self._taken, self._people = grams.packed, grams.taken, grams.people
             self._blocks = []
         self._rows = sum(self._taken.shape)
 

@@ -1,14 +1,15 @@
 """What an analysis will need in memory, before it starts."""
 
 import os
-from contextlib import suppress
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 from ttt_core.base.errors import InputError
-from ttt_core.base.threads import cores
+from ttt_core.base.threads import cores, threads
 from ttt_core.data.settings import Settings
 from ttt_core.model.cost import Size
 from ttt_core.model.fold_kernels import BATCH_BYTES
@@ -25,12 +26,12 @@ def size_of(problem: Problem) -> Size:
     return Size(len(problem.groups), len(problem.scores), len(problem.networks), int(used.sum()))
 
 
-def memory_needed(size: Size, settings: Settings, threads: int) -> float:
+def memory_needed(size: Size, settings: Settings, n_threads: int) -> float:
     """Bytes at the peak. With no threads, the work is done elsewhere and only its data are held."""
     n, cells = size.participants, size.networks * size.tests
     results = cells * (n * (12 * settings.repeats + 100) + 24 * settings.permutations)
     edges = 4 * n * size.edges
-    if not threads:
+    if not n_threads:
         return _PROGRAM + results + 3 * edges
     grams = 2 * size.networks * n * n
     if settings.edge_scaling == "fold":
@@ -41,8 +42,10 @@ def memory_needed(size: Size, settings: Settings, threads: int) -> float:
     if settings.tune:  # every network's kernel is held until the fold is done
         per_thread += n * n * (40 + 8 * size.networks)
     if settings.edge_scaling == "cohort":  # the edges go once they have been multiplied
-        return _PROGRAM + results + grams + max(edges + threads * (60e6 + 10 * n * n), threads * per_thread)
-    return _PROGRAM + results + grams + edges + threads * per_thread
+        return (
+            _PROGRAM + results + grams + max(edges + n_threads * (60e6 + 10 * n * n), n_threads * per_thread)
+        )
+    return _PROGRAM + results + grams + edges + n_threads * per_thread
 
 
 def memory_free() -> float:
@@ -62,10 +65,15 @@ def threads_that_fit(size: Size, settings: Settings, wanted: int | None) -> int:
     """As many of the wanted threads as memory allows, which changes no result. Refuses if none fits."""
     free, most = memory_free(), cores() if wanted is None else wanted
     fitting = (count for count in range(most, 1, -1) if memory_needed(size, settings, count) <= free)
-    threads = next(fitting, min(most, 1))
+    count = next(fitting, min(most, 1))
     remedy = "Choose fewer or smaller networks, or fewer runs, tests or repeats; or use a cluster."
-    check_memory(memory_needed(size, settings, threads), remedy)
-    return threads
+    check_memory(memory_needed(size, settings, count), remedy)
+    return count
+
+
+def threads_for(problem: Problem, wanted: int | None) -> AbstractContextManager[Executor]:
+    """A pool of `threads_that_fit`."""
+    return threads(threads_that_fit(size_of(problem), problem.settings, wanted))
 
 
 def check_memory(needed: float, remedy: str) -> None:
