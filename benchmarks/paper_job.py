@@ -6,7 +6,9 @@
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from sklearn import config_context
 from sklearn.kernel_ridge import KernelRidge
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import TTT, Targets, blas_kernel, last_release, whole_process
+from benchmarks.measure import TTT, Cost, Targets, blas_kernel, last_release, whole_process
 from ttt_core import demo, load_result
 from ttt_core.base.threads import cores
 from ttt_core.model.folds import draw_folds
@@ -106,15 +108,25 @@ def multiply_rate():
     return 2 * len(a) ** 3 / min(times)
 
 
-def by_turns(folder, name, options, released_options):
-    """The best of three times, now and in the last release. By turns, as the computer's speed drifts."""
-    release, times = last_release(folder), []
-    for turn in range(3):
-        ours = run_job(folder, f"{name}-{turn}", "complete.csv", *options)
-        theirs = run_job(folder, f"{name}-{turn}-released", "complete.csv", *released_options, cwd=release)
-        print(f"  now {ours}; the last release {theirs}", flush=True)
-        times.append((ours.seconds, theirs.seconds))
-    return np.min(times, axis=0)
+def by_turns(folder, name, scaling, turns):
+    """Each variant's median time, and its peak memory. They take turns, as the computer's speed drifts."""
+    linear = *scaling, "--covariate-shape", "linear"
+    variants = {
+        "now": ("complete.csv", linear, None),
+        "released": ("complete.csv", scaling, last_release(folder)),
+        "gappy": ("gappy.csv", linear, None),
+        "curved": ("complete.csv", scaling, None),
+    }
+    costs = {variant: [] for variant in variants}
+    for turn, (variant, (scores, options, cwd)) in product(range(turns), variants.items()):
+        costs[variant].append(run_job(folder, f"{name}-{variant}-{turn}", scores, *options, cwd=cwd))
+    for variant, each in costs.items():
+        print(f"  {variant}: {'; '.join(map(str, each))}", flush=True)
+    costs["cached"] = [run_job(folder, f"{name}-now-0", "complete.csv", *linear)]
+    return {
+        variant: Cost(median(one.seconds for one in each), max(one.gigabytes for one in each))
+        for variant, each in costs.items()
+    }
 
 
 def main():
@@ -126,30 +138,25 @@ def main():
         (peer, predicted), (by_hand, _) = scikit_learn(table, False), scikit_learn(table, True)
         print(f"scikit-learn: {peer:.0f} s; given kernels made by hand in NumPy: {by_hand:.0f} s")
         quick = "--edge-scaling", "cohort"
-        for name, scaling, times in ("exact", (), 5), ("quick", quick, 60):
-            options = *scaling, "--covariate-shape", "linear"
-            complete = run_job(folder, name, "complete.csv", *options)
+        for name, scaling, turns, times in ("exact", (), 2, 5), ("quick", quick, 5, 60):
+            costs = by_turns(folder, name, scaling, turns)
+            complete, cached = costs["now"], costs["cached"]
             ratio = peer / complete.seconds
             targets.check(name, f"{complete}, {ratio:.1f} times", ratio >= times, f"{times} times")
             print(f"  {by_hand / complete.seconds:.1f} times scikit-learn with kernels made by hand")
             targets.check(f"{name}, peak memory", complete, complete.gigabytes < 1.5, "1.5 GB")
-            cached = run_job(folder, name, "complete.csv", *options)
             targets.check(f"{name}, cached", cached, cached.seconds < 3, "3 s")
-            gappy = run_job(folder, f"{name}-gappy", "gappy.csv", *options)
-            more = gappy.seconds / complete.seconds - 1
-            targets.check(
-                f"{name}, 3 to 8 missing in each score", f"{gappy}, {more:+.0%}", more <= 0.25, "+25%"
-            )
-            ours, theirs = by_turns(folder, name, options, scaling)
-            more, shown = ours / theirs - 1, f"{ours:.1f} s against {theirs:.1f} s"
-            targets.check(f"{name}, against the last release", f"{shown}, {more:+.0%}", more <= 0, "+0%")
-            curved = run_job(folder, f"{name}-curved", "complete.csv", *scaling)
-            more = curved.seconds / complete.seconds - 1
-            targets.check(f"{name}, curved covariates", f"{curved}, {more:+.0%}", more <= 0.15, "+15%")
+            for what, cost, usual, most in (
+                ("against the last release", complete, costs["released"], 0),
+                ("3 to 8 missing in each score", costs["gappy"], complete, 0.25),
+                ("curved covariates", costs["curved"], complete, 0.15),
+            ):
+                more = cost.seconds / usual.seconds - 1
+                targets.check(f"{name}, {what}", f"{more:+.1%}", more <= most, f"{most:+.0%}")
             if name == "exact":
                 floor = 1000 * 302 * 303 * 8 * np.logical_or.reduce(MASKS).sum() / rate
                 print(f"At that rate its Gram matrices take {floor:.1f} s, or {floor / complete.seconds:.0%}")
-        ours, fast = load_result(folder / "out-exact"), load_result(folder / "out-quick")
+        ours, fast = load_result(folder / "out-exact-now-0"), load_result(folder / "out-quick-now-0")
         gap = np.abs(ours.arrays.predicted[0].swapaxes(1, 2) - predicted).max()
         targets.check("largest difference from scikit-learn", f"{gap:.1e}", gap < 1e-4, "1e-4")
         print(

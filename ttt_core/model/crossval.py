@@ -21,7 +21,7 @@ from ttt_core.stats.power import moments, power_from
 Arguments = Callable[[NDArray[np.intp]], Iterable[Values]]
 """Given an order of the participants, one fold's kernel arguments, in stacks of a few networks."""
 
-_FIRST_BATCHES = (40, 160)  # folds; small, so that there is soon something to show
+_FIRST_BATCH = 40  # folds; small, so that there is soon something to show
 _ONE_BATCH = 100  # folds; so few are soon done anyway
 _TARGET_VALUES = 2_000_000  # how many permuted scores a thread holds at once
 
@@ -94,8 +94,8 @@ def predict_repeat(problem: Problem, fitter: "FoldFitter", repeat: int, pool: Ex
 def _batches(n_folds: int, limit: int) -> list[NDArray[np.intp]]:
     if n_folds <= min(limit, _ONE_BATCH):
         return [np.arange(n_folds)]
-    *first, rest = np.split(np.arange(n_folds), np.cumsum([min(size, limit) for size in _FIRST_BATCHES]))
-    return [*first, *np.array_split(rest, max(1, -(-len(rest) // limit)))]
+    first, rest = np.split(np.arange(n_folds), [min(_FIRST_BATCH, limit)])
+    return [first, *np.array_split(rest, max(1, -(-len(rest) // limit)))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from ttt_core.model.covariates import Floats
 from ttt_core.model.edges import BLOCK, Block, Singles
 
 _PAIRS_FROM = 40  # folds; with fewer, forming the pairs' products does not pay
-_TILE = 1024  # pairs
+_TILE = 512  # pairs
 
 
 @dataclass(frozen=True, eq=False)
