@@ -52,11 +52,13 @@ def main():
     for name, default in ("cohorts", 160), ("repeats", 2), ("folds", 5):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--patients", action="store_true", help="half the tests are had by patients alone")
+    parser.add_argument("--edge-scaling", choices=["fold", "cohort"], default="fold")
     parser.add_argument("--out", help="a CSV file for every search of every cohort")
     options, rows, targets = parser.parse_args(), [], Targets()
+    settings = {name: getattr(options, name) for name in ("repeats", "folds", "edge_scaling")}
     with threadpool_limits(1):
         for seed in range(options.cohorts):
-            rows += one_cohort(seed, options.patients, repeats=options.repeats, folds=options.folds)
+            rows += one_cohort(seed, options.patients, **settings)
             if options.out:
                 pd.DataFrame(rows).to_csv(options.out, index=False)
     table = pd.DataFrame(rows).astype({"r2": float})
