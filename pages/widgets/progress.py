@@ -24,7 +24,9 @@ def offer(task: Task, analysis: Analysis, label: str, hold: Callable[[bool], boo
     `hold` is told whether the button was pressed, and may keep the work from starting.
     """
     request = task.request(analysis.id, analysis.study)
-    job = jobs.find_job(request.id)
+    # An analysis is on show a moment before its job has queued the verdicts, so that job is looked at first.
+    making = (one for one in jobs.list_jobs() if one.ranks_tests and one.analysis == analysis.id)
+    job = next((one for one in making if one.active), None) or jobs.find_job(request.id)
     if job and job.active:
         watch(job.id)
         return

@@ -30,6 +30,16 @@ def test_verdicts_that_finish_while_the_page_is_drawn_are_shown(monkeypatch):
     assert "still to be set against" not in text_of(page)
 
 
+def test_a_page_that_opens_before_the_verdicts_are_queued_waits_for_them(monkeypatch):
+    analysis = analysed(simulate().study())
+    ending = jobs.Job("ending", jobs.ANALYSIS, "", analysis.study, analysis.id, 0, 0, 0, "running")
+    monkeypatch.setattr(jobs, "list_jobs", lambda: [ending])
+    monkeypatch.setattr(jobs, "find_job", {ending.id: ending}.get)
+    page = app_test("test", analysis=analysis.id)
+    assert page.get("progress")
+    assert "Finish the verdicts" not in [button.label for button in page.button]
+
+
 def test_home_leads_a_study_that_is_set_up_to_its_analysis():
     simulate().study("Ready")
     simulate().study("Unfinished", networks=())
